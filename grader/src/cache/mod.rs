@@ -1,0 +1,165 @@
+//! The cache: private to the user, keyed by content, shared by any number of graders, and disposable.
+//!
+//! Every entry is one file or folder, published by a rename. A damaged entry is a miss.
+
+mod journal;
+mod upkeep;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::{NamedTempFile, TempDir};
+
+pub use self::journal::Journal;
+use crate::content::{Blob, Digest};
+use crate::files::Stamp;
+use crate::units::Size;
+
+/// Below this size, hashing a file is as quick as looking its hash up.
+const WORTH_RECALLING: u64 = Size::kib(64).0;
+
+pub struct Cache {
+    entries: PathBuf,
+    /// Bytes added by this process.
+    added: AtomicU64,
+    lock: File,
+    temporary: Option<TempDir>,
+}
+
+impl Cache {
+    /// `GRADER_CACHE_DIR`, or `grader` in the user's cache folder.
+    pub fn default_folder() -> Option<PathBuf> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        variable("GRADER_CACHE_DIR").or_else(|| Some(user_cache()?.join("grader")))
+    }
+
+    pub fn open(folder: &Path) -> Result<Self> {
+        // The folder may hold other things, so only this sub-folder is ever trimmed or cleared.
+        let entries = folder.join("grader-entries");
+        let attempt = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(&entries)?;
+            rustix::fs::access(&entries, rustix::fs::Access::WRITE_OK)?;
+            let lock = File::open(&entries)?;
+            let _ = lock.lock_shared();
+            io::Result::Ok((entries.canonicalize()?, lock))
+        };
+        let (entries, lock) = attempt().with_context(|| format!("cannot use the cache in {}", folder.display()))?;
+        Ok(Self { entries, added: AtomicU64::new(0), lock, temporary: None })
+    }
+
+    /// An empty cache that is removed when it is dropped.
+    pub fn temporary() -> Result<Self> {
+        let folder = TempDir::with_prefix("grader-cache-").context("cannot make a temporary folder; set TMPDIR")?;
+        let cache = Self::open(folder.path())?;
+        Ok(Self { temporary: Some(folder), ..cache })
+    }
+
+    pub fn location(&self) -> &Path {
+        &self.entries
+    }
+
+    /// The folder to remove if the process ends without dropping the cache.
+    pub fn temporary_folder(&self) -> Option<&Path> {
+        self.temporary.as_ref().map(TempDir::path)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, kind: &str, key: &impl Serialize) -> Option<T> {
+        let bytes = fs::read(self.path(kind, key)).ok()?;
+        journal::unseal(&bytes).and_then(|(value, _)| postcard::from_bytes(value).ok())
+    }
+
+    /// A value that cannot be saved is only a later miss.
+    pub fn put(&self, kind: &str, key: &impl Serialize, value: &impl Serialize) {
+        let _ = self.publish(journal::seal(value).as_slice(), |_| self.path(kind, key));
+    }
+
+    /// Many small values in one file, each saved as it comes.
+    pub fn journal<T: Serialize + DeserializeOwned + Clone>(&self, kind: &str, key: &impl Serialize) -> Journal<'_, T> {
+        Journal::read(self.path(kind, key), &self.added)
+    }
+
+    /// Keeps the bytes under their hash.
+    pub fn store(&self, bytes: impl Read) -> Result<Blob> {
+        let digest = self.publish(bytes, |digest| self.blob_path(digest));
+        let digest = digest.with_context(|| format!("cannot write to the cache in {}", self.entries.display()))?;
+        Blob::from_file_with(&self.blob_path(digest), |_, _| Ok(digest))
+    }
+
+    /// What [`Cache::store`] kept, if it is still whole.
+    pub fn load(&self, digest: Digest) -> Option<Blob> {
+        self.read(&self.blob_path(digest)).ok().filter(|blob| blob.digest() == digest)
+    }
+
+    /// Any file as a blob. A large one is hashed only when it has changed.
+    pub fn read(&self, path: &Path) -> Result<Blob> {
+        Blob::from_file_with(path, |stamp: Stamp, hash| {
+            if stamp.size() < WORTH_RECALLING || !stamp.is_settled() {
+                return hash();
+            }
+            self.get("hash", &stamp).map_or_else(|| hash().inspect(|digest| self.put("hash", &stamp, digest)), Ok)
+        })
+    }
+
+    /// A folder that `fill` has filled before, if none of its files has since gone or changed size.
+    pub fn find_folder(&self, kind: &str, key: &impl Serialize) -> Option<PathBuf> {
+        let path = self.path(kind, key);
+        let recorded: Digest = self.get("listing", &(kind, key))?;
+        (path.is_dir() && upkeep::listing(&path) == recorded).then_some(path)
+    }
+
+    /// The folder for this key, made by `fill` if it is not there.
+    pub fn folder(&self, kind: &str, key: &impl Serialize, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        if let Some(path) = self.find_folder(kind, key) {
+            return Ok(path);
+        }
+        let unwritable = || format!("cannot write to the cache in {}", self.entries.display());
+        let draft = TempDir::with_prefix_in("draft-", &self.entries).with_context(unwritable)?;
+        fill(draft.path())?;
+        // Another grader may have been quicker, and may be using its copy.
+        if let Some(path) = self.find_folder(kind, key) {
+            return Ok(path);
+        }
+        let path = self.path(kind, key);
+        let _ = fs::remove_dir_all(&path);
+        self.added.fetch_add(upkeep::usage(draft.path()).0, Ordering::Relaxed);
+        self.put("listing", &(kind, key), &upkeep::listing(draft.path()));
+        match fs::rename(draft.path(), &path) {
+            Err(error) if !path.is_dir() => Err(error).with_context(unwritable),
+            _ => Ok(path),
+        }
+    }
+
+    fn path(&self, kind: &str, key: &impl Serialize) -> PathBuf {
+        self.entries.join(format!("{kind}-{:.40}", Digest::of(&(env!("GRADER_BUILD"), key))))
+    }
+
+    fn blob_path(&self, digest: Digest) -> PathBuf {
+        self.entries.join(format!("blob-{digest}"))
+    }
+
+    fn publish(&self, mut bytes: impl Read, place: impl Fn(Digest) -> PathBuf) -> io::Result<Digest> {
+        let mut draft = NamedTempFile::with_prefix_in("draft-", &self.entries)?;
+        let (mut hasher, mut buffer) = (blake3::Hasher::new(), vec![0; 64 << 10]);
+        while let length @ 1.. = bytes.read(&mut buffer)? {
+            hasher.update(&buffer[..length]);
+            draft.write_all(&buffer[..length])?;
+        }
+        let digest = hasher.finalize().into();
+        let path = place(digest);
+        // Replacing a whole copy would look like a change to whoever is reading it.
+        if let Err(taken) = draft.persist_noclobber(&path)
+            && !Blob::from_file(&path).is_ok_and(|blob| blob.digest() == digest)
+        {
+            taken.file.persist(&path)?;
+        }
+        self.added.fetch_add(hasher.count(), Ordering::Relaxed);
+        Ok(digest)
+    }
+}

@@ -1,0 +1,106 @@
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Digest;
+use crate::files::{self, Stamp};
+
+/// Files up to this size are held in memory; larger ones are read when they are needed.
+const HELD: u64 = 1024;
+
+/// Bytes with their hash. Only the hash and the length are serialised.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blob {
+    digest: Digest,
+    size: u64,
+    #[serde(skip)]
+    place: Place,
+}
+
+#[derive(Clone, Debug, Default)]
+enum Place {
+    #[default]
+    Elsewhere,
+    Memory(Arc<[u8]>),
+    File(Arc<(PathBuf, Stamp)>),
+}
+
+impl Blob {
+    pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
+        let bytes = bytes.into();
+        Self { digest: Digest::of_bytes(&bytes), size: bytes.len() as u64, place: Place::Memory(bytes) }
+    }
+
+    pub fn from_file(path: &Path) -> Result<Self> {
+        Self::from_file_with(path, |_, hash| hash())
+    }
+
+    /// For a large file, `recall` may give the hash that it had at this stamp instead of computing it.
+    pub fn from_file_with(
+        path: &Path,
+        recall: impl FnOnce(Stamp, &dyn Fn() -> io::Result<Digest>) -> io::Result<Digest>,
+    ) -> Result<Self> {
+        let (file, metadata) = files::open(path)?;
+        let (size, stamp) = (metadata.len(), Stamp::from(&metadata));
+        let blob = if size <= HELD {
+            let mut bytes = vec![0; size as usize];
+            (&file).read_exact(&mut bytes).map(|()| Self::from_bytes(bytes))
+        } else {
+            let hash = || Ok(blake3::Hasher::new().update_reader(&file)?.finalize().into());
+            recall(stamp, &hash).map(|digest| Self { digest, size, place: Place::File(Arc::new((path.into(), stamp))) })
+        };
+        blob.with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The reader fails if the file is no longer the one that was hashed.
+    pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
+        match &self.place {
+            Place::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+            Place::File(origin) => {
+                let (file, _) = files::open(&origin.0).map_err(|error| io::Error::other(format!("{error:#}")))?;
+                Ok(Box::new(Unchanged { file, origin: origin.clone() }))
+            }
+            Place::Elsewhere => Err(io::Error::other(format!("the file with hash {} is not here", self.digest))),
+        }
+    }
+
+    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.size as usize);
+        self.reader()?.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+impl PartialEq for Blob {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}
+
+struct Unchanged {
+    file: File,
+    origin: Arc<(PathBuf, Stamp)>,
+}
+
+impl Read for Unchanged {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        let (path, stamp) = &*self.origin;
+        if Stamp::from(&self.file.metadata()?) != *stamp {
+            return Err(io::Error::other(format!("{} changed while it was in use; run again", path.display())));
+        }
+        Ok(length)
+    }
+}

@@ -1,0 +1,21 @@
+//! Judges programs against tests, in a sandbox. docs/architecture.md maps the modules.
+
+pub mod cache;
+pub mod class;
+pub mod compare;
+pub mod content;
+pub mod files;
+pub mod language;
+pub mod problem;
+pub mod report;
+pub mod results;
+pub mod text;
+pub mod units;
+pub mod workspace;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,9 @@
+//! What a problem is, whichever format it came in.
+
+mod model;
+mod rules;
+mod scoring;
+
+pub use model::*;
+pub use rules::*;
+pub use scoring::*;

@@ -1,0 +1,153 @@
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Group, Harness, Program, Rules, Setup};
+use crate::content::Source;
+use crate::results::Verdict;
+
+#[derive(Clone, Debug, Default)]
+pub struct Problem {
+    pub id: String,
+    pub title: String,
+    pub topics: Vec<String>,
+    pub difficulty: Option<String>,
+    /// The format's name, for people to read.
+    pub format: &'static str,
+    /// The file or folder that defines it, as the user knows it.
+    pub origin: PathBuf,
+    /// Every folder that holds its secrets.
+    pub folders: Vec<PathBuf>,
+    /// Where new tests may be written. Foreign packages have none.
+    pub testdata: Option<PathBuf>,
+    pub statement: Option<PathBuf>,
+    pub analysis: Option<PathBuf>,
+
+    pub rules: Rules,
+    pub defaults: Defaults,
+    /// Where the format has the time limit follow from the jury's solutions.
+    pub derived_time: Option<TimeRule>,
+    /// By language name; the empty name serves the languages that have no entry.
+    pub harnesses: BTreeMap<String, Harness>,
+    /// In judging order.
+    pub tests: Vec<Test>,
+    /// Every test is in at least one. A group comes after those that it requires.
+    pub groups: Vec<Group>,
+
+    pub reference: Option<Program>,
+    pub generator: Option<Program>,
+    pub validators: Vec<Validator>,
+    pub visualizer: Option<Program>,
+    pub solutions: Vec<Solution>,
+
+    /// Files among the tests that belong to no test.
+    pub strays: Vec<PathBuf>,
+    /// What the loader left unused that cannot change a verdict, such as a validator in a language of its own.
+    pub notes: Vec<String>,
+}
+
+/// Which settings nobody chose.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Defaults {
+    pub time: bool,
+    pub memory: bool,
+    pub output: bool,
+    pub io: bool,
+    pub comparison: bool,
+}
+
+/// The limit is the slowest run of the solutions that [set it](Solution::sets_time_limit), times `factor`,
+/// rounded up to a multiple of `step`.
+#[derive(Clone, Copy, Debug)]
+pub struct TimeRule {
+    pub factor: f64,
+    pub step: Duration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Test {
+    pub name: String,
+    /// The stored input. A test has this or a recipe, and with both the stored file wins.
+    pub input: Option<PathBuf>,
+    pub recipe: Option<Recipe>,
+    /// Where it is absent, the reference writes it.
+    pub answer: Option<PathBuf>,
+    /// Students may see it.
+    pub sample: bool,
+    pub setup: Setup,
+    /// What `{group}` stands for among a validator's arguments.
+    pub group: String,
+    /// For validators, after their own, by label; the empty label serves those that have no entry.
+    pub validator_args: BTreeMap<String, Vec<String>>,
+}
+
+/// A run of a generator, with all of its arguments, seed included.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub generator: Program,
+    /// The generator writes the input to this file instead of stdout.
+    pub file: Option<String>,
+}
+
+/// It gets the input on stdin, and as a file in place of `{input}` among its arguments.
+#[derive(Clone, Debug)]
+pub struct Validator {
+    pub program: Program,
+    /// The exit status that means valid.
+    pub valid_status: i32,
+}
+
+/// One of the jury's solutions, with what it must get.
+#[derive(Clone, Debug)]
+pub struct Solution {
+    /// Its path as the user knows it.
+    pub file: PathBuf,
+    pub source: Source,
+    pub expectations: Vec<Expectation>,
+    pub sets_time_limit: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expectation {
+    /// The submission's verdict is one of these.
+    Verdict(Vec<Verdict>),
+    Score(RangeInclusive<f64>),
+    /// The score is below the maximum.
+    NotFullScore,
+    /// Each of these tests gets one of these verdicts.
+    Permitted {
+        tests: Vec<usize>,
+        verdicts: Vec<Verdict>,
+    },
+    /// At least one of these tests gets one of these verdicts.
+    Required {
+        tests: Vec<usize>,
+        verdicts: Vec<Verdict>,
+    },
+    /// The message of at least one of these tests holds this text.
+    Message {
+        tests: Vec<usize>,
+        text: String,
+    },
+}
+
+impl Program {
+    /// This generator with a seed and a size: where `{seed}` and `{size}` stand among its arguments, or else after them.
+    pub fn seeded(&self, extra_args: &[String], seed: u64, size: u32) -> Self {
+        let mut args = [&self.args, extra_args].concat();
+        if !args.iter().any(|arg| arg.contains("{seed}") || arg.contains("{size}")) {
+            args.extend(["{seed}".into(), "{size}".into()]);
+        }
+        let fill = |arg: &String| arg.replace("{seed}", &seed.to_string()).replace("{size}", &size.to_string());
+        Self { args: args.iter().map(fill).collect(), ..self.clone() }
+    }
+}
+
+/// A seed that depends on these words alone, on every machine and in every release.
+///
+/// It is below 2³¹, so that a generator may read it into any integer type.
+pub fn seed_from(words: &[&str]) -> u64 {
+    let [a, b, c, d, ..] = *blake3::hash(words.join("\0").as_bytes()).as_bytes();
+    u64::from(u32::from_le_bytes([a, b, c, d]) >> 1)
+}

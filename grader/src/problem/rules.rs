@@ -1,0 +1,129 @@
+//! How a submission is run and how its output is judged: plain data that travels with a job.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compare::Comparison;
+use crate::content::{Blob, Source};
+use crate::units::Size;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Rules {
+    pub limits: Limits,
+    pub kind: Kind,
+    /// The input is offered as this file as well as on stdin.
+    pub input_file: Option<String>,
+    /// The output is this file if the program makes it, else stdout.
+    pub output_file: Option<String>,
+    /// Tests, answers and outputs are used as they are, not cleaned as text.
+    pub binary: bool,
+    /// Used where there is neither a checker nor an interactor.
+    pub comparison: Comparison,
+    /// All must accept. After a testlib interactor they judge the file that it wrote.
+    pub checkers: Vec<Checker>,
+    /// A Kattis checker or interactor may ask for the program to be run again, up to this many times in all.
+    pub passes: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// User plus system time.
+    pub time: Duration,
+    /// Peak resident memory.
+    pub memory: Size,
+    pub output: Size,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(1), memory: Size::mib(256), output: Size::mib(64) }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Kind {
+    #[default]
+    Batch,
+    Interactive(Checker),
+    /// The submission is a set of outputs, each named as its test's [`Setup::output_name`].
+    OutputOnly,
+}
+
+/// A checker or an interactor.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checker {
+    pub program: Program,
+    pub protocol: Protocol,
+    /// How to read testlib's `points X`.
+    pub points: PointsScale,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    #[default]
+    Testlib,
+    Kattis,
+    Cms,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PointsScale {
+    /// The test's points themselves.
+    #[default]
+    Absolute,
+    /// From 0 to 1 of what the test is worth.
+    Fraction,
+    /// From 0 to 100 of what the test is worth.
+    Percent,
+}
+
+/// One of the jury's programs, with its arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Program {
+    /// What to call it in messages: its path as the user knows it, or its package.
+    pub label: String,
+    pub code: Code,
+    pub args: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Code {
+    Source(Source),
+    /// Built outside the sandbox, so it can never arrive in a message: it is turned into an executable first.
+    #[serde(skip)]
+    Cargo {
+        workspace: PathBuf,
+        package: String,
+    },
+}
+
+/// What one test adds to the rules.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Setup {
+    /// For the submission.
+    pub args: Vec<String>,
+    /// For checkers and the interactor, after their own.
+    pub checker_args: Vec<String>,
+    /// Replaces the problem's.
+    pub comparison: Option<Comparison>,
+    /// Laid in the submission's working folder.
+    pub files: BTreeMap<String, Blob>,
+    /// In an output-only task, the name of the submitted file.
+    pub output_name: Option<String>,
+}
+
+/// The jury's files that are built together with a submission.
+#[derive(Clone, Debug, Default)]
+pub struct Harness {
+    /// They replace the submission's files of the same names.
+    pub files: BTreeMap<String, Blob>,
+    /// The file among them that starts the program.
+    pub entry: Option<String>,
+    /// The name, less its extension, that they expect the submission's file to have.
+    pub submission_stem: Option<String>,
+}

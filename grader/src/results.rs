@@ -1,0 +1,259 @@
+//! The results document: what `--format json` prints, what results.json holds, and what every report reads.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compare::Excerpts;
+use crate::content::Digest;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    pub version: u32,
+    pub problems: Vec<ProblemRecord>,
+    pub results: Vec<Entry>,
+}
+
+/// A problem as it was when it was judged.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProblemRecord {
+    pub id: String,
+    pub title: String,
+    /// Limits, I/O and comparison in one line, with the defaults marked.
+    pub summary: String,
+    pub time_limit_ms: f64,
+    pub memory_limit_kib: u64,
+    pub output_limit_kib: u64,
+    pub max_score: f64,
+    /// The seed of the `--fresh` tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    pub groups: Vec<GroupRecord>,
+    pub tests: Vec<TestRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupRecord {
+    pub name: String,
+    pub points: f64,
+    /// `each`, `all` or `min`.
+    pub scoring: String,
+    pub requires: Vec<String>,
+    /// Indices into the problem's tests.
+    pub tests: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestRecord {
+    pub name: Arc<str>,
+    /// Students may see it.
+    pub sample: bool,
+    pub input_hash: Digest,
+    pub answer_hash: Digest,
+}
+
+/// One student's result on one problem.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    pub student: String,
+    /// The student's real name, where a roster or a download gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub problem: String,
+    pub file: Option<String>,
+    pub language: Option<String>,
+    pub verdict: Verdict,
+    /// Null for JE and MISSING.
+    pub score: Option<f64>,
+    pub max_score: f64,
+    /// The first failing test's message, the compiler's output, or the judge's fault.
+    pub message: String,
+    /// The score in each of the problem's groups.
+    pub groups: Vec<GroupScore>,
+    /// In the order of the problem's tests; empty if nothing ran.
+    pub tests: Vec<TestResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<BuildRecord>,
+    /// The time limit with the language's factor, where it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit_ms: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
+    /// The files of attempts that a later one replaced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<String>,
+    /// The machine of a cluster that judged it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupScore {
+    pub name: String,
+    pub score: f64,
+}
+
+/// What an appeal needs to build the program again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BuildRecord {
+    /// Of the file, or for several files of their names and hashes.
+    pub source_hash: Digest,
+    /// The compiler's or interpreter's version.
+    pub compiler: String,
+    pub command: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestResult {
+    pub name: Arc<str>,
+    pub verdict: Verdict,
+    pub time_ms: f64,
+    pub memory_kib: u64,
+    pub message: String,
+    /// Kept for the first failing test of each group, and for every failing sample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
+    /// Equal for equal wrong outputs.
+    #[serde(skip)]
+    pub output_hash: Option<Digest>,
+}
+
+/// What there is to see of a failed test. Every part is cut to a few KiB, and may hold control characters.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    /// The start of the input.
+    pub input: String,
+    pub input_bytes: u64,
+    /// The answer and the output, around their first difference or from their start.
+    pub outputs: Option<Excerpts>,
+    pub stderr: String,
+}
+
+/// Why a submission failed, where that is known for sure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Diagnosis {
+    /// The kind of fault in a few words that reveal nothing of any test, such as `index out of bounds`.
+    pub kind: String,
+    /// One sentence. It may quote values from the test.
+    pub message: String,
+    /// The test that showed the fault.
+    pub test: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// The other students whose outputs are wrong in the same way on the same tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shared_with: Vec<String>,
+}
+
+/// A small valid input on which a program fails.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counterexample {
+    pub input: String,
+    pub expected: String,
+    pub actual: String,
+    pub verdict: Verdict,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Verdict {
+    #[serde(rename = "AC")]
+    Accepted,
+    #[serde(rename = "PA")]
+    Partial,
+    #[serde(rename = "WA")]
+    WrongAnswer,
+    #[serde(rename = "TLE")]
+    TimeLimit,
+    #[serde(rename = "MLE")]
+    MemoryLimit,
+    #[serde(rename = "OLE")]
+    OutputLimit,
+    #[serde(rename = "RE")]
+    RuntimeError,
+    #[serde(rename = "CE")]
+    CompileError,
+    #[serde(rename = "JE")]
+    JudgeError,
+    #[default]
+    #[serde(rename = "MISSING")]
+    Missing,
+    #[serde(rename = "SKIPPED")]
+    Skipped,
+}
+
+impl Verdict {
+    /// Each verdict with its code and its meaning.
+    pub const ALL: [(Self, &str, &str); 11] = [
+        (Self::Accepted, "AC", "accepted"),
+        (Self::Partial, "PA", "partly accepted"),
+        (Self::WrongAnswer, "WA", "wrong answer"),
+        (Self::TimeLimit, "TLE", "time limit exceeded"),
+        (Self::MemoryLimit, "MLE", "memory limit exceeded"),
+        (Self::OutputLimit, "OLE", "output limit exceeded"),
+        (Self::RuntimeError, "RE", "runtime error"),
+        (Self::CompileError, "CE", "compile error"),
+        (Self::JudgeError, "JE", "judge error"),
+        (Self::Missing, "MISSING", "nothing submitted"),
+        (Self::Skipped, "SKIPPED", "skipped"),
+    ];
+
+    pub fn code(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub fn meaning(self) -> &'static str {
+        Self::ALL[self as usize].2
+    }
+
+    /// Whether something was judged and fell short.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Accepted | Self::Missing | Self::Skipped)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.code())
+    }
+}
+
+impl FromStr for Verdict {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|(_, code, _)| code.eq_ignore_ascii_case(text.trim()));
+        let unknown = || format!("{text:?} is not a verdict; use AC, PA, WA, TLE, MLE, OLE, RE or CE");
+        known.map(|(verdict, ..)| verdict).ok_or_else(unknown)
+    }
+}
+
+impl Results {
+    pub fn new(problems: Vec<ProblemRecord>, results: Vec<Entry>) -> Self {
+        Self { version: VERSION, problems, results }
+    }
+
+    pub fn problem(&self, id: &str) -> Option<&ProblemRecord> {
+        self.problems.iter().find(|problem| problem.id == id)
+    }
+}
+
+impl Entry {
+    pub fn first_failure(&self) -> Option<&TestResult> {
+        self.tests.iter().find(|test| test.verdict.is_failure())
+    }
+}

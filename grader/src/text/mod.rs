@@ -1,0 +1,1 @@
+//! Text as programs and people should get it.

@@ -1,0 +1,1 @@
+//! A workspace: judge.toml, and the problems that stand beside it.
