@@ -1,5 +1,6 @@
 //! Judges programs against tests, in a sandbox. docs/architecture.md maps the modules.
 
+pub mod archive;
 pub mod cache;
 pub mod class;
 pub mod compare;
