@@ -3,7 +3,7 @@
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,19 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Re
         anyhow::Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// An absolute path as the user knows it: from the current folder, unless that is the longer way.
+pub fn familiar(path: &Path) -> PathBuf {
+    let Ok(current) = std::env::current_dir() else { return path.to_owned() };
+    let relative = current.ancestors().enumerate().find_map(|(steps, above)| {
+        Some(std::iter::repeat_n("..".as_ref(), steps).chain(path.strip_prefix(above).ok()?).collect::<PathBuf>())
+    });
+    match relative {
+        Some(relative) if relative.as_os_str().is_empty() => ".".into(),
+        Some(relative) if path.starts_with(&current) || relative.as_os_str().len() < path.as_os_str().len() => relative,
+        _ => path.to_owned(),
+    }
 }
 
 /// Differs whenever a file has been changed or replaced.

@@ -4,6 +4,7 @@ pub mod archive;
 pub mod cache;
 pub mod class;
 pub mod compare;
+pub mod config;
 pub mod content;
 pub mod files;
 pub mod language;

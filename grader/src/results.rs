@@ -158,6 +158,17 @@ pub struct Diagnosis {
     pub shared_with: Vec<String>,
 }
 
+/// How much students' pages show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Feedback {
+    /// Every verdict, but the data of sample tests only.
+    #[default]
+    Samples,
+    /// The data of every test.
+    Full,
+}
+
 /// A small valid input on which a program fails.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

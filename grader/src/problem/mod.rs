@@ -1,5 +1,6 @@
 //! What a problem is, whichever format it came in.
 
+pub mod load;
 mod model;
 mod rules;
 mod scoring;

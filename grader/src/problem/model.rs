@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::{Group, Harness, Program, Rules, Setup};
 use crate::content::Source;
 use crate::results::Verdict;
+use crate::units::Size;
 
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
@@ -55,6 +56,14 @@ pub struct Defaults {
     pub output: bool,
     pub io: bool,
     pub comparison: bool,
+}
+
+/// The limits that a file sets.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ChosenLimits {
+    pub time: Option<Duration>,
+    pub memory: Option<Size>,
+    pub output: Option<Size>,
 }
 
 /// The limit is the slowest run of the solutions that [set it](Solution::sets_time_limit), times `factor`,

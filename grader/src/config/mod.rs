@@ -1,0 +1,71 @@
+//! TOML files that people write, and their mistakes shown in place.
+
+mod values;
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anyhow::{Error, Result, anyhow};
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+pub use self::values::{Arguments, OneOrMany, OrText, Parsed, Time};
+use crate::{files, text};
+
+#[derive(Debug, Default)]
+pub struct ConfigFile {
+    shown: PathBuf,
+    text: String,
+}
+
+impl ConfigFile {
+    /// `shown` is what messages call it.
+    pub fn read(path: &Path, shown: PathBuf) -> Result<Self> {
+        Ok(Self { text: files::read_text(path)?, shown })
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let message = reword::<T>(error.message()).unwrap_or_else(|| error.message().to_owned());
+            self.mistake_in(error.span().unwrap_or_default(), &message)
+        })
+    }
+
+    /// An error that points at a value.
+    pub fn mistake<T>(&self, at: &Spanned<T>, message: impl Display) -> Error {
+        self.mistake_in(at.span(), &format!("{message:#}"))
+    }
+
+    fn mistake_in(&self, span: Range<usize>, message: &str) -> Error {
+        let span = self.text.floor_char_boundary(span.start)..self.text.ceil_char_boundary(span.end);
+        let snippet = Snippet::source(&self.text).path(self.shown.to_string_lossy());
+        let snippet = snippet.annotation(AnnotationKind::Primary.span(span));
+        anyhow!(Renderer::plain().render(&[Level::ERROR.no_name().primary_title(message).element(snippet)]))
+    }
+}
+
+/// The end of a message about a name that is none of `known`: the nearest one, or else a list.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const LISTED: usize = 30;
+    let known: Vec<&str> = known.into_iter().collect();
+    match text::nearest(name, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None if known.len() > LISTED => format!("there are {}, ...", known[..LISTED].join(", ")),
+        None => format!("the choices are {}", known.join(", ")),
+    }
+}
+
+/// Serde's ``unknown field `a`, expected one of `b`, `c` `` in a user's terms.
+fn reword<T: DeserializeOwned>(message: &str) -> Option<String> {
+    let kinds = [("unknown field `", "key"), ("unknown variant `", "value")];
+    let (rest, kind) = kinds.into_iter().find_map(|(start, kind)| Some((message.strip_prefix(start)?, kind)))?;
+    let (name, known) = rest.rsplit_once("`, expected ")?;
+    let at_the_top = toml::Table::from_iter([(name.to_owned(), toml::Value::Boolean(true))]).try_into::<T>();
+    if kind == "key" && !at_the_top.is_err_and(|error| error.message().starts_with("unknown field")) {
+        return Some(format!("the key `{name}` does not belong in this table; move it above the first [table]"));
+    }
+    Some(format!("unknown {kind} `{name}`; {}", suggest(name, known.split('`').skip(1).step_by(2))))
+}

@@ -1,0 +1,81 @@
+//! One loader for each format. Each yields the one [`Problem`], and reads no test's contents.
+
+mod native;
+mod order;
+mod package;
+mod pairs;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use self::package::Package;
+pub use self::package::is_hidden;
+use super::{ChosenLimits, Problem};
+use crate::cache::Cache;
+use crate::language::Languages;
+
+/// What a problem takes from outside itself.
+pub struct Surroundings<'a> {
+    pub limits: ChosenLimits,
+    /// Folders of headers for the jury's programs.
+    pub include: &'a [PathBuf],
+    pub languages: &'a Languages,
+    /// Zips are unpacked into it.
+    pub cache: &'a Cache,
+    pub home: Option<Home<'a>>,
+}
+
+/// The workspace in whose problems/ a problem lies.
+pub struct Home<'a> {
+    pub id: &'a str,
+    pub root: &'a Path,
+    pub testdata: PathBuf,
+    /// It is the workspace that the user is working in.
+    pub trusted: bool,
+}
+
+type Loader = fn(&Package) -> Result<Problem>;
+
+/// The file that marks each format. Where a folder has several, the first decides.
+const FORMATS: [(&str, Loader); 2] = [(native::MARKER, native::load), ("init.yml", refuse_dmoj)];
+
+/// Loads a folder or a zip.
+pub fn load(path: &Path, surroundings: &Surroundings) -> Result<Problem> {
+    ensure!(
+        path.is_dir() || is_archive(path),
+        "{} is not a problem: give a problem's id, or a folder or zip with its tests",
+        path.display()
+    );
+    let package = Package::open(path, surroundings)?;
+    let format = FORMATS.into_iter().find(|(marker, _)| package.has(marker));
+    format.map_or(native::load as Loader, |(_, loader)| loader)(&package)
+}
+
+/// Whether this is the file that defines a problem, such as problem.toml.
+pub fn is_marker(path: &Path) -> bool {
+    FORMATS.iter().any(|(marker, _)| path.ends_with(marker)) && path.is_file()
+}
+
+/// Whether this folder declares itself a problem.
+pub fn is_package(folder: &Path) -> bool {
+    FORMATS.iter().any(|(marker, _)| folder.join(marker).is_file())
+}
+
+pub fn is_archive(path: &Path) -> bool {
+    let is_zip = |extension: &std::ffi::OsStr| ["zip", "kpp"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    path.extension().is_some_and(is_zip) && path.is_file()
+}
+
+/// A folder's name, or a zip's without the extension.
+pub fn id_of(path: &Path) -> String {
+    let name = if is_archive(path) { path.file_stem() } else { path.file_name() };
+    name.map_or_else(|| "problem".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+fn refuse_dmoj(package: &Package) -> Result<Problem> {
+    bail!(
+        "{}: DMOJ's init.yml is not supported; unpack the tests and describe the problem in a problem.toml beside them",
+        package.shown("init.yml").display()
+    )
+}

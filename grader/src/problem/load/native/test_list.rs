@@ -1,0 +1,127 @@
+//! The stored tests and the recipes' tests, as one list.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail};
+use toml::Spanned;
+
+use super::groups::SAMPLE;
+use super::keys::{GroupKeys, RecipeKeys};
+use super::{Loader, MARKER};
+use crate::problem::load::package::lies_in;
+use crate::problem::load::pairs::Pairs;
+use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
+use crate::text::natural_order;
+
+const MOST_GENERATED: u32 = 1_000_000;
+
+/// A folder of one of these names only holds the tests, and is no group.
+const TEST_FOLDERS: [&str; 5] = ["tests", "testdata", "testcases", "test", "data"];
+
+impl Loader<'_> {
+    pub fn read_tests(&self, problem: &mut Problem) -> Result<()> {
+        let stored = self.stored(problem)?;
+        if let Some(name) = stored.repeated_name() {
+            bail!("the problem `{}` has two tests named `{name}`; rename the files of one", problem.id);
+        }
+        problem.strays.extend(stored.spares);
+        let mut tests: HashMap<String, Test> = HashMap::with_capacity(stored.tests.len());
+        for pair in stored.tests {
+            let test = tests.entry(pair.name).or_default();
+            test.input = test.input.take().or(pair.input);
+            test.answer = test.answer.take().or(pair.answer);
+        }
+        for recipe in &self.keys.generate {
+            self.add_recipe(recipe, problem, &mut tests)?;
+        }
+
+        let named = tests.into_iter().map(|(name, test)| {
+            let group = name.split_once('/').map_or("", |(folder, _)| folder).to_owned();
+            Test { sample: lies_in(&name, SAMPLE), name, group, ..test }
+        });
+        let mut tests: Vec<Test> = named.collect();
+        tests.sort_unstable_by(|a, b| b.sample.cmp(&a.sample).then_with(|| natural_order(&a.name, &b.name)));
+        let excluded = self.keys.exclude.as_ref().map(|key| self.select(key, &tests)).transpose()?.unwrap_or_default();
+
+        // An interactor needs no answers.
+        let answers_follow = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
+        for (_, mut test) in tests.into_iter().enumerate().filter(|(index, _)| excluded.binary_search(index).is_err()) {
+            if test.recipe.is_none() && !(test.input.is_some() && (test.answer.is_some() || answers_follow)) {
+                problem.strays.extend(test.input.into_iter().chain(test.answer));
+                continue;
+            }
+            if matches!(problem.rules.kind, Kind::OutputOnly) {
+                test.setup.output_name = Some(format!("{}.out", test.name));
+            }
+            problem.tests.push(test);
+        }
+        problem.strays.sort();
+        Ok(())
+    }
+
+    /// A workspace's problem has its tests in testdata/ID, unless it was dropped in with them.
+    fn stored(&self, problem: &mut Problem) -> Result<Pairs> {
+        let package = self.package;
+        let mut own = Pairs::find(package)?;
+        if let Some(home) = package.home() {
+            let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));
+            if home.testdata.exists() || !has_own {
+                let mut stored = Pairs::find(&package.testdata(home))?;
+                stored.spares.append(&mut stored.others);
+                stored.spares.extend(own.whole().map(|(_, input, _)| input.to_owned()));
+                problem.folders.extend(home.testdata.exists().then(|| home.testdata.clone()));
+                problem.testdata = Some(home.testdata.clone());
+                return Ok(stored);
+            }
+        }
+
+        let is_group = |folder: &str| self.keys.group.iter().any(|group| group.name() == folder);
+        let folder = TEST_FOLDERS.into_iter().find(|folder| !is_group(folder) && own.enter(folder)).unwrap_or("");
+        if package.has(MARKER) && !package.is_zip {
+            problem.testdata = Some(package.path(folder)?);
+        }
+        if let Some((input, output)) = own.adopt_file_names(&problem.id).filter(|_| problem.defaults.io) {
+            (problem.rules.input_file, problem.rules.output_file) = (Some(input), Some(output));
+        }
+        Ok(own)
+    }
+
+    fn add_recipe(
+        &self,
+        key: &Spanned<RecipeKeys>,
+        problem: &Problem,
+        tests: &mut HashMap<String, Test>,
+    ) -> Result<()> {
+        let keys = key.get_ref();
+        let own_generator = keys.generator.as_ref().map(|key| self.plain_program(key)).transpose()?;
+        let Some(generator) = own_generator.as_ref().or(problem.generator.as_ref()) else {
+            bail!(self.file.mistake(key, "a recipe needs a generator; add `generator = \"gen.cpp\"` at the top"));
+        };
+        let name = keys.name.as_ref().map_or(Ok("random".to_owned()), |name| self.plain_name(name))?;
+        let count = keys.count.as_ref().map_or(Ok(1), |count| self.within(count, 1..=MOST_GENERATED))?;
+        let size = keys.size.as_ref().map_or(Ok(100), |size| self.within(size, 1..=100))?;
+        let group = self.recipe_group(keys)?;
+        if tests.len() > MOST_GENERATED as usize {
+            bail!(self.file.mistake(key, format!("the problem already has over {MOST_GENERATED} tests")));
+        }
+
+        for index in 1..=count {
+            let seed = seed_from(&[&problem.id, &group, &name, &index.to_string()]);
+            let recipe = Recipe { generator: generator.seeded(&keys.args.0, seed, size), file: None };
+            let test = if group.is_empty() { format!("{name}-{index}") } else { format!("{group}/{name}-{index}") };
+            if tests.entry(test).or_default().recipe.replace(recipe).is_some() {
+                bail!(self.file.mistake(key, format!("another recipe of this group is named `{name}`; rename one")));
+            }
+        }
+        Ok(())
+    }
+
+    fn recipe_group(&self, keys: &RecipeKeys) -> Result<String> {
+        let Some(group) = &keys.group else { return Ok(String::new()) };
+        let (name, declared) = (self.plain_name(group)?, &self.keys.group);
+        if !declared.is_empty() && name != SAMPLE && !declared.iter().map(GroupKeys::name).any(|known| known == name) {
+            bail!(self.unknown_group(group, &name));
+        }
+        Ok(name)
+    }
+}

@@ -1,0 +1,249 @@
+//! A problem's folder. Loaders reach files only through it, so that no path or link leads out.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use walkdir::WalkDir;
+
+use super::{Home, Surroundings, id_of};
+use crate::archive::{self, Links};
+use crate::content::{Blob, Source};
+use crate::problem::{ChosenLimits, Code, Defaults, Limits, Problem, Program};
+
+const MOST_FILES: usize = 1_000_000;
+
+#[derive(Clone)]
+pub struct Package<'a> {
+    pub id: String,
+    pub surroundings: &'a Surroundings<'a>,
+    pub is_zip: bool,
+    /// Where the files are.
+    folder: PathBuf,
+    /// Where the user thinks they are, which differs for a zip.
+    shown: PathBuf,
+    /// The real path of the folder that nothing may lead out of.
+    boundary: PathBuf,
+}
+
+/// A file found in a package.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// Its path from the folder that was searched.
+    pub name: String,
+    pub path: PathBuf,
+    is_link: bool,
+}
+
+/// What file managers and version control leave behind.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || matches!(name, "__MACOSX" | "__pycache__" | "Thumbs.db" | "desktop.ini")
+}
+
+/// Whether a file of this name stays in the folder where it is made.
+pub fn is_plain_name(name: &str) -> bool {
+    (1..=200).contains(&name.len()) && !name.starts_with('.') && !name.contains(['/', '\\', '\0'])
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn lies_in(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+impl<'a> Package<'a> {
+    pub fn open(path: &Path, surroundings: &'a Surroundings<'a>) -> Result<Self> {
+        let real = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
+        let is_zip = path.is_file();
+        let (folder, shown) = if is_zip { unpack(path, surroundings)? } else { (path.to_owned(), path.to_owned()) };
+        let boundary = real(&folder)?;
+        let id = match &surroundings.home {
+            Some(home) => home.id.to_owned(),
+            None => id_of(if path.file_name().is_some() { path } else { &boundary }),
+        };
+        Ok(Self { id, surroundings, is_zip, folder, shown, boundary })
+    }
+
+    /// The workspace that keeps this problem's tests, if there is one.
+    pub fn home(&self) -> Option<&'a Home<'a>> {
+        self.surroundings.home.as_ref().filter(|_| !self.is_zip)
+    }
+
+    /// The same folder, free to use the files of the workspace that it lies in.
+    pub fn within_home(&self) -> Self {
+        let root = self.home().map(|home| home.root).filter(|root| self.boundary.starts_with(root));
+        Self { boundary: root.unwrap_or(&self.boundary).to_owned(), ..self.clone() }
+    }
+
+    /// The workspace, if it is the user's own and this folder really lies in it.
+    pub fn trusted_root(&self) -> Option<&'a Path> {
+        self.home().filter(|home| home.trusted && self.boundary.starts_with(home.root)).map(|home| home.root)
+    }
+
+    /// The workspace's folder of tests. The user's own may link to other disks.
+    pub fn testdata(&self, home: &Home) -> Self {
+        let boundary = if home.trusted { Path::new("/") } else { home.root }.to_owned();
+        Self { folder: home.testdata.clone(), shown: home.testdata.clone(), boundary, ..self.clone() }
+    }
+
+    /// A problem with what every format has in common.
+    pub fn problem(&self, format: &'static str, origin: &str, chosen: ChosenLimits) -> Problem {
+        let (around, usual) = (self.surroundings.limits, Limits::default());
+        let (time, memory, output) =
+            (chosen.time.or(around.time), chosen.memory.or(around.memory), chosen.output.or(around.output));
+        let mut problem = Problem {
+            id: self.id.clone(),
+            title: self.id.clone(),
+            format,
+            origin: self.shown(origin),
+            folders: vec![self.folder.clone()],
+            defaults: Defaults {
+                time: time.is_none(),
+                memory: memory.is_none(),
+                output: output.is_none(),
+                ..Defaults::default()
+            },
+            ..Problem::default()
+        };
+        problem.rules.limits = Limits {
+            time: time.unwrap_or(usual.time),
+            memory: memory.unwrap_or(usual.memory),
+            output: output.unwrap_or(usual.output),
+        };
+        problem
+    }
+
+    /// What to call a file in messages.
+    pub fn shown(&self, name: &str) -> PathBuf {
+        join(&self.shown, name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.folder.join(name).symlink_metadata().is_ok()
+    }
+
+    /// The path of a file or folder that must be there.
+    pub fn path(&self, name: &str) -> Result<PathBuf> {
+        let path = join(&self.folder, name);
+        self.confine(&path)?;
+        Ok(path)
+    }
+
+    pub fn optional(&self, name: &str) -> Result<Option<PathBuf>> {
+        self.has(name).then(|| self.path(name)).transpose()
+    }
+
+    pub fn blob(&self, name: &str) -> Result<Blob> {
+        self.surroundings.cache.read(&self.path(name)?)
+    }
+
+    /// The names in a folder, sorted. A folder that is not there has none.
+    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let Some(path) = self.optional(folder)?.filter(|path| path.is_dir()) else { return Ok(Vec::new()) };
+        let entries = WalkDir::new(path).min_depth(1).max_depth(1).sort_by_file_name().into_iter();
+        let mut names = entries
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect::<Result<Vec<String>>>()?;
+        names.retain(|name| !is_hidden(name));
+        Ok(names)
+    }
+
+    /// Every file under a folder, in no order. Pass those that are used to [`Package::admit`].
+    pub fn walk(&self, folder: &str) -> Result<Vec<Found>> {
+        let Some(top) = self.optional(folder)?.filter(|path| path.is_dir()) else { return Ok(Vec::new()) };
+        let (mut found, mut seen) = (Vec::new(), 0);
+        // Links to folders are followed here, since each must be checked first.
+        let mut pending = vec![top.clone()];
+        while let Some(start) = pending.pop() {
+            let entries = WalkDir::new(&start).min_depth(1).into_iter();
+            for entry in entries.filter_entry(|entry| !is_hidden(&entry.file_name().to_string_lossy())) {
+                let entry = entry.map_err(|error| anyhow!("cannot read {}: {error}", self.shown(folder).display()))?;
+                seen += 1;
+                ensure!(seen <= MOST_FILES, "{} has over {MOST_FILES} files", self.shown(folder).display());
+                let (is_link, is_folder) = (entry.path_is_symlink(), entry.file_type().is_dir());
+                let path = entry.into_path();
+                if is_link && path.is_dir() {
+                    let real = self.confine(&path)?;
+                    let is_target = |above: &Path| above.canonicalize().is_ok_and(|above| above == real);
+                    ensure!(!path.ancestors().skip(1).any(is_target), "{} is a link in a loop", self.name_of(&path));
+                    pending.push(path);
+                } else if !is_folder {
+                    let name = path.strip_prefix(&top).unwrap_or(&path).to_string_lossy().into_owned();
+                    found.push(Found { name, path, is_link });
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn admit(&self, file: Found) -> Result<PathBuf> {
+        if file.is_link {
+            self.confine(&file.path)?;
+        }
+        Ok(file.path)
+    }
+
+    /// A file or folder of sources. Headers are also looked for in `include`, which are folders of the package.
+    pub fn source(&self, name: &str, include: &[&str]) -> Result<Source> {
+        let own = include.iter().filter_map(|folder| self.path(folder).ok()?.canonicalize().ok());
+        let include: Vec<PathBuf> = own.chain(self.surroundings.include.iter().cloned()).collect();
+        Source::read(&self.path(name)?, &self.boundary, &include)
+    }
+
+    pub fn language_of(&self, file: &str) -> Option<&'a str> {
+        self.surroundings.languages.of_file(file)
+    }
+
+    pub fn program(&self, name: &str, source: Source) -> Program {
+        Program { label: self.shown(name).display().to_string(), code: Code::Source(source), args: Vec::new() }
+    }
+
+    /// The real path, if it is inside.
+    fn confine(&self, path: &Path) -> Result<PathBuf> {
+        match path.canonicalize() {
+            Ok(real) if real.starts_with(&self.boundary) => Ok(real),
+            Ok(_) => bail!("{} leads out of the problem's folder; put a copy there instead", self.name_of(path)),
+            Err(_) if path.is_symlink() => bail!("{} is a link to nothing", self.name_of(path)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("{} is missing", self.name_of(path)),
+            Err(error) => bail!("cannot read {}: {error}", self.name_of(path)),
+        }
+    }
+
+    fn name_of(&self, path: &Path) -> String {
+        let shown = path.strip_prefix(&self.folder).map(|name| self.shown(&name.to_string_lossy()));
+        shown.as_deref().unwrap_or(path).display().to_string()
+    }
+}
+
+fn join(folder: &Path, name: &str) -> PathBuf {
+    match name {
+        "" => folder.to_owned(),
+        _ if folder == Path::new(".") => name.into(),
+        _ => folder.join(name),
+    }
+}
+
+/// The zip's files in the cache, below any folders that only wrap them, and what to call that place.
+fn unpack(zip: &Path, surroundings: &Surroundings) -> Result<(PathBuf, PathBuf)> {
+    let cache = surroundings.cache;
+    let mut folder = cache.folder("package", &cache.read(zip)?.digest(), |into| {
+        // To judge without an entry could be to judge without a test.
+        let skipped = archive::unpack(zip, into, Links::KeepInside)?;
+        ensure!(skipped.is_empty(), "{} has entries that cannot be unpacked: {}", zip.display(), skipped.join(", "));
+        Ok(())
+    })?;
+    let mut shown = zip.to_owned();
+    loop {
+        let entries = WalkDir::new(&folder).min_depth(1).max_depth(1).into_iter().flatten();
+        let visible: Vec<_> =
+            entries.filter(|entry| !is_hidden(&entry.file_name().to_string_lossy())).take(2).collect();
+        match visible.as_slice() {
+            [only] if only.file_type().is_dir() => {
+                shown.push(only.file_name());
+                folder.push(only.file_name());
+            }
+            _ => return Ok((folder, shown)),
+        }
+    }
+}

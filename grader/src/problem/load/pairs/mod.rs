@@ -1,0 +1,154 @@
+//! Pairs the inputs and answers in a folder, however a judge or an olympiad names them.
+
+mod names;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use self::names::{Reading, Role};
+use super::package::{Found, Package};
+
+#[derive(Debug, Default)]
+pub struct Pairs {
+    /// In no order. Some lack the input or the answer.
+    pub tests: Vec<Pair>,
+    /// Second inputs or answers of a test.
+    pub spares: Vec<PathBuf>,
+    /// Files whose names say nothing of tests.
+    pub others: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Pair {
+    pub name: String,
+    pub input: Option<PathBuf>,
+    pub answer: Option<PathBuf>,
+}
+
+/// The files that one reading of their names puts in one test.
+struct Candidates {
+    name: String,
+    files: Vec<(Role, Found)>,
+}
+
+impl Pairs {
+    pub fn find(package: &Package) -> Result<Self> {
+        let mut pairs = Self::default();
+        let (plain, mut rest) = sort_out(package.walk("")?, names::by_extension, str::to_owned);
+        let (mut tests, lone): (Vec<_>, Vec<_>) = plain.into_iter().partition(Candidates::is_whole);
+
+        // Windows does not tell `A.IN` from `a.in`.
+        rest.extend(lone.into_iter().flat_map(Candidates::into_files));
+        let (loose, others) = sort_out(rest, names::by_any_part, str::to_lowercase);
+        for candidates in loose {
+            if candidates.is_whole() {
+                tests.push(candidates);
+            } else {
+                let read = |name: &str| names::by_extension(name).or_else(|| names::by_any_part(name));
+                tests.extend(sort_out(candidates.into_files(), read, str::to_owned).0);
+            }
+        }
+        pairs.others = others.into_iter().map(|file| file.path).collect();
+
+        for Candidates { name, mut files } in tests {
+            files.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
+            let mut pair = Pair { name, input: None, answer: None };
+            for (role, file) in files {
+                match if matches!(role, Role::Input(_)) { &mut pair.input } else { &mut pair.answer } {
+                    place @ None => *place = Some(package.admit(file)?),
+                    Some(_) => pairs.spares.push(file.path),
+                }
+            }
+            pairs.tests.push(pair);
+        }
+        Ok(pairs)
+    }
+
+    pub fn whole(&self) -> impl Iterator<Item = (&str, &Path, &Path)> + Clone {
+        self.tests.iter().filter_map(|pair| Some((pair.name.as_str(), pair.input.as_deref()?, pair.answer.as_deref()?)))
+    }
+
+    /// Takes a folder that holds all of the tests off their names.
+    pub fn enter(&mut self, folder: &str) -> bool {
+        let prefix = format!("{folder}/");
+        let inside = |pair: &Pair| pair.name.starts_with(&prefix);
+        let holds_all = self.tests.iter().any(inside) && self.whole().all(|(name, ..)| name.starts_with(&prefix));
+        for pair in self.tests.iter_mut().filter(|pair| holds_all && inside(pair)) {
+            pair.name.drain(..prefix.len());
+        }
+        holds_all
+    }
+
+    /// The names of the files that programs use, where the tests' own names give them away.
+    ///
+    /// Themis keeps each test in a folder of its own, under those very names; the folder then names the test.
+    /// LemonLime numbers them: `plus1.in` in the folder `plus`.
+    pub fn adopt_file_names(&mut self, id: &str) -> Option<(String, String)> {
+        let file_name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+        let (_, input, answer) = self.whole().min()?;
+        let (input, answer) = (file_name(input)?, file_name(answer)?);
+        let (stem, extension) = input.rsplit_once('.')?;
+
+        let all_alike =
+            self.whole().all(|(_, path, _)| file_name(path).is_some_and(|name| name.eq_ignore_ascii_case(&input)));
+        let in_folders = self.whole().all(|(name, ..)| name.contains('/'));
+        if all_alike && in_folders && (extension.eq_ignore_ascii_case("inp") || stem.eq_ignore_ascii_case(id)) {
+            for pair in &mut self.tests {
+                match pair.name.rsplit_once('/') {
+                    Some((folder, file)) if file.eq_ignore_ascii_case(stem) => pair.name.truncate(folder.len()),
+                    _ => {}
+                }
+            }
+            let is_out = answer.to_lowercase().ends_with(".out");
+            let output = if is_out { answer } else { format!("{stem}.out") };
+            return Some((input, output));
+        }
+        let numbered =
+            |name: &str| name.strip_prefix(id).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        self.whole().all(|(name, ..)| numbered(name)).then(|| (format!("{id}.in"), format!("{id}.out")))
+    }
+
+    /// A name that two tests have, such as `1` for both 1.in and I.1.
+    pub fn repeated_name(&self) -> Option<&str> {
+        let mut seen = HashSet::with_capacity(self.tests.len());
+        self.tests
+            .iter()
+            .filter(|pair| pair.input.is_some())
+            .map(|pair| pair.name.as_str())
+            .find(|name| !seen.insert(*name))
+    }
+}
+
+impl Candidates {
+    fn is_whole(&self) -> bool {
+        let inputs = self.files.iter().filter(|(role, _)| matches!(role, Role::Input(_))).count();
+        (1..self.files.len()).contains(&inputs)
+    }
+
+    fn into_files(self) -> impl Iterator<Item = Found> {
+        self.files.into_iter().map(|(_, file)| file)
+    }
+}
+
+/// Groups files by their test's `key`, and returns those that `read` makes nothing of.
+fn sort_out(
+    files: impl IntoIterator<Item = Found>,
+    read: impl Fn(&str) -> Option<Reading>,
+    key: impl Fn(&str) -> String,
+) -> (Vec<Candidates>, Vec<Found>) {
+    let (mut tests, mut rest) = (HashMap::new(), Vec::new());
+    for file in files {
+        let Some(Reading { test, role }) = read(&file.name) else {
+            rest.push(file);
+            continue;
+        };
+        let candidates = tests.entry(key(&test)).or_insert(Candidates { name: String::new(), files: Vec::new() });
+        if candidates.files.is_empty() || matches!(role, Role::Input(_)) {
+            candidates.name = test;
+        }
+        candidates.files.push((role, file));
+    }
+    (tests.into_values().collect(), rest)
+}

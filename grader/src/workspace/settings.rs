@@ -1,0 +1,91 @@
+//! judge.toml.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::config::{ConfigFile, OneOrMany, Parsed, Time};
+use crate::files::familiar;
+use crate::language::{Language, Languages};
+use crate::problem::ChosenLimits;
+use crate::results::Feedback;
+use crate::units::Size;
+
+pub const FILE: &str = "judge.toml";
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// For problems that set none of their own.
+    pub limits: ChosenLimits,
+    pub jobs: Option<usize>,
+    /// Folders of headers for the jury's programs.
+    pub include: Vec<PathBuf>,
+    pub cache_size: Size,
+    pub feedback: Feedback,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            limits: ChosenLimits::default(),
+            jobs: None,
+            include: Vec::new(),
+            cache_size: Size::mib(2048),
+            feedback: Feedback::default(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    time_limit: Option<Parsed<Time>>,
+    memory_limit: Option<Parsed<Size>>,
+    output_limit: Option<Parsed<Size>>,
+    jobs: Option<NonZeroUsize>,
+    include: Option<Spanned<OneOrMany<PathBuf>>>,
+    cache_size: Option<Parsed<Size>>,
+    #[serde(default)]
+    feedback: Feedback,
+    /// Read as languages so that a mistake gets its line.
+    #[serde(default)]
+    languages: BTreeMap<String, Language>,
+}
+
+#[derive(Default, Deserialize)]
+struct LanguageTables {
+    languages: BTreeMap<String, toml::Table>,
+}
+
+pub fn read(root: &Path) -> Result<(Settings, Languages)> {
+    let path = familiar(&root.join(FILE));
+    let file = ConfigFile::read(&path, path.clone())?;
+    let keys: Keys = file.parse()?;
+    let tables = if keys.languages.is_empty() { LanguageTables::default() } else { file.parse()? };
+    let languages = Languages::new(&tables.languages).with_context(|| format!("in {}", path.display()))?;
+
+    let mut include = Vec::new();
+    if let Some(listed) = &keys.include {
+        for name in &listed.get_ref().0 {
+            let folder = root.join(name).canonicalize().ok().filter(|folder| folder.is_dir());
+            let missing = || file.mistake(listed, format!("there is no folder {} beside {FILE}", name.display()));
+            include.push(folder.ok_or_else(missing)?);
+        }
+    }
+    let settings = Settings {
+        limits: ChosenLimits {
+            time: keys.time_limit.map(|time| time.0.0),
+            memory: keys.memory_limit.map(|size| size.0),
+            output: keys.output_limit.map(|size| size.0),
+        },
+        jobs: keys.jobs.map(usize::from),
+        include,
+        cache_size: keys.cache_size.map_or(Settings::default().cache_size, |size| size.0),
+        feedback: keys.feedback,
+    };
+    Ok((settings, languages))
+}
