@@ -1,8 +1,30 @@
-//! Compares an output with an answer.
+//! Compares an output with an answer, in one pass and bounded memory. docs/comparison.md has the rules.
 
+mod align;
+mod excerpt;
+mod message;
+mod number;
+mod ordered;
+mod rows;
+mod scan;
+mod shortcut;
+#[cfg(test)]
+mod tests;
+mod unordered;
+mod window;
+
+use std::fmt;
 use std::io::{self, Read};
+use std::str::FromStr;
 
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+
+pub use excerpt::{Excerpt, Excerpts, Focus};
+pub use rows::{Row, Side, Span};
+use window::Window;
+
+use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -39,33 +61,102 @@ pub struct Tolerance {
 /// The first difference.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
-    /// Such as `line 1, token 1: expected 12, found 13`.
+    /// Such as `line 1, token 1: expected 12, found 13`. One printable line.
     pub message: String,
     pub excerpts: Excerpts,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Excerpts {
-    pub expected: Excerpt,
-    pub actual: Excerpt,
-}
-
-/// A few lines of a text. `…` stands where a line was cut.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Excerpt {
-    pub text: String,
-    /// The number of its first line, from 1.
-    pub first_line: u64,
-    /// Whether it is the whole text.
-    pub whole: bool,
 }
 
 impl Comparison {
     /// `None` if the output is right. Both sides come cleaned, unless the problem is binary.
     pub fn compare(&self, mut expected: impl Read, mut actual: impl Read) -> io::Result<Option<Difference>> {
-        let (mut left, mut right) = (String::new(), String::new());
-        expected.read_to_string(&mut left)?;
-        actual.read_to_string(&mut right)?;
-        Ok(left.split_ascii_whitespace().ne(right.split_ascii_whitespace()).then(Difference::default))
+        let (expected, actual) = (Window::new(&mut expected), Window::new(&mut actual));
+        match self.mode {
+            Mode::Unordered => unordered::compare(self, expected, actual),
+            _ => ordered::compare(self, expected, actual),
+        }
+    }
+
+    /// Refuses settings that make no sense.
+    pub fn validate(&self) -> Result<()> {
+        let Some(Tolerance { absolute, relative, .. }) = self.tolerance else { return Ok(()) };
+        let mode = self.mode;
+        ensure!(
+            !matches!(mode, Mode::Exact | Mode::Unordered),
+            "the mode `{mode}` cannot have a tolerance: remove it, or use the mode `tokens`, `lines` or `spacing`"
+        );
+        ensure!(absolute.or(relative).is_some(), "a tolerance needs an absolute or a relative bound");
+        for bound in absolute.into_iter().chain(relative) {
+            ensure!(bound.is_finite() && bound >= 0.0, "a tolerance is zero or more, such as 1e-6, not {bound}");
+        }
+        Ok(())
+    }
+
+    fn same_text(&self, expected: &[u8], actual: &[u8]) -> bool {
+        if self.ignore_case { expected.eq_ignore_ascii_case(actual) } else { expected == actual }
+    }
+
+    fn same_token(&self, expected: &[u8], actual: &[u8]) -> bool {
+        self.tolerance.is_some_and(|tolerance| tolerance.accepts(expected, actual)) || self.same_text(expected, actual)
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{}", self.mode, if self.ignore_case { ", any case" } else { "" })?;
+        self.tolerance.map_or(Ok(()), |tolerance| write!(formatter, ", {tolerance}"))
+    }
+}
+
+impl Mode {
+    const ALL: [Self; 5] = [Self::Tokens, Self::Lines, Self::Exact, Self::Unordered, Self::Spacing];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tokens => "tokens",
+            Self::Lines => "lines",
+            Self::Exact => "exact",
+            Self::Unordered => "unordered",
+            Self::Spacing => "spacing",
+        }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl FromStr for Mode {
+    type Err = anyhow::Error;
+
+    fn from_str(word: &str) -> Result<Self> {
+        if let Some(mode) = Self::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(word.trim())) {
+            return Ok(mode);
+        }
+        let names = Self::ALL.map(Self::name);
+        let guess = text::nearest(word, names).map(|name| format!(" (did you mean `{name}`?)")).unwrap_or_default();
+        bail!("unknown mode `{}`{guess}; the modes are {}", text::printable(word), names.join(", "))
+    }
+}
+
+impl Tolerance {
+    /// The same bound for the absolute and the relative error.
+    pub fn either(epsilon: f64) -> Self {
+        Self { absolute: Some(epsilon), relative: Some(epsilon), strict_kattis: false }
+    }
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (self.absolute.map(number::show), self.relative.map(number::show)) {
+            (Some(absolute), Some(relative)) if absolute == relative => write!(formatter, "tolerance {absolute}"),
+            (Some(absolute), Some(relative)) => {
+                write!(formatter, "tolerance {absolute} absolute or {relative} relative")
+            }
+            (Some(absolute), None) => write!(formatter, "absolute tolerance {absolute}"),
+            (None, Some(relative)) => write!(formatter, "relative tolerance {relative}"),
+            (None, None) => write!(formatter, "tolerance 0"),
+        }
     }
 }
