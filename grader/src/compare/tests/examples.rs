@@ -175,7 +175,8 @@ fn rows_tell_wrong_from_missing() {
 
 #[test]
 fn rows_show_invisible_differences() {
-    assert_eq!(diff(mode(Mode::Exact), "a b\n", "a\tb \r\n"), ["-1 a[·]b", r"+1 a[\t]b[·\r]"]);
+    assert_eq!(diff(mode(Mode::Exact), "a b\n", "a\tb\n"), ["-1 a[·]b", r"+1 a[\t]b"]);
+    assert_eq!(diff(mode(Mode::Exact), "a b\n", "a b \r\n"), ["-1 a b", r"+1 a b[·\r]"]);
     assert_eq!(diff(mode(Mode::Exact), "a\n", "a"), ["-1 a[↵]", "+1 a"]);
     assert_eq!(diff(mode(Mode::Lines), "1\n2\n", "1\n\n2\n"), ["=1 1", "+2 [↵]", "=3 2"]);
     assert_eq!(diff(TOKENS, "a\n", "a\u{200b}\n"), ["-1 [a]", r"+1 [a\u{200b}]"]);
