@@ -1,1 +1,3 @@
 //! Shows results to people and to other programs.
+
+pub mod html;

@@ -1,0 +1,85 @@
+//! Finds sources that look copied. docs/similar.md explains the method.
+
+mod macros;
+mod outline;
+mod pool;
+mod tiling;
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::outline::Outline;
+use self::pool::Pool;
+use crate::content::Source;
+use crate::syntax::{Family, SourceFile};
+use crate::units::round;
+
+/// Independent solutions seldom reach this score, and disguised copies seldom fall below it.
+pub const DEFAULT_MIN_SCORE: f64 = 0.5;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Work<'a> {
+    pub student: &'a str,
+    pub problem: &'a str,
+    pub source: &'a Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Pair {
+    pub problem: String,
+    pub students: [String; 2],
+    /// From 0 to 1: how much of the smaller program's uncommon code the other has too.
+    pub score: f64,
+    /// Each passage's place in both programs, in the order of the first.
+    pub passages: Vec<[Place; 2]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Place {
+    pub file: String,
+    /// From 1.
+    pub lines: RangeInclusive<usize>,
+}
+
+/// The pairs that reach `min_score`, most alike first. Code that one of `starters` holds counts for nothing.
+pub fn find(works: &[Work], starters: &[Source], min_score: f64) -> Vec<Pair> {
+    let outline = |source| Outline::new(&SourceFile::all_of(source));
+    let starters: Vec<_> = starters.iter().map(outline).collect();
+    let mut problems: BTreeMap<&str, Vec<&Work>> = BTreeMap::new();
+    for work in works {
+        problems.entry(work.problem).or_default().push(work);
+    }
+
+    let mut pairs = Vec::new();
+    for (problem, mut works) in problems {
+        works.sort_by_key(|work| work.student);
+        let outlines: Vec<_> = works.par_iter().map(|work| outline(work.source)).collect();
+        // What is common is told within a language: the three who write Java may all open their input alike.
+        let mut families: BTreeMap<Family, (Vec<&str>, Vec<&Outline>)> = BTreeMap::new();
+        for (work, outline) in works.iter().zip(&outlines) {
+            let (students, outlines) = families.entry(outline.family).or_default();
+            students.push(work.student);
+            outlines.push(outline);
+        }
+        for (students, outlines) in families.values() {
+            let pool = Pool::new(outlines, &starters);
+            pairs.par_extend(pool.candidates().into_par_iter().filter_map(|both| {
+                let (score, tiles) = pool.compare(both);
+                (score >= min_score && !tiles.is_empty()).then(|| Pair {
+                    problem: problem.to_owned(),
+                    students: both.map(|at| students[at].to_owned()),
+                    score: round(score, 3),
+                    passages: tiling::passages(&tiles, both.map(|at| outlines[at])),
+                })
+            }));
+        }
+    }
+    pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
+    pairs
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,92 @@
+//! The programs of one problem in one language: what is common among them, and which are alike.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::outline::{Outline, WINDOW};
+use super::tiling::{self, Tile};
+
+/// Each program is compared in full with this many of its nearest.
+const NEAREST: usize = 5;
+/// A program with fewer uncommon tokens cannot score 1: short programs are alike by chance.
+const ENOUGH: f64 = 50.0;
+
+pub struct Pool<'a> {
+    outlines: &'a [&'a Outline],
+    /// The programs that hold each window. Those of the starter code have none.
+    holders: FxHashMap<u64, Vec<u32>>,
+    /// For each program, what each of its tokens counts for: as much as the commonest window around it.
+    weights: Vec<Vec<f32>>,
+    /// A window that this many programs hold counts for nothing.
+    common: usize,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(outlines: &'a [&'a Outline], starters: &[Outline]) -> Self {
+        let mut holders: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
+        for (number, outline) in (0..).zip(outlines) {
+            outline.distinct().for_each(|window| holders.entry(window).or_default().push(number));
+        }
+        for window in starters.iter().flat_map(Outline::distinct) {
+            holders.remove(&window);
+        }
+        let mut pool = Self { outlines, holders, weights: Vec::new(), common: (outlines.len() / 2).clamp(5, 250) + 1 };
+        pool.weights = outlines.par_iter().map(|outline| pool.weigh(outline)).collect();
+        pool
+    }
+
+    /// 1 for a window that one or two programs hold, falling to 0 as it becomes common.
+    fn rarity(&self, window: u64) -> f32 {
+        let common = self.common as f32;
+        let rarity = |holders: &Vec<u32>| (common / holders.len() as f32).ln() / (common / 2.0).ln();
+        self.holders.get(&window).map_or(0.0, rarity).clamp(0.0, 1.0)
+    }
+
+    fn weigh(&self, outline: &Outline) -> Vec<f32> {
+        let mut weights = vec![1f32; outline.places.len()];
+        for (at, window) in outline.windows.iter().enumerate() {
+            let rarity = self.rarity(*window);
+            weights[at..at + WINDOW].iter_mut().for_each(|weight| *weight = weight.min(rarity));
+        }
+        weights
+    }
+
+    /// The pairs worth comparing in full, sorted.
+    pub fn candidates(&self) -> Vec<[usize; 2]> {
+        let mut pairs: Vec<_> = (0..self.outlines.len())
+            .into_par_iter()
+            .flat_map_iter(|this| self.nearest(this).into_iter().map(move |other| [this.min(other), this.max(other)]))
+            .collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
+    }
+
+    fn nearest(&self, this: usize) -> Vec<usize> {
+        let mut shared = vec![0f32; self.outlines.len()];
+        for window in self.outlines[this].distinct() {
+            let rarity = self.rarity(window);
+            if rarity > 0.0 {
+                self.holders[&window].iter().for_each(|other| shared[*other as usize] += rarity);
+            }
+        }
+        let mut others: Vec<_> = (0..shared.len()).filter(|&other| other != this && shared[other] > 0.0).collect();
+        if others.len() > NEAREST {
+            others.select_nth_unstable_by(NEAREST, |&a, &b| shared[b].total_cmp(&shared[a]).then(a.cmp(&b)));
+            others.truncate(NEAREST);
+        }
+        others
+    }
+
+    /// The score, and the matches that count towards it.
+    pub fn compare(&self, both: [usize; 2]) -> (f64, Vec<Tile>) {
+        let sum = |weights: &[f32]| weights.iter().copied().map(f64::from).sum::<f64>();
+        let weight = |tile: &Tile, side: usize| sum(&self.weights[both[side]][tile.range(side)]);
+        let mut tiles = tiling::tiles(both.map(|at| self.outlines[at]));
+        tiles.retain(|tile| weight(tile, 0).min(weight(tile, 1)) >= 1.0);
+        let share = |side: usize| {
+            tiles.iter().map(|tile| weight(tile, side)).sum::<f64>() / sum(&self.weights[both[side]]).max(ENOUGH)
+        };
+        (share(0).max(share(1)), tiles)
+    }
+}

@@ -1,0 +1,84 @@
+//! Matches the tokens of two programs, each at most once and in any order.
+
+use std::ops::Range;
+
+use super::Place;
+use super::outline::{Outline, WINDOW};
+
+/// A window that repeats is tried in this many places, which keeps the work linear.
+const TRIES: usize = 16;
+/// Matches that are this few lines apart in both programs are shown as one passage.
+const GAP: usize = 3;
+
+/// A run of tokens that both programs have.
+pub struct Tile {
+    starts: [usize; 2],
+    length: usize,
+}
+
+impl Tile {
+    pub fn range(&self, side: usize) -> Range<usize> {
+        self.starts[side]..self.starts[side] + self.length
+    }
+}
+
+/// In the order of the first program. Long matches are taken first, so that a short one cannot break them up.
+pub fn tiles([a, b]: [&Outline; 2]) -> Vec<Tile> {
+    let mut taken = [vec![false; a.places.len()], vec![false; b.places.len()]];
+    let mut tiles = Vec::new();
+    for shortest in [4 * WINDOW, 2 * WINDOW, WINDOW] {
+        for start in 0..a.windows.len() {
+            if taken[0][start] {
+                continue;
+            }
+            let tile_at = |other: usize| {
+                let same = |window: usize| {
+                    a.windows.get(start + window).is_some_and(|hash| b.windows.get(other + window) == Some(hash))
+                };
+                let matches = |&at: &usize| {
+                    same((at + 1).saturating_sub(WINDOW)) && !taken[0][start + at] && !taken[1][other + at]
+                };
+                Tile { starts: [start, other], length: (0..).take_while(matches).count() }
+            };
+            let same = &b.sorted[b.sorted.partition_point(|(hash, _)| *hash < a.windows[start])..];
+            let places = same.iter().take_while(|(hash, _)| *hash == a.windows[start]).take(TRIES);
+            let longest = places.map(|(_, other)| tile_at(*other as usize)).min_by_key(|tile| !tile.length);
+            if let Some(tile) = longest.filter(|tile| tile.length >= shortest) {
+                (0..2).for_each(|side| taken[side][tile.range(side)].fill(true));
+                tiles.push(tile);
+            }
+        }
+    }
+    tiles.sort_unstable_by_key(|tile| tile.starts);
+    tiles
+}
+
+/// The tiles as lines of files.
+pub fn passages(tiles: &[Tile], outlines: [&Outline; 2]) -> Vec<[Place; 2]> {
+    let mut passages: Vec<[Place; 2]> = Vec::new();
+    for tile in tiles {
+        let places = [0, 1].map(|side| &outlines[side].places[tile.range(side)]);
+        // A tile may run on from one file into the next.
+        let tokens: Vec<_> = places[0].iter().zip(places[1]).map(|(a, b)| [*a, *b]).collect();
+        for part in tokens.chunk_by(|x, y| x[0].0 == y[0].0 && x[1].0 == y[1].0) {
+            let next = [0, 1].map(|side| {
+                let lines = || part.iter().map(|both| both[side].1 as usize);
+                let file = outlines[side].files[part[0][side].0 as usize].clone();
+                Place { file, lines: lines().min().unwrap_or(1)..=lines().max().unwrap_or(1) }
+            });
+            match passages.last_mut() {
+                Some(last) if last.iter().zip(&next).all(|(last, next)| follows(last, next)) => {
+                    for (last, next) in last.iter_mut().zip(next) {
+                        last.lines = *last.lines.start()..=*next.lines.end();
+                    }
+                }
+                _ => passages.push(next),
+            }
+        }
+    }
+    passages
+}
+
+fn follows(last: &Place, next: &Place) -> bool {
+    last.file == next.file && next.lines.start().checked_sub(*last.lines.end()).is_some_and(|gap| gap <= GAP)
+}

@@ -1,0 +1,137 @@
+//! The results as a table of students and problems.
+
+use std::collections::{BTreeMap, HashMap};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::Extras;
+use super::markup::anchor;
+use crate::copies::Pair;
+use crate::results::{Entry, ProblemRecord, Results, Verdict};
+use crate::text::natural_order;
+use crate::units::round;
+
+pub struct Class<'a> {
+    pub problems: &'a [ProblemRecord],
+    pub extras: &'a Extras,
+    /// Best first.
+    pub students: Vec<Student<'a>>,
+    positions: HashMap<&'a str, usize>,
+    /// The similar pairs of each student and problem, with their places in the list.
+    pub pairs: HashMap<(&'a str, &'a str), Vec<(usize, &'a Pair)>>,
+}
+
+pub struct Student<'a> {
+    pub id: &'a str,
+    /// The real name, or else the id.
+    pub name: &'a str,
+    /// One for each problem.
+    pub cells: Vec<Cell<'a>>,
+    pub total: f64,
+    pub rank: usize,
+    /// The path of the student's page.
+    pub page: String,
+}
+
+pub struct Cell<'a> {
+    pub problem: &'a ProblemRecord,
+    /// `None` if nothing was submitted.
+    pub entry: Option<&'a Entry>,
+    pub anchor: String,
+}
+
+/// The report draws only this many pairs; `grader similar` lists them all.
+pub const MOST_PAIRS: usize = 200;
+
+impl<'a> Class<'a> {
+    pub fn new(results: &'a Results, extras: &'a Extras) -> Self {
+        let mut entries: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+        for entry in &results.results {
+            entries.entry(&entry.student).or_default().push(entry);
+        }
+        let pages = page_names(&entries.keys().copied().collect::<Vec<_>>());
+        let student = |((id, entries), page)| Student::new(id, entries, &results.problems, page);
+        let mut students: Vec<_> = entries.into_iter().zip(pages).map(student).collect();
+        students.sort_by(|a, b| b.total.total_cmp(&a.total).then_with(|| natural_order(a.name, b.name)));
+        for at in 0..students.len() {
+            let tied = at > 0 && students[at - 1].total == students[at].total;
+            students[at].rank = if tied { students[at - 1].rank } else { at + 1 };
+        }
+
+        let mut pairs: HashMap<_, Vec<_>> = HashMap::new();
+        for (at, pair) in extras.pairs.iter().flatten().take(MOST_PAIRS).enumerate() {
+            for student in &pair.students {
+                pairs.entry((&**student, &*pair.problem)).or_default().push((at, pair));
+            }
+        }
+        let positions = students.iter().map(|student| student.id).zip(0..).collect();
+        Self { problems: &results.problems, extras, students, positions, pairs }
+    }
+
+    pub fn name_of(&self, id: &'a str) -> &'a str {
+        self.positions.get(id).map_or(id, |at| self.students[*at].name)
+    }
+
+    pub fn max_total(&self) -> f64 {
+        self.problems.iter().map(|problem| problem.max_score).sum()
+    }
+}
+
+impl<'a> Student<'a> {
+    fn new(id: &'a str, entries: Vec<&'a Entry>, problems: &'a [ProblemRecord], page: String) -> Self {
+        let cell = |problem: &'a ProblemRecord| Cell {
+            problem,
+            entry: entries
+                .iter()
+                .copied()
+                .find(|entry| entry.problem == problem.id && entry.verdict != Verdict::Missing),
+            anchor: anchor(&[id, &problem.id]),
+        };
+        let cells: Vec<_> = problems.iter().map(cell).collect();
+        let total = round(cells.iter().filter_map(|cell| cell.entry?.score).sum(), 6);
+        let name = entries.iter().find_map(|entry| entry.name.as_deref()).unwrap_or(id);
+        Self { id, name, cells, total, rank: 0, page }
+    }
+
+    /// What the student submitted.
+    pub fn work(&self) -> impl Iterator<Item = (&'a Entry, &Cell<'a>)> {
+        self.cells.iter().filter_map(|cell| Some((cell.entry?, cell)))
+    }
+
+    /// Whether the judge failed on some work, so that the total may yet rise.
+    pub fn is_incomplete(&self) -> bool {
+        self.work().any(|(entry, _)| entry.score.is_none())
+    }
+}
+
+impl Cell<'_> {
+    pub fn verdict(&self) -> Verdict {
+        self.entry.map_or(Verdict::Missing, |entry| entry.verdict)
+    }
+}
+
+pub fn title(problem: &ProblemRecord) -> &str {
+    if problem.title.is_empty() { &problem.id } else { &problem.title }
+}
+
+/// A file for each id that is safe on any system. One name never passes to another student when the class changes:
+/// an id that had to be altered, or that differs from another only in letter case, gets its hash added.
+fn page_names(ids: &[&str]) -> Vec<String> {
+    let folded = |id: &str| id.nfc().collect::<String>().to_lowercase();
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    ids.iter().for_each(|id| *uses.entry(folded(id)).or_default() += 1);
+    let name = |id: &&str| {
+        let allowed = |c: char| if c.is_alphanumeric() || " -._@".contains(c) { c } else { '_' };
+        let stem: String = id.nfc().map(allowed).take(50).collect();
+        let stem = stem.trim_matches([' ', '.', '-']);
+        let device = stem.split('.').next().unwrap_or(stem).trim_end_matches(char::is_numeric).to_lowercase();
+        if stem.is_empty() || ["aux", "com", "con", "lpt", "nul", "prn"].contains(&&*device) {
+            format!("students/_{stem}~{}.html", anchor(&[id]))
+        } else if stem.chars().ne(id.nfc()) || uses[&folded(id)] > 1 {
+            format!("students/{stem}~{}.html", anchor(&[id]))
+        } else {
+            format!("students/{stem}.html")
+        }
+    };
+    ids.iter().map(name).collect()
+}

@@ -1,0 +1,84 @@
+//! Highlighted source code.
+
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+
+use askama::filters::Escaper;
+
+use super::Extras;
+use super::markup::AsText;
+use crate::results::Entry;
+use crate::syntax::{self, Kind, SourceFile};
+
+/// How much of a submission's text a page shows.
+const MOST_BYTES: usize = 128 << 10;
+
+pub struct Listing {
+    pub file: String,
+    /// A numbered list of lines; empty if the file is too large to show.
+    pub html: String,
+    /// Whether the end is left out.
+    pub cut: bool,
+    /// The text of the line that the diagnosis names, if it is in this file.
+    pub faulty_line: Option<String>,
+}
+
+pub fn of_submission(entry: &Entry, extras: &Extras) -> Vec<Listing> {
+    let Some(submitted) = extras.submitted(&entry.student, &entry.problem) else { return Vec::new() };
+    let files = SourceFile::all_of(&submitted.source);
+    let fault = entry.diagnosis.as_ref().and_then(|diagnosis| {
+        let named = |file: &SourceFile| diagnosis.file.as_ref().is_some_and(|name| *name == file.name);
+        Some((files.iter().position(named).or((files.len() == 1).then_some(0))?, diagnosis.line? as usize))
+    });
+
+    let mut room = MOST_BYTES;
+    let mut listings = Vec::new();
+    for (at, mut file) in files.into_iter().enumerate() {
+        let cut = file.text.len() > room;
+        file.text.truncate(file.text.floor_char_boundary(room));
+        room -= file.text.len();
+        let marked = fault.filter(|(file, _)| *file == at).map(|(_, line)| line);
+        let faulty_line = marked.map(|line| lines(&file, line..=line, marked)).filter(|html| !html.is_empty());
+        listings.push(Listing { html: lines(&file, 1..=usize::MAX, marked), file: file.name, cut, faulty_line });
+    }
+    let too_large = submitted.source.files.iter().filter(|(_, blob)| blob.size() > syntax::LARGEST.0);
+    let named = |name: &String| Listing { file: name.clone(), html: String::new(), cut: true, faulty_line: None };
+    listings.extend(too_large.map(|(name, _)| named(name)));
+    listings
+}
+
+/// Some lines of a file, counted from 1; empty if it has none of them.
+pub fn lines(file: &SourceFile, shown: RangeInclusive<usize>, marked: Option<usize>) -> String {
+    let mut html = String::new();
+    let (mut line, mut open) = (1, false);
+    for token in syntax::tokens(&file.text, file.family) {
+        // One-letter elements keep a report of 5,000 sources small. The style sheet gives them their colours.
+        let (before, after) = match token.kind {
+            Kind::Keyword | Kind::Directive => ("<b>", "</b>"),
+            Kind::Type => ("<u>", "</u>"),
+            Kind::Comment => ("<i>", "</i>"),
+            Kind::Text => ("<q>", "</q>"),
+            Kind::Number => ("<s>", "</s>"),
+            Kind::Space | Kind::Name | Kind::Symbol => ("", ""),
+        };
+        for piece in token.text.split_inclusive('\n') {
+            if shown.contains(&line) {
+                if html.is_empty() {
+                    _ = write!(html, "<ol class=\"code\" start=\"{line}\">");
+                }
+                if !open {
+                    html.push_str(if marked == Some(line) { "<li class=\"fault\">" } else { "<li>" });
+                }
+                html.push_str(before);
+                _ = AsText.write_escaped_str(&mut html, piece);
+                html.push_str(after);
+            }
+            open = !piece.ends_with('\n');
+            line += usize::from(!open);
+        }
+        if line > *shown.end() {
+            break;
+        }
+    }
+    if html.is_empty() { html } else { html + "</ol>" }
+}

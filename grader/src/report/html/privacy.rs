@@ -1,0 +1,59 @@
+//! What a student may see of a result. A student's page is drawn from this copy alone.
+//!
+//! Every field is named here, so that a new one does not build until somebody has decided on it.
+
+use crate::results::{Diagnosis, Entry, Feedback, ProblemRecord, TestResult, Verdict};
+
+pub fn for_student(entry: &Entry, problem: &ProblemRecord, feedback: Feedback) -> Entry {
+    let is_open = |at: usize| {
+        let is_sample = problem.tests.get(at).is_some_and(|test| test.sample && test.name == entry.tests[at].name);
+        is_sample || feedback == Feedback::Full
+    };
+    let test = |(at, test): (usize, &TestResult)| {
+        // The message of a judge error is about the jury's programs.
+        let open = is_open(at) && test.verdict != Verdict::JudgeError;
+        TestResult {
+            name: test.name.clone(),
+            verdict: test.verdict,
+            time_ms: test.time_ms,
+            memory_kib: test.memory_kib,
+            message: if open { test.message.clone() } else { String::new() },
+            failure: test.failure.as_ref().filter(|_| open).cloned(),
+            output_hash: None,
+        }
+    };
+    let diagnosis = |diagnosis: &Diagnosis| {
+        let open = match &diagnosis.test {
+            Some(name) => entry.tests.iter().position(|test| *test.name == **name).is_some_and(is_open),
+            None => entry.verdict == Verdict::CompileError || feedback == Feedback::Full,
+        };
+        Diagnosis {
+            kind: diagnosis.kind.clone(),
+            message: if open { diagnosis.message.clone() } else { String::new() },
+            test: diagnosis.test.clone().filter(|_| open),
+            file: diagnosis.file.clone(),
+            line: diagnosis.line,
+            shared_with: Vec::new(),
+        }
+    };
+    Entry {
+        student: entry.student.clone(),
+        name: entry.name.clone(),
+        problem: entry.problem.clone(),
+        file: entry.file.clone(),
+        language: entry.language.clone(),
+        verdict: entry.verdict,
+        score: entry.score,
+        max_score: entry.max_score,
+        message: if entry.verdict == Verdict::CompileError { entry.message.clone() } else { String::new() },
+        groups: entry.groups.clone(),
+        tests: entry.tests.iter().enumerate().map(test).collect(),
+        build: entry.build.clone(),
+        time_limit_ms: entry.time_limit_ms,
+        late: entry.late,
+        earlier_attempts: entry.earlier_attempts.clone(),
+        worker: None,
+        diagnosis: entry.diagnosis.as_ref().map(diagnosis),
+        counterexample: entry.counterexample.clone(),
+    }
+}

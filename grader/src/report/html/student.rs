@@ -1,0 +1,30 @@
+//! The page that a student is sent: no script, and nothing but what [`privacy`] lets through.
+
+use anyhow::Result;
+use askama::Template;
+
+use super::class::{Cell, Class, Student, title};
+use super::listing::Listing;
+use super::submission::Submission;
+use super::{markup, privacy};
+use crate::results::Verdict;
+
+#[derive(Template)]
+#[template(path = "student.html")]
+struct Page<'a> {
+    student: &'a Student<'a>,
+    max_total: f64,
+    sections: Vec<(&'a Cell<'a>, Submission<'a>)>,
+}
+
+pub fn page(class: &Class, student: &Student, listings: &[Vec<Listing>]) -> Result<String> {
+    let extras = class.extras;
+    let visible: Vec<_> = student
+        .work()
+        .map(|(entry, cell)| (privacy::for_student(entry, cell.problem, extras.feedback), cell))
+        .collect();
+    let sections = visible.iter().zip(listings).map(|((entry, cell), listings)| {
+        (*cell, Submission { entry, problem: cell.problem, listings, extras, for_coach: false })
+    });
+    Ok(Page { student, max_total: class.max_total(), sections: sections.collect() }.render()?)
+}

@@ -1,0 +1,162 @@
+//! One submission in full, as the coach and the student both see it.
+
+use askama::Template;
+
+use super::Extras;
+use super::listing::Listing;
+use super::markup::{self, image_address};
+use crate::compare::{Excerpt, Excerpts, Side};
+use crate::content::Digest;
+use crate::results::{Counterexample, Diagnosis, Entry, Failure, GroupRecord, ProblemRecord, TestResult, Verdict};
+use crate::units::{Size, count, decimal};
+
+/// Past this many tests, the table keeps the failures first.
+const MOST_ROWS: usize = 300;
+/// Failed tests that are shown with their input and output.
+const MOST_FAILURES: usize = 10;
+
+#[derive(Template)]
+#[template(path = "submission.html")]
+pub struct Submission<'a> {
+    pub entry: &'a Entry,
+    pub problem: &'a ProblemRecord,
+    pub listings: &'a [Listing],
+    pub extras: &'a Extras,
+    /// The coach's report holds each test's input once, for all who failed on it.
+    pub for_coach: bool,
+}
+
+/// An input, beside its picture.
+#[derive(Template)]
+#[template(path = "input.html")]
+pub struct Input<'a> {
+    text: &'a str,
+    bytes: u64,
+    picture: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "diff.html")]
+struct Diff<'a> {
+    excerpts: &'a Excerpts,
+}
+
+#[derive(Template)]
+#[template(path = "counterexample.html")]
+pub struct SmallestFailure<'a> {
+    pub found: &'a Counterexample,
+    pub extras: &'a Extras,
+}
+
+/// A failed test of which there is something to see.
+pub struct Failed<'a> {
+    test: &'a TestResult,
+    failure: &'a Failure,
+    pub input_hash: Option<Digest>,
+}
+
+pub fn failures<'a>(entry: &'a Entry, problem: &'a ProblemRecord) -> impl Iterator<Item = Failed<'a>> {
+    let failed = |(at, test): (usize, &'a TestResult)| {
+        let failure = test.failure.as_deref()?;
+        let record = problem.tests.get(at).filter(|record| record.name == test.name);
+        Some(Failed { test, failure, input_hash: record.map(|record| record.input_hash) })
+    };
+    entry.tests.iter().enumerate().filter_map(failed).take(MOST_FAILURES)
+}
+
+impl<'a> Failed<'a> {
+    pub fn input(&self, extras: &Extras) -> Input<'a> {
+        Input::new(&self.failure.input, self.failure.input_bytes, self.input_hash, extras)
+    }
+
+    fn diff(&self) -> Option<Diff<'a>> {
+        self.failure.outputs.as_ref().map(|excerpts| Diff { excerpts })
+    }
+}
+
+impl<'a> Input<'a> {
+    fn new(text: &'a str, bytes: u64, hash: Option<Digest>, extras: &Extras) -> Self {
+        let picture = hash.and_then(|hash| extras.pictures.get(&hash));
+        Self { text, bytes, picture: picture.map(|svg| image_address("image/svg+xml", svg)) }
+    }
+}
+
+impl SmallestFailure<'_> {
+    fn input(&self) -> Input<'_> {
+        let text = &self.found.input;
+        Input::new(text, text.len() as u64, Some(Digest::of_bytes(text.as_bytes())), self.extras)
+    }
+
+    fn diff(&self) -> askama::Result<String> {
+        let whole = |text: &String| Excerpt { text: text.clone(), first_line: 1, whole: true };
+        let (expected, actual) = (whole(&self.found.expected), whole(&self.found.actual));
+        Diff { excerpts: &Excerpts { expected, actual, focus: None } }.render()
+    }
+}
+
+impl<'a> Submission<'a> {
+    fn time_limit(&self) -> f64 {
+        self.entry.time_limit_ms.unwrap_or(self.problem.time_limit_ms)
+    }
+
+    /// How many times the problem's limit this language gets, if not once.
+    fn time_factor(&self) -> Option<String> {
+        let factor = self.time_limit() / self.problem.time_limit_ms;
+        (factor.is_finite() && factor != 1.0).then(|| decimal(factor, 2))
+    }
+
+    fn time_share(&self, test: &TestResult) -> u32 {
+        markup::percent(test.time_ms, self.time_limit())
+    }
+
+    fn slowest(&self) -> f64 {
+        self.entry.tests.iter().map(|test| test.time_ms).fold(0.0, f64::max)
+    }
+
+    fn largest(&self) -> u64 {
+        self.entry.tests.iter().map(|test| test.memory_kib).max().unwrap_or(0)
+    }
+
+    fn passed(&self) -> usize {
+        self.entry.tests.iter().filter(|test| test.verdict == Verdict::Accepted).count()
+    }
+
+    /// One that only names classmates says nothing of the fault.
+    fn diagnosis(&self) -> Option<&'a Diagnosis> {
+        self.entry.diagnosis.as_ref().filter(|diagnosis| !diagnosis.kind.is_empty() || !diagnosis.message.is_empty())
+    }
+
+    fn faulty_line(&self) -> Option<&'a str> {
+        self.listings.iter().find_map(|listing| listing.faulty_line.as_deref())
+    }
+
+    fn smallest_failure(&self) -> Option<SmallestFailure<'a>> {
+        Some(SmallestFailure { found: self.entry.counterexample.as_ref()?, extras: self.extras })
+    }
+
+    /// The first failed test, if a student may see nothing of any.
+    fn hidden_failure(&self) -> Option<&'a TestResult> {
+        let is_hidden = |test: &TestResult| test.failure.is_none() && test.message.is_empty();
+        let all_hidden = self.entry.tests.iter().filter(|test| test.verdict.is_failure()).all(is_hidden);
+        self.entry.first_failure().filter(|_| all_hidden && !self.for_coach && self.entry.score.is_some())
+    }
+
+    /// The groups that are worth something, with their scores. A single group says no more than the score does.
+    fn groups(&self) -> Vec<(&'a GroupRecord, f64)> {
+        let scored =
+            self.problem.groups.iter().filter(|group| group.points > 0.0).filter_map(|group| {
+                Some((group, self.entry.groups.iter().find(|score| score.name == group.name)?.score))
+            });
+        Some(scored.collect::<Vec<_>>()).filter(|groups| groups.len() > 1).unwrap_or_default()
+    }
+
+    fn rows(&self) -> Vec<&'a TestResult> {
+        let failures = self.entry.tests.iter().filter(|test| test.verdict.is_failure()).count();
+        let mut room = [MOST_ROWS.saturating_sub(failures), MOST_ROWS];
+        let fits = |test: &&TestResult| {
+            let room = &mut room[usize::from(test.verdict.is_failure())];
+            room.checked_sub(1).map(|left| *room = left).is_some()
+        };
+        self.entry.tests.iter().filter(fits).collect()
+    }
+}

@@ -1,0 +1,160 @@
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::compare::Excerpts;
+use crate::content::Blob;
+use crate::results::*;
+
+/// A sample and a hidden test.
+fn problem() -> ProblemRecord {
+    let test = |name: &str| TestRecord {
+        name: name.into(),
+        sample: name == "sample",
+        input_hash: Digest::of_bytes(name.as_bytes()),
+        answer_hash: Digest::of_bytes(b""),
+    };
+    ProblemRecord {
+        id: "sum".into(),
+        time_limit_ms: 1000.0,
+        max_score: 100.0,
+        seed: Some(987_654_321),
+        tests: vec![test("sample"), test("secret")],
+        ..ProblemRecord::default()
+    }
+}
+
+/// Every text of the test starts with `mark`.
+fn failed(name: &str, mark: &str) -> TestResult {
+    let outputs = Excerpts::heads(format!("{mark}answer\n").as_bytes(), format!("{mark}output\n").as_bytes()).ok();
+    let failure = Failure { input: format!("{mark}input"), input_bytes: 1, outputs, stderr: format!("{mark}stderr") };
+    TestResult {
+        name: name.into(),
+        verdict: Verdict::WrongAnswer,
+        message: format!("{mark}message"),
+        failure: Some(failure.into()),
+        ..TestResult::default()
+    }
+}
+
+fn entry(student: &str) -> Entry {
+    Entry {
+        student: student.into(),
+        problem: "sum".into(),
+        verdict: Verdict::WrongAnswer,
+        score: Some(0.0),
+        max_score: 100.0,
+        message: "HIDDENsummary".into(),
+        tests: vec![failed("sample", "OPEN"), failed("secret", "HIDDEN")],
+        diagnosis: Some(Diagnosis {
+            kind: "index out of bounds".into(),
+            message: "HIDDENdiagnosis".into(),
+            test: Some("secret".into()),
+            file: Some("sum.py".into()),
+            line: Some(2),
+            shared_with: vec!["classmate".into()],
+        }),
+        ..Entry::default()
+    }
+}
+
+fn pages(entries: Vec<Entry>, extras: &Extras) -> BTreeMap<String, String> {
+    let files = render(&Results::new(vec![problem()], entries), extras).unwrap();
+    files.into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())).collect()
+}
+
+fn with_source(student: &str, text: &[u8]) -> Extras {
+    let submitted = Submitted { source: Source::single("sum.py", Blob::from_bytes(text)), command: None };
+    Extras { submissions: [((student.into(), "sum".into()), submitted)].into(), ..Extras::default() }
+}
+
+#[test]
+fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
+    let folder = tempfile::tempdir().unwrap();
+    let analysis = folder.path().join("analysis.md");
+    crate::files::write(&analysis, b"HIDDENanalysis").unwrap();
+    let pair =
+        Pair { problem: "sum".into(), students: ["me".into(), "classmate".into()], score: 1.0, passages: vec![] };
+    let extras = Extras {
+        documents: [("sum".into(), Documents { statement: None, analysis: Some(analysis) })].into(),
+        pictures: [(Digest::of_bytes(b"secret"), b"<svg/>".to_vec())].into(),
+        pairs: Some(vec![pair]),
+        ..with_source("classmate", b"HIDDENsource")
+    };
+    let pages = pages(vec![entry("me"), entry("classmate")], &extras);
+    let (coach, student) = (&pages[REPORT], &pages["students/me.html"]);
+
+    for part in ["input", "answer", "output", "stderr", "message"] {
+        assert!(student.contains(&format!("OPEN{part}")) || student.contains(&format!(">{part}<")), "{part}");
+    }
+    assert!(student.contains("index out of bounds") && student.contains("line 2"));
+    for secret in ["HIDDEN", "classmate", "987654321", "data:image", "<script"] {
+        assert!(coach.contains(secret) && !student.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn full_feedback_shows_hidden_tests_but_still_no_classmate() {
+    let page = &pages(vec![entry("me")], &Extras { feedback: Feedback::Full, ..Extras::default() })["students/me.html"];
+    assert!(page.contains("HIDDENinput") && page.contains("HIDDENstderr") && page.contains("HIDDENdiagnosis"));
+    assert!(!page.contains("classmate"));
+}
+
+#[test]
+fn a_student_sees_the_compilers_message_but_not_the_judges() {
+    let said = |student: &str, verdict| Entry { verdict, tests: vec![], diagnosis: None, ..entry(student) };
+    let pages = pages(vec![said("ce", Verdict::CompileError), said("je", Verdict::JudgeError)], &Extras::default());
+    assert!(pages["students/ce.html"].contains("HIDDENsummary"));
+    assert!(!pages["students/je.html"].contains("HIDDEN"));
+}
+
+#[test]
+fn a_test_that_moved_is_not_taken_for_the_sample_now_in_its_place() {
+    let stale = Entry { tests: vec![failed("secret", "HIDDEN")], ..entry("me") };
+    assert!(!pages(vec![stale], &Extras::default())["students/me.html"].contains("HIDDEN"));
+}
+
+#[test]
+fn a_languages_time_factor_is_shown_with_its_cause() {
+    let slow = Entry { time_limit_ms: Some(3000.0), language: Some("python".into()), ..entry("me") };
+    assert!(pages(vec![slow], &Extras::default()).values().all(|page| page.contains("3 s (3 × 1 s for python)")));
+}
+
+#[test]
+fn the_faulty_line_is_marked_and_bad_bytes_are_shown() {
+    let extras = with_source("me", b"x = 1\r\nprint(a[x]) # \xff\x1b\r\n");
+    let line = "<li class=\"fault\">print(a[x]) <i># \u{fffd}\\x1b</i>\n";
+    assert!(pages(vec![entry("me")], &extras).values().all(|page| page.matches(line).count() == 2));
+}
+
+#[test]
+fn a_huge_test_set_keeps_its_failures_in_view() {
+    let passed = TestResult { name: "easy".into(), verdict: Verdict::Accepted, ..TestResult::default() };
+    let tests = [vec![passed; 10_000], vec![failed("last", "HIDDEN")]].concat();
+    let page = &pages(vec![Entry { tests, ..entry("me") }], &Extras::default())["students/me.html"];
+    assert!(page.contains("<td>last") && page.contains("And 9701 more tests") && page.len() < 100_000);
+}
+
+#[test]
+fn plain_ids_name_their_pages() {
+    let pages = pages(["s01", "Ann Lee", "Нгуен"].map(entry).to_vec(), &Extras::default());
+    assert!(pages.keys().eq([REPORT, "students/Ann Lee.html", "students/s01.html", "students/Нгуен.html"]));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(32))]
+
+    #[test]
+    fn every_student_gets_a_safe_page_of_their_own(
+        ids in prop::collection::hash_set("(con|a|A|é|e\u{301}|\\.|/|_|#|%| |\0|я{150}){0,3}", 1..20),
+    ) {
+        let pages = pages(ids.iter().map(|id| entry(id)).collect(), &Extras::default());
+        let names: HashSet<_> = pages.keys().filter_map(|path| path.strip_prefix("students/")).map(str::to_lowercase).collect();
+        prop_assert_eq!(names.len(), ids.len());
+        for name in names {
+            prop_assert!(name.len() < 255 && !name.starts_with('.') && !name.starts_with("con."), "{}", name);
+            prop_assert!(!name.contains(['/', '#', '%', '\0']), "{}", name);
+        }
+    }
+}
