@@ -1,1 +1,137 @@
 //! Finds who submitted what.
+//!
+//! `tree` lists the files, `layout` or `pattern` says whose they are, `place` says which problem each is for,
+//! and `program` gathers the files that one program needs.
+
+mod layout;
+mod lms;
+mod names;
+mod outline;
+mod pattern;
+pub mod people;
+mod place;
+mod problems;
+mod program;
+mod roster;
+pub mod table;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use self::layout::Sorted;
+use self::pattern::Pattern;
+use self::place::Placer;
+use self::problems::Problems;
+use self::roster::Roster;
+pub use self::tree::RESULTS_MARK;
+use crate::cache::Cache;
+use crate::content::Source;
+use crate::language::Languages;
+
+pub struct Search<'a> {
+    /// The ids that may be matched.
+    pub problems: &'a [String],
+    /// The user named exactly these problems.
+    pub chosen: bool,
+    /// The ids of problems that are not graded now, so that their files are not taken for anything else.
+    pub others: &'a [String],
+    pub output_only: &'a [String],
+    pub languages: &'a Languages,
+    pub pattern: Option<&'a str>,
+    pub roster: Option<&'a Path>,
+    /// The coach's own files and folders, which may lie among the students'.
+    pub apart: &'a [PathBuf],
+    pub cache: &'a Cache,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Class {
+    /// In natural order, absentees included.
+    pub students: Vec<Student>,
+    pub unplaced: Vec<Unplaced>,
+    /// What editors, compilers and systems leave behind, and work for problems that are not graded now.
+    pub ignored: Vec<String>,
+    /// Every match that took more than a name.
+    pub notes: Vec<String>,
+    /// Such as `a Moodle download`.
+    pub layout: &'static str,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Student {
+    /// The name of the student's folder or file, or their number or login in a download.
+    pub id: String,
+    pub name: Option<String>,
+    /// By problem id.
+    pub submissions: BTreeMap<String, Submission>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Submission {
+    /// Relative to the class, such as `s04/camelot.cpp`. A zip counts as a folder.
+    pub file: String,
+    /// Or why it cannot be judged.
+    pub source: Result<Source, String>,
+    pub late: bool,
+    pub earlier_attempts: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unplaced {
+    pub file: String,
+    pub reason: String,
+}
+
+/// The class in a folder or a zip.
+pub fn find(path: &Path, search: &Search) -> Result<Class> {
+    let problems = Problems::new(search);
+    let pattern = search.pattern.map(|pattern| Pattern::new(pattern, &problems)).transpose()?;
+    let roster = search.roster.map(Roster::read).transpose()?;
+    let root = tree::read(path, search)?;
+    let Sorted { works, mut class } = match pattern {
+        Some(pattern) => pattern.sort(&root, search)?,
+        None => layout::sort(&root, search, &problems),
+    };
+
+    let placer = Placer::new(search, &problems, &works);
+    let mut placed: Vec<_> = works.par_iter().map(|(id, work)| placer.place(id, work)).collect();
+    let mut graded: BTreeSet<_> = placed.iter().flat_map(|one| one.student.submissions.keys().cloned()).collect();
+    if search.chosen || search.problems.len() == 1 {
+        graded.extend(search.problems.iter().cloned());
+    }
+    for mut one in placed.drain(..) {
+        one.doubt_what_is_sealed(&graded);
+        class.students.push(one.student);
+        class.unplaced.extend(one.unplaced);
+        class.ignored.extend(one.ignored);
+        class.notes.extend(one.notes);
+    }
+    if let Some(roster) = roster {
+        roster.apply(&mut class);
+    }
+    class.students.sort_by(|a, b| order((&a.id, a.name.as_deref()), (&b.id, b.name.as_deref())));
+    class.unplaced.sort_by(|a, b| alphanumeric_sort::compare_str(&a.file, &b.file));
+    class.ignored.sort_by(|a, b| alphanumeric_sort::compare_str(a, b));
+    Ok(class)
+}
+
+/// The natural order of two students, each an id and a name. A download's numbers mean nothing, so names go first there.
+pub fn order(a: (&str, Option<&str>), b: (&str, Option<&str>)) -> Ordering {
+    fn label<'a>((id, name): (&'a str, Option<&'a str>)) -> &'a str {
+        name.filter(|_| names::is_number(id)).unwrap_or(id)
+    }
+    alphanumeric_sort::compare_str(label(a), label(b)).then_with(|| alphanumeric_sort::compare_str(a.0, b.0))
+}
+
+impl Class {
+    fn cannot_place(&mut self, file: &str, reason: impl Into<String>) {
+        self.unplaced.push(Unplaced { file: file.into(), reason: reason.into() });
+    }
+}

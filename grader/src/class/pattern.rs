@@ -1,0 +1,142 @@
+//! `--pattern`: any layout, described by the user.
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
+
+use super::layout::{Item, Role, Sorted};
+use super::lms::Attempt;
+use super::problems::{Problems, single};
+use super::tree::{Found, Node};
+use super::{Search, names};
+
+pub struct Pattern<'a> {
+    text: &'a str,
+    problems: &'a Problems<'a>,
+    whole: Regex,
+    /// The part that ends with the student's folder, where students have folders.
+    home: Option<Regex>,
+}
+
+/// What a path says.
+#[derive(Debug, PartialEq)]
+pub struct Reading {
+    pub student: String,
+    pub role: Role,
+    /// How many parts of the path come before the student's own.
+    skipped: usize,
+}
+
+impl<'a> Pattern<'a> {
+    pub fn new(text: &'a str, problems: &'a Problems) -> Result<Self> {
+        let attempt = || {
+            let tidy = text.nfc().collect::<String>().replace('\\', "/");
+            let tidy = tidy.trim_start_matches("./").trim_matches('/');
+            ensure!(tidy.matches("{student}").count() == 1, "it needs {{student}}, once");
+            let student = tidy.find("{student}").unwrap_or(0);
+            let home = tidy[student..].find('/').map(|slash| &tidy[..student + slash]);
+            let whole = compile(tidy, "(?:/.*)?", problems)?;
+            Ok(Self { text, problems, whole, home: home.map(|home| compile(home, "/.*", problems)).transpose()? })
+        };
+        attempt()
+            .with_context(|| format!("cannot use --pattern {text:?}; one that works is '{{student}}/{{problem}}.*'"))
+    }
+
+    pub fn sort(&self, root: &Node, search: &Search) -> Result<Sorted> {
+        let top: Vec<_> = root.children(search.cache).into_iter().flat_map(|children| children.values()).collect();
+        let leaves: Vec<_> = top.par_iter().flat_map_iter(|node| node.leaves(search.cache)).collect();
+        let read = |shown: &str, found: &Found, wrapper: usize| {
+            let path = shown.get(wrapper..)?;
+            let (folder, name) = names::split(path);
+            let unzipped: String =
+                folder.split_terminator('/').map(|part| format!("{}/", names::unarchived(part))).collect();
+            let repaired = match found {
+                Found::Sealed(_) => format!("{}/", names::unarchived(name)),
+                _ => names::repair(name, search.languages),
+            };
+            let forms = [format!("{unzipped}{repaired}"), format!("{folder}{repaired}"), path.to_owned()];
+            let reading = forms.iter().find_map(|form| self.read(form));
+            reading.or_else(|| forms.iter().find_map(|form| self.read_home(form)))
+        };
+        let matches = |wrapper| {
+            let reads = |(shown, found): &(String, Found)| read(shown, found, wrapper);
+            leaves.iter().filter_map(reads).any(|reading| reading.role != Role::Spare)
+        };
+        // A zip often holds one folder with everything in it.
+        let wrapper = single(top.iter().filter(|node| node.holds_files())).map(|node| node.shown.len() + 1);
+        let Some(wrapper) = [0].into_iter().chain(wrapper).find(|wrapper| matches(*wrapper)) else {
+            let example = leaves.iter().find(|(_, found)| matches!(found, Found::File(_)));
+            let example = example.map_or(String::new(), |(shown, _)| format!("; the paths are like {shown:?}"));
+            bail!("no file matches --pattern {:?}{example}", self.text)
+        };
+
+        let mut sorted = Sorted::default();
+        sorted.class.layout = "laid out by --pattern";
+        let inside = top.iter().find(|node| node.holds_files()).and_then(|node| node.shown.get(..wrapper.max(1) - 1));
+        for (shown, found) in leaves {
+            let reading = read(&shown, &found, wrapper).filter(|_| inside.is_none_or(|top| shown.starts_with(top)));
+            match (reading, found) {
+                (_, Found::Clutter) => sorted.class.ignored.push(shown),
+                (None, _) => sorted.class.cannot_place(&shown, "it does not match --pattern"),
+                (Some(Reading { student, role, skipped }), found) => {
+                    let own = shown[wrapper..].splitn(skipped + 1, '/').last().unwrap_or_default().to_owned();
+                    let item = Item { shown, own, found, attempt: Attempt::default(), role };
+                    sorted.works.entry(student).or_default().items.push(item);
+                }
+            }
+        }
+        Ok(sorted)
+    }
+
+    pub fn read(&self, path: &str) -> Option<Reading> {
+        let captures = self.whole.captures(path)?;
+        let mut named = (0..captures.len()).filter_map(|index| captures.name(&format!("problem{index}")));
+        let role = match named.next().map(|name| self.problems.named(name.as_str())) {
+            None => Role::Unknown,
+            Some(problem) if named.all(|name| self.problems.named(name.as_str()) == problem) => {
+                Role::Problem(problem?.into())
+            }
+            Some(_) => return None,
+        };
+        reading(path, captures.name("student")?, role)
+    }
+
+    fn read_home(&self, path: &str) -> Option<Reading> {
+        reading(path, self.home.as_ref()?.captures(path)?.name("student")?, Role::Spare)
+    }
+}
+
+fn reading(path: &str, student: regex::Match, role: Role) -> Option<Reading> {
+    let skipped = path[..student.start()].matches('/').count() + usize::from(path[student.end()..].contains('/'));
+    let student = student.as_str().trim();
+    (!student.is_empty()).then(|| Reading { student: student.into(), role, skipped })
+}
+
+fn compile(pattern: &str, ending: &str, problems: &Problems) -> Result<Regex> {
+    let mut ids: Vec<_> = problems.ids().map(regex::escape).collect();
+    ids.sort_by_key(|id| std::cmp::Reverse(id.len()));
+    let (mut regex, mut rest, mut count) = (String::from("(?is)^"), pattern, 0);
+    while let Some(letter) = rest.chars().next() {
+        let marks = ["{student}", "{problem}", "**/", "**", "*", "?"];
+        let mark = marks.into_iter().find(|mark| rest.starts_with(mark));
+        let token = if rest == ".*" { rest } else { mark.unwrap_or(&rest[..letter.len_utf8()]) };
+        regex += &match token {
+            "{student}" => "(?<student>[^/]+?)".into(),
+            "{problem}" => {
+                count += 1;
+                format!("(?<problem{count}>{})", ids.join("|"))
+            }
+            "**/" => "(?:.*/)?".into(),
+            "**" => ".*".into(),
+            "*" => "[^/]*".into(),
+            "?" => "[^/]".into(),
+            // An executable has no extension.
+            ".*" => r"(?:\.[^./]*)?".into(),
+            "{" | "}" => bail!("only {{student}} and {{problem}} can stand in braces"),
+            literal => regex::escape(literal),
+        };
+        rest = &rest[token.len()..];
+    }
+    Ok(Regex::new(&format!("{regex}{ending}$"))?)
+}

@@ -1,0 +1,116 @@
+//! Which problem a name stands for.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Search, names};
+
+pub struct Problems<'a> {
+    /// The problems that are graded and those that are not, each with the words of its id.
+    all: Vec<(&'a str, Vec<String>)>,
+    graded: &'a [String],
+}
+
+impl<'a> Problems<'a> {
+    pub fn new(search: &Search<'a>) -> Self {
+        let all = search.problems.iter().chain(search.others).map(|id| (id.as_str(), words(id)));
+        Self { all: all.filter(|(_, words)| !words.is_empty()).collect(), graded: search.problems }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &'a str> {
+        self.all.iter().map(|(id, _)| *id)
+    }
+
+    pub fn is_graded(&self, id: &str) -> bool {
+        self.graded.iter().any(|graded| graded == id)
+    }
+
+    /// The problem, if just one is graded.
+    pub fn only(&self) -> Option<&'a str> {
+        if let [only] = self.graded { Some(only) } else { None }
+    }
+
+    /// The problem that has this name, but for letter case, punctuation and the marks of a copy.
+    pub fn named(&self, name: &str) -> Option<&'a str> {
+        let name = names::original(name);
+        self.ids().find(|id| *id == name).or_else(|| {
+            let words = words(name);
+            let same = self.all.iter().filter(|(_, known)| *known == words);
+            // `task1-1` is not `task11`, but `KnightMoves` is `knightmoves`.
+            let run_together = self.all.iter().filter(|(_, known)| joined(known) == joined(&words));
+            single(same).or_else(|| single(run_together)).map(|(id, _)| *id)
+        })
+    }
+
+    /// The one problem whose id is among the words of a name, as in `hw3_camelot_final`.
+    pub fn mentioned(&self, name: &str) -> Option<&'a str> {
+        let words = words(name);
+        let within = |part: &[String], whole: &[String]| whole.windows(part.len()).any(|window| window == part);
+        let found: Vec<_> = self.all.iter().filter(|(_, known)| within(known, &words)).collect();
+        let longest =
+            found.iter().filter(|(id, part)| !found.iter().any(|(other, whole)| other != id && within(part, whole)));
+        single(longest).map(|(id, _)| *id)
+    }
+
+    /// A student and a problem, from `s01_camelot` or `camelot - s01`.
+    pub fn split<'s>(&self, stem: &'s str) -> Option<(&'s str, &'a str)> {
+        let is_gap = |letter| matches!(letter, ' ' | '_' | '-' | '.');
+        let cuts = stem.match_indices(is_gap).map(|(at, _)| stem.split_at(at));
+        let found = cuts.flat_map(|(left, right)| [(left, right), (right, left)]).filter_map(|(student, problem)| {
+            let student = student.trim_matches(is_gap);
+            Some((student, self.named(problem.trim_matches(is_gap)).filter(|_| !student.is_empty())?))
+        });
+        found.min_by_key(|(student, _)| student.len())
+    }
+
+    /// The graded problem that a name may be a misspelling of.
+    pub fn nearest(&self, name: &str) -> Option<&'a str> {
+        let name = name.to_lowercase();
+        let close = |id: &&String| strsim::damerau_levenshtein(&id.to_lowercase(), &name) <= id.chars().count() / 4;
+        single(self.graded.iter().filter(close)).map(String::as_str)
+    }
+}
+
+pub fn single<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
+}
+
+/// `HW03_CamelotFinal` is `hw`, `3`, `camelot`, `final`.
+fn words(name: &str) -> Vec<String> {
+    let (mut words, mut previous) = (Vec::<String>::new(), ' ');
+    for letter in name.nfkc() {
+        if letter.is_alphanumeric() || letter == '+' {
+            let starts = !previous.is_alphanumeric()
+                || previous.is_numeric() != letter.is_numeric()
+                || previous.is_lowercase() && letter.is_uppercase();
+            if starts {
+                words.push(String::new());
+            }
+            if let Some(word) = words.last_mut() {
+                if word == "0" {
+                    word.clear();
+                }
+                word.extend(letter.to_lowercase().map(latin));
+            }
+        }
+        previous = letter;
+    }
+    words
+}
+
+/// Cyrillic letters that look Latin, which a keyboard left in the other layout gives.
+fn latin(letter: char) -> char {
+    if letter.is_ascii() {
+        return letter;
+    }
+    "авекмнорстх"
+        .chars()
+        .zip("abekmhopctx".chars())
+        .find(|(twin, _)| *twin == letter)
+        .map_or(letter, |(_, latin)| latin)
+}
+
+/// Words run together, with numbers kept apart.
+fn joined(words: &[String]) -> String {
+    words.iter().flat_map(|word| [word.as_str(), if names::is_number(word) { "." } else { "" }]).collect()
+}

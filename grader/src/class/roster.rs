@@ -1,0 +1,143 @@
+//! `--roster`: who is in the class, and what they are called.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use unicode_normalization::UnicodeNormalization;
+
+use super::people::{self, Person};
+use super::table::{Row, Table};
+use super::{Class, Student};
+
+const IDS: &str = "id studentid userid githubusername login username user folder idnumber sisloginid sisuserid \
+    identifier rosteridentifier code number email emailaddress номер код логин sbd mãsố mssv 学号 考号 编号";
+const NAMES: &str = "fullname name studentname realname student rosteridentifier identifier име имя фио ученик \
+    họvàtên họtên nombre nome nom 姓名";
+const FIRST_NAMES: &str = "firstname givenname first vorname prénom име имя";
+const LAST_NAMES: &str = "lastname surname familyname last nachname nom фамилия";
+
+pub struct Roster {
+    file: String,
+    heading: Option<Row>,
+    rows: Vec<Row>,
+}
+
+impl Roster {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut rows = Table::read(path)?.rows;
+        rows.retain(|row| !row.is_blank() && !row.cell(0).starts_with("# ") && row.cell(0) != "Points Possible");
+        let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let is_heading = |row: &Row| [IDS, NAMES, LAST_NAMES].iter().any(|headings| row.column(headings).is_some());
+        let heading = match rows.iter().take(10).position(is_heading) {
+            Some(at) => rows.drain(..=at).next_back(),
+            None => {
+                // A title fills one cell, and a heading in another language lacks the digits that every id has.
+                let title = rows.iter().take(10).position(|row| filled(row) > 1).unwrap_or(0);
+                let has_digit = |row: &Row| row.cells.iter().any(|cell| cell.contains(char::is_numeric));
+                let is_wide = rows[title..].iter().all(|row| filled(row) > 1);
+                rows.drain(..if is_wide { title } else { 0 });
+                (rows.len() > 1 && !has_digit(&rows[0]) && rows[1..].iter().all(has_digit)).then(|| rows.remove(0))
+            }
+        };
+        let mut seen = HashSet::new();
+        rows.retain(|row| {
+            heading.as_ref().is_none_or(|heading| heading.cells != row.cells) && seen.insert(row.cells.clone())
+        });
+        ensure!(!rows.is_empty(), "{} names no student; give each a row with an id and a name", path.display());
+        Ok(Self { file: path.display().to_string(), heading, rows })
+    }
+
+    /// Gives students their names, and adds the absentees.
+    pub fn apply(&self, class: &mut Class) {
+        let students: Vec<_> =
+            class.students.iter().map(|student| (student.id.as_str(), student.name.as_deref())).collect();
+        let (ids, names) = self.columns(&students);
+        let people: Vec<_> = self.rows.iter().map(|row| person(row, &ids, &names)).collect();
+        let matches = people::identify(&people, &students);
+
+        let mut unlisted: Vec<_> = class.students.iter().map(|student| Some(student.id.clone())).collect();
+        let mut taken: HashSet<_> = unlisted.iter().flatten().cloned().collect();
+        for ((row, person), found) in self.rows.iter().zip(people).zip(matches) {
+            let (name, place) = (person.names.first().cloned(), format!("{}, line {}", self.file, row.line));
+            match found {
+                Ok(index) => {
+                    unlisted[index] = None;
+                    let student = &mut class.students[index];
+                    student.name = name.filter(|name| *name != student.id).or(student.name.take());
+                }
+                Err(fits) if fits.is_empty() => {
+                    let Some(id) = person.ids.first().map(|id| id.nfc().collect()).or(name.clone()) else { continue };
+                    if taken.insert(id.clone()) {
+                        class.students.push(Student {
+                            name: name.filter(|name| *name != id),
+                            id,
+                            ..Student::default()
+                        });
+                    } else {
+                        class
+                            .notes
+                            .push(format!("{place}: {id} is listed twice; give each student an id of their own"));
+                    }
+                }
+                Err(fits) => {
+                    fits.iter().for_each(|index| unlisted[*index] = None);
+                    let ids: Vec<_> = fits.iter().map(|index| class.students[*index].id.as_str()).collect();
+                    let ids = ids.join(" or ");
+                    class
+                        .notes
+                        .push(format!("{place}: it is ambiguous whether this is {ids}; give each row its own id"));
+                }
+            }
+        }
+        let unlisted: Vec<_> = unlisted.into_iter().flatten().collect();
+        if !unlisted.is_empty() {
+            class.notes.push(format!("not in {}, but graded: {}", self.file, unlisted.join(", ")));
+        }
+    }
+
+    /// The columns of ids, the one that fits most students first, and the columns that make up a name.
+    fn columns(&self, students: &[(&str, Option<&str>)]) -> (Vec<usize>, Vec<usize>) {
+        let column = |headings| self.heading.as_ref()?.column(headings);
+        let width = self.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0).min(64);
+        let known: HashSet<_> = students.iter().map(|(id, _)| id.to_lowercase()).collect();
+        let count =
+            |column: usize, test: &dyn Fn(&str) -> bool| self.rows.iter().filter(|row| test(row.cell(column))).count();
+        let fits = |column: usize| count(column, &|cell| known.contains(&cell.to_lowercase()));
+        let is_name = |cell: &str| {
+            cell.contains(char::is_alphabetic) && !cell.contains(|letter: char| letter.is_numeric() || letter == '@')
+        };
+        let is_mostly_names = |column: &usize| count(*column, &is_name) * 2 > self.rows.len();
+
+        let mut ids: Vec<_> = IDS.split_whitespace().filter_map(column).collect();
+        let best = (0..width).rev().max_by_key(|column| fits(*column)).filter(|column| fits(*column) > 0);
+        let names = match (column(FIRST_NAMES), column(LAST_NAMES)) {
+            (Some(first), Some(last)) if first != last => vec![first, last],
+            _ => {
+                let named = NAMES
+                    .split_whitespace()
+                    .filter_map(column)
+                    .filter(|column| count(*column, &|cell| !cell.is_empty()) > 0);
+                let mut named: Vec<_> = named.collect();
+                named.sort_by_key(|column| Some(*column) == best);
+                let spaced = |column: &usize| (Some(*column) != best, count(*column, &|cell| cell.contains(' ')));
+                let guessed =
+                    (0..width).rev().filter(|column| !ids.contains(column)).filter(is_mostly_names).max_by_key(spaced);
+                Vec::from_iter(named.first().copied().or(guessed))
+            }
+        };
+        if ids.is_empty() {
+            ids.extend((0..width).filter(|column| !names.contains(column) && !is_mostly_names(column)).take(1));
+        }
+        ids.splice(0..0, best);
+        (ids, names)
+    }
+}
+
+fn person<'a>(row: &'a Row, ids: &[usize], names: &[usize]) -> Person<'a> {
+    let name: Vec<_> = names.iter().flat_map(|column| row.cell(*column).split_whitespace()).collect();
+    Person {
+        ids: ids.iter().map(|column| row.cell(*column)).filter(|id| !id.is_empty()).collect(),
+        names: Vec::from_iter((!name.is_empty()).then(|| name.join(" ").nfc().collect())),
+    }
+}

@@ -1,0 +1,86 @@
+//! CSV files as spreadsheets and gradebooks save them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::files;
+use crate::units::Size;
+
+const LARGEST: Size = Size::mib(64);
+
+pub struct Table {
+    pub separator: u8,
+    pub ends_lines_with_crlf: bool,
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    pub line: u64,
+    pub cells: Vec<String>,
+}
+
+impl Table {
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display();
+        ensure!(files::open(path)?.1.len() <= LARGEST.0, "{name} is over {LARGEST}, the limit");
+        let text = files::read_text(path)?;
+        if text.starts_with("PK\x03\x04") || text.contains('\0') {
+            bail!("{name} is not a CSV file; save it as \"CSV UTF-8\"");
+        }
+        if let Some(line) = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
+            bail!("{name}, line {}: the text is not UTF-8; save the file as \"CSV UTF-8\"", line + 1);
+        }
+        // Excel's way to name the separator.
+        let text = if text.starts_with("sep=") { &text[text.find('\n').unwrap_or(0)..] } else { &text };
+        let mut best: Option<Self> = None;
+        // A comma comes last, since names and numbers hold commas too.
+        for separator in *b"\t;|," {
+            let table = Self::parse(text, separator).with_context(|| format!("cannot read {name}"))?;
+            if best.as_ref().is_none_or(|best| table.evenness() > best.evenness()) {
+                best = Some(table);
+            }
+        }
+        best.filter(|table| !table.rows.iter().all(Row::is_blank)).with_context(|| format!("{name} is empty"))
+    }
+
+    fn parse(text: &str, separator: u8) -> Result<Self> {
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
+        let row = |record: csv::StringRecord| {
+            // A record's position is where the one before it ended.
+            let (line, start) = record.position().map_or((1, 0), |position| (position.line(), position.byte()));
+            let ends = text.bytes().skip(start as usize).take_while(|byte| b"\r\n".contains(byte));
+            let line = line + ends.filter(|byte| *byte == b'\n').count() as u64;
+            Row { line, cells: record.iter().map(str::to_owned).collect() }
+        };
+        let rows = reader.records().map(|record| record.map(row)).collect::<Result<_, _>>()?;
+        Ok(Self { separator, ends_lines_with_crlf: text.contains("\r\n"), rows })
+    }
+
+    /// How many rows have several cells, none of them left in quotes.
+    fn evenness(&self) -> usize {
+        let is_torn = |cell: &String| cell.matches('"').count() % 2 == 1 && cell.ends_with('"');
+        self.rows.iter().filter(|row| row.cells.len() > 1 && !row.cells.iter().any(is_torn)).count()
+    }
+}
+
+impl Row {
+    /// Without spaces around it; empty past the end of the row.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.cells.iter().all(|cell| cell.trim().is_empty())
+    }
+
+    /// The first column whose heading is one of `headings`, which are in lower case with nothing but letters.
+    pub fn column(&self, headings: &str) -> Option<usize> {
+        let plain: Vec<String> = self.cells.iter().map(|cell| super::people::words(cell).concat()).collect();
+        headings.split_whitespace().find_map(|heading| plain.iter().position(|cell| cell == heading))
+    }
+}

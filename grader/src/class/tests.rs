@@ -1,0 +1,465 @@
+use std::fs;
+use std::io::{Cursor, Write};
+
+use proptest::prelude::*;
+use tempfile::TempDir;
+use zip::write::SimpleFileOptions;
+
+use super::layout::Role;
+use super::*;
+
+const MAIN: &str = "int main() {}";
+
+/// A class on disk. A path through `x.zip/` makes a zip, and one that ends with `/` an empty folder.
+struct Lab {
+    folder: TempDir,
+    problems: Vec<String>,
+    others: Vec<String>,
+    output_only: Vec<String>,
+    pattern: Option<&'static str>,
+    roster: Option<PathBuf>,
+    languages: Languages,
+    cache: Cache,
+}
+
+fn packed(files: &[(&str, &str)]) -> BTreeMap<String, Vec<u8>> {
+    let (mut plain, mut zips) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for (path, text) in files {
+        match path.split_once(".zip/") {
+            Some((zip, inner)) => zips.entry(format!("{zip}.zip")).or_default().push((inner, *text)),
+            None => drop(plain.insert(path.to_string(), text.as_bytes().to_vec())),
+        }
+    }
+    for (name, files) in zips {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (path, bytes) in packed(&files) {
+            zip.start_file(path, SimpleFileOptions::default()).unwrap();
+            zip.write_all(&bytes).unwrap();
+        }
+        plain.insert(name, zip.finish().unwrap().into_inner());
+    }
+    plain
+}
+
+impl Lab {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        for (path, bytes) in packed(files) {
+            let full = folder.path().join("top").join(&path);
+            if path.ends_with('/') {
+                fs::create_dir_all(full).unwrap()
+            } else {
+                crate::files::write(&full, &bytes).unwrap()
+            }
+        }
+        Self {
+            folder,
+            problems: vec!["camelot".into(), "chess".into()],
+            others: Vec::new(),
+            output_only: Vec::new(),
+            pattern: None,
+            roster: None,
+            languages: Languages::new(&BTreeMap::new()).unwrap(),
+            cache: Cache::temporary().unwrap(),
+        }
+    }
+
+    /// Every file gets a program of its own.
+    fn of(paths: &[&str]) -> Self {
+        let texts: Vec<_> =
+            paths.iter().map(|path| format!("{MAIN} // {}", crate::content::Digest::of(path))).collect();
+        Self::new(&paths.iter().copied().zip(texts.iter().map(String::as_str)).collect::<Vec<_>>())
+    }
+
+    fn problems(self, ids: &str) -> Self {
+        Self { problems: ids.split(' ').map(str::to_owned).collect(), ..self }
+    }
+
+    fn roster(self, text: &str) -> Self {
+        let path = self.folder.path().join("roster.csv");
+        fs::write(&path, text).unwrap();
+        Self { roster: Some(path), ..self }
+    }
+
+    fn search(&self) -> Search<'_> {
+        Search {
+            problems: &self.problems,
+            chosen: self.problems.len() == 1,
+            others: &self.others,
+            output_only: &self.output_only,
+            languages: &self.languages,
+            pattern: self.pattern,
+            roster: self.roster.as_deref(),
+            apart: &[],
+            cache: &self.cache,
+        }
+    }
+
+    fn find_in(&self, path: &str) -> Class {
+        find(&self.folder.path().join("top").join(path), &self.search()).unwrap()
+    }
+
+    fn find(&self) -> Class {
+        self.find_in("")
+    }
+}
+
+/// `student problem files`, with the entry first; then `? file` for what was not placed.
+fn lines(class: &Class) -> Vec<String> {
+    let mut lines = Vec::new();
+    for Student { id, name, submissions } in &class.students {
+        let who = name.as_ref().map_or(id.clone(), |name| format!("{id}={name}"));
+        lines.extend(submissions.is_empty().then(|| who.clone()));
+        for (problem, submission) in submissions {
+            let files = submission.source.as_ref().map_or("JE".into(), |source| {
+                let rest = source.files.keys().filter(|file| Some(*file) != source.entry.as_ref());
+                source.entry.iter().chain(rest).cloned().collect::<Vec<_>>().join(" ")
+            });
+            lines.push(format!("{who} {problem} {files}{}", if submission.late { " late" } else { "" }));
+        }
+    }
+    lines.extend(class.unplaced.iter().map(|unplaced| format!("? {}", unplaced.file)));
+    lines
+}
+
+#[track_caller]
+fn check(lab: Lab, expected: &[&str]) -> Class {
+    let class = lab.find();
+    assert_eq!(lines(&class), expected);
+    class
+}
+
+#[test]
+fn a_folder_for_each_student() {
+    let lab = Lab::of(&[
+        "s10/Camelot (1).CPP",
+        "s10/chess.cpp.txt",
+        "s2/camelot/main.cpp",
+        "s2/hw/CHESS.py",
+        "s2/notes.pdf",
+        "s3/",
+        "s4.zip/work/inner.zip/сhess.c",
+        "Иван/hw3_camelot_final.cpp",
+        "Иван/chses.cpp",
+    ]);
+    let expected = [
+        "s2 camelot main.cpp",
+        "s2 chess CHESS.py",
+        "s3",
+        "s4 chess сhess.c",
+        "s10 camelot Camelot.cpp",
+        "s10 chess chess.cpp",
+        "Иван camelot hw3_camelot_final.cpp",
+        "? s2/notes.pdf",
+        "? Иван/chses.cpp",
+    ];
+    let class = check(lab, &expected);
+    assert_eq!(class.notes, ["Иван/hw3_camelot_final.cpp was taken for camelot"]);
+    assert!(class.unplaced[1].reason.contains("if it is for chess"));
+}
+
+#[test]
+fn droppings_are_ignored_unless_they_are_all_there_is() {
+    let elf = "\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0";
+    let mut files = vec![("a/camelot", elf), ("a/chess", elf), ("b/camelot.sh", "#!/bin/sh"), ("b/chess.cpp~", MAIN)];
+    let droppings = ["a/camelot.cpp", "a/camelot.cpp~", "a/camelot.o", "a/.git/x", "__MACOSX/a/._camelot.cpp"];
+    files.extend(droppings.map(|path| (path, MAIN)));
+    let class =
+        check(Lab::new(&files), &["a camelot camelot.cpp", "a chess chess", "b camelot camelot.sh", "? b/chess.cpp~"]);
+    assert_eq!(class.ignored.len(), 5);
+}
+
+#[test]
+fn rival_files_are_named_and_copies_are_not_rivals() {
+    let lab =
+        Lab::of(&["a/camelot.cpp", "a/camelot.py", "b/chess.cpp", "b/chess (1).cpp", "c/chess.cpp", "c/old/chess.cpp"]);
+    let class = check(lab, &["a camelot JE", "b chess JE", "c chess chess.cpp", "? c/old/chess.cpp"]);
+    let why = class.students[0].submissions["camelot"].source.clone().unwrap_err();
+    assert!(why.contains("a/camelot.cpp") && why.contains("a/camelot.py"), "{why}");
+    check(Lab::new(&[("a/chess.cpp", MAIN), ("a/chess/chess.cpp", MAIN), ("b/", "")]), &["a chess chess.cpp", "b"]);
+}
+
+#[test]
+fn a_program_gets_what_it_asks_for_and_nothing_of_a_classmate() {
+    let lab = Lab::new(&[
+        (
+            "a/camelot.cpp",
+            "#include \"Board.h\"\n#include \"../b/secret.h\"\nint far(int);\nvoid bfs() {}\nint main() {}",
+        ),
+        ("a/board.h", "struct Board { int size(); };"),
+        ("a/board.cpp", "#include \"board.h\"\nint Board::size() { return 8; }"),
+        ("a/extra.cpp", "int far(int x) { return x; }"),
+        ("a/bfs.cpp", "void bfs() { draft"),
+        ("a/chess.py", "import sys, moves\nfrom lib import grid"),
+        ("a/moves.py", ""),
+        ("a/lib/__init__.py", ""),
+        ("a/lib/grid.py", ""),
+        ("b/secret.h", ""),
+        ("b/camelot/Main.java", "class Main { /* Draft */ public static void main(String[] a) { new Board(); } }"),
+        ("b/camelot/Board.java", "class Board {}"),
+        ("b/camelot/Draft.java", "class Draft {"),
+        ("b/chess/run.py", "import solve"),
+        ("b/chess/solve.py", "pass"),
+        ("c/camelot.go", "func main() { far() }"),
+        ("c/util.go", "func far() {}"),
+        ("c/chess.pas", "uses\n Moves;"),
+        ("c/moves.pas", "unit Moves;"),
+    ]);
+    let expected = [
+        "a camelot camelot.cpp Board.h board.cpp board.h extra.cpp",
+        "a chess chess.py lib/__init__.py lib/grid.py moves.py",
+        "b camelot Main.java Board.java",
+        "b chess run.py solve.py",
+        "c camelot camelot.go util.go",
+        "c chess chess.pas moves.pas",
+        "? a/bfs.cpp",
+        "? b/camelot/Draft.java",
+        "? b/secret.h",
+    ];
+    check(lab, &expected);
+}
+
+#[test]
+fn with_one_problem_any_name_will_do_but_another_problems() {
+    let lab =
+        || Lab::of(&["a/camelot.cpp", "a/chess.cpp", "b/chess.cpp", "c/main.cpp", "c/brute.cpp"]).problems("camelot");
+    let placed = ["a camelot camelot.cpp", "b", "c camelot main.cpp"];
+    check(Lab { others: vec!["chess".into()], ..lab() }, &[&placed[..], &["? c/brute.cpp"]].concat());
+    check(lab(), &[&placed[..], &["? a/chess.cpp", "? b/chess.cpp", "? c/brute.cpp"]].concat());
+}
+
+#[test]
+fn flat_folders() {
+    let lab = Lab::new(&[("a.cpp", "#include \"b.h\""), ("b.h", ""), ("b.c.py", "import a"), ("c.sh", "#!/bin/sh")]);
+    check(lab.problems("sum"), &["a sum a.cpp", "b.c sum b.c.py", "c sum c.sh", "? b.h"]);
+    let lab = Lab::of(&["s_1_camelot.cpp", "chess - s_1.py", "s2.cpp"]);
+    check(lab, &["s_1 camelot s_1_camelot.cpp", "s_1 chess chess - s_1.py", "? s2.cpp"]);
+    check(Lab::of(&["camelot/s1.cpp", "chess/s1/main.cpp"]), &["s1 camelot s1.cpp", "s1 chess main.cpp"]);
+}
+
+#[test]
+fn wrappers_are_looked_through_and_a_lone_student_is_not() {
+    let one = ["s1 chess chess.cpp"];
+    for path in
+        ["s1/chess.cpp", "s1/chess/chess.cpp", "s1/src/chess.cpp", "s1/homework/chess.cpp", "s1/w.zip/chess.cpp"]
+    {
+        check(Lab::of(&[path]), &one);
+    }
+    assert_eq!(lines(&Lab::of(&["s1/chess.cpp"]).find_in("s1")), one);
+    assert_eq!(lines(&Lab::of(&["7a.zip/7a/s1/chess.cpp"]).find_in("7a.zip")), one);
+    check(Lab::of(&["hw-3-submissions/hw-3-s1/chess.cpp"]), &one);
+    let two = ["s1 chess chess.cpp", "s2 chess chess.cpp"];
+    check(Lab::of(&["players/day1/s1/chess/chess.cpp", "players/day1/s2/chess/chess.cpp"]), &two);
+    check(Lab::of(&["source/s1/chess.cpp", "source/s2/chess.cpp", "data/chess/1.in"]), &[two[0], two[1], "? data"]);
+}
+
+#[test]
+fn moodle_in_every_form() {
+    let lab = Lab::of(&[
+        "d.zip/Student A_11_assignsubmission_file/chess.cpp",
+        "d.zip/Student A_12_assignsubmission_file_/sub/chess.cpp",
+        "d.zip/Học Sinh_13_assignsubmission_file_my_chess.cpp",
+        "d.zip/Student D_14_assignsubmission_onlinetext/onlinetext.html",
+        "d.zip/Default team_assignsubmission_file/chess.cpp",
+    ]);
+    let expected = [
+        "Default team chess chess.cpp",
+        "13=Học Sinh chess my_chess.cpp",
+        "11=Student A chess chess.cpp",
+        "12=Student A chess chess.cpp",
+        "14=Student D",
+        "? d.zip/Student D_14_assignsubmission_onlinetext/onlinetext.html",
+    ];
+    check(lab, &expected);
+}
+
+#[test]
+fn canvas_counts_the_latest_upload() {
+    let lab = Lab::new(&[
+        ("a_31_900_task.cpp", "old"),
+        ("a_LATE_31_1000_task-2.cpp", "#include \"util.h\""),
+        ("a_31_902_util-1.h", ""),
+        ("a_31_903_task-1.cpp", MAIN),
+        ("LATE_anon_aB3xZ_904_task-1-1.py", ""),
+    ]);
+    let expected = ["31=a task task.cpp util.h late", "31=a task-1 task-1.cpp", "aB3xZ task-1 task-1.py late"];
+    let class = check(lab.problems("task task-1"), &expected);
+    assert_eq!(class.students[0].submissions["task"].earlier_attempts, ["a_31_900_task.cpp"]);
+}
+
+#[test]
+fn blackboard_and_brightspace_count_the_latest_attempt() {
+    let lab = Lab::of(&[
+        "HW_3_a_1_attempt_2021-12-10-22-29-43_chess.cpp",
+        "HW_3_a_1_attempt_2021-12-10-22-29-43.txt",
+        "HW_3_a_1_attempt_2021-12-11-08-00-00_chess.py",
+        "HW_3_b2_attempt_2021-12-10-22-29-43.txt",
+    ]);
+    check(lab, &["a_1 chess chess.py", "b2"]);
+    let lab = Lab::of(&[
+        "27-44 - Student A - Dec 5, 2024 1149 AM - Sum.zip/chess.cpp",
+        "27-44 - Student A - Dec 5, 2024 105 PM - chess.py",
+        "27-44 - Student A - Nov 30, 2024 1159 PM/chess.c",
+        "index.html",
+    ]);
+    let class = check(lab, &["27=Student A chess chess.py"]);
+    assert_eq!(class.students[0].submissions["chess"].earlier_attempts.len(), 2);
+}
+
+#[test]
+fn a_student_cannot_pose_as_a_download() {
+    let lab = Lab::of(&["a/x_1_assignsubmission_file/chess.cpp", "b/chess.cpp"]);
+    check(lab, &["a chess chess.cpp", "b chess chess.cpp"]);
+}
+
+#[test]
+fn what_cannot_be_opened_costs_only_its_student() {
+    let lab = Lab::of(&[
+        "a/chess.cpp",
+        "b/work.zip",
+        "c.rar",
+        "d/chess.cpp",
+        "d/old.7z",
+        "e/1.zip/2.zip/3.zip/4.zip/5.zip/6.zip/chess.c",
+    ]);
+    let placed = ["a chess chess.cpp", "b chess JE", "c chess JE", "d chess chess.cpp", "e chess JE"];
+    assert_eq!(lines(&lab.find())[..5], placed);
+}
+
+#[test]
+fn links_and_pipes_are_named_and_never_opened() {
+    let lab = Lab::of(&["a/chess.cpp", "b/"]);
+    let top = lab.folder.path().join("top");
+    std::os::unix::fs::symlink("../a/chess.cpp", top.join("b/chess.cpp")).unwrap();
+    std::os::unix::fs::symlink("a", top.join("c")).unwrap();
+    rustix::fs::mkfifoat(rustix::fs::CWD, top.join("b/camelot.cpp"), rustix::fs::Mode::RWXU).unwrap();
+    check(lab, &["a chess chess.cpp", "b", "? b/camelot.cpp", "? b/chess.cpp", "? c"]);
+}
+
+#[test]
+fn outputs_are_a_submission_to_an_output_only_problem() {
+    let lab =
+        Lab::of(&["a/maze/1.out", "a/maze/2.out", "a/chess.cpp", "b/all.zip/output_01.txt"]).problems("chess maze");
+    let expected = ["a chess chess.cpp", "a maze 1.out 2.out", "b maze output_01.txt"];
+    check(Lab { output_only: vec!["maze".into()], ..lab }, &expected);
+}
+
+#[test]
+fn a_pattern_describes_any_layout() {
+    let lab = Lab::new(&[
+        ("7a/s1/Chess (1).cpp", "#include \"u.h\""),
+        ("7a/s1/u.h", ""),
+        ("7a/s1/draft.cpp", ""),
+        ("7b/s2.zip/chess.py", ""),
+        ("7b/s3.zip", "damaged"),
+        ("x.cpp", ""),
+    ]);
+    let expected =
+        ["s1 chess Chess.cpp u.h", "s2 chess chess.py", "s3 chess JE", "? 7a/s1/draft.cpp", "? 7b/s3.zip", "? x.cpp"];
+    check(Lab { pattern: Some("*/{student}/{problem}.*"), ..lab }, &expected);
+    for (pattern, cause) in
+        [("{problem}.*", "needs {student}"), ("{student}/{task}", "braces"), ("x/{student}", "a/chess.c")]
+    {
+        let lab = Lab { pattern: Some(pattern), ..Lab::of(&["a/chess.c"]) };
+        let error = format!("{:#}", find(&lab.folder.path().join("top"), &lab.search()).unwrap_err());
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_roster_gives_names_and_absentees_however_it_is_saved() {
+    let rosters = [
+        "id,name\ns1,Student A\ns2,Student B\n",
+        "s1,Student A\ns2,Student B",
+        "\u{feff}Class 7a;\r\n;\r\nName;ID\r\nStudent A ; S1\r\n\r\nStudent B;s2\r\n",
+        "No.\tFirst name\tSurname\tLogin\n1\tStudent\tA\ts1\n2\tStudent\tB\ts2\n",
+        "Tunnus,Nimi\ns1,Student A\ns2,Student B\n",
+    ];
+    for roster in rosters {
+        let lab = Lab::of(&["s1/chess.c", "s3/"]).roster(roster);
+        let class = check(lab, &["s1=Student A chess chess.c", "s2=Student B", "s3"]);
+        assert!(class.notes[0].ends_with("but graded: s3"));
+    }
+    let lab = Lab::of(&["sinhhoc_31_900_chess.c", "b_32_901_chess.c"]).roster("Học Sinh\nStudent C\n");
+    check(lab, &["31=Học Sinh chess chess.c", "Student C", "32=b chess chess.c"]);
+}
+
+#[test]
+fn namesakes_in_a_roster_are_not_guessed() {
+    let lab = Lab::of(&["Student A/chess.c"]).roster("email,name\nx@example.org,Student A\ny@example.org,A Student\n");
+    assert!(lab.find().notes.iter().all(|note| !note.contains("ambiguous")));
+    let lab = Lab::of(&["student_a/chess.c"]).roster("email,name\nx@example.org,Student A\ny@example.org,A Student\n");
+    assert!(check(lab, &["student_a chess chess.c"]).notes[0].contains("line 2: it is ambiguous"));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(96))]
+
+    #[test]
+    fn a_pattern_reads_back_what_it_describes(
+        student in "[a-zЯ0-9]([a-zЯ0-9 ._()+-]{0,8}[a-zЯ0-9])?",
+        problem in prop::sample::select(vec!["sum", "a+b", "task-1", "task"]),
+        pattern in prop::sample::select(vec![
+            "{student}/{problem}.*", "{student}_{problem}.*", "{problem}/{student}.*", "{problem} - {student}.*",
+            "**/{student}/{problem}/*", "hw[1]/{student}/{problem}/{problem}.*",
+        ]),
+    ) {
+        let lab = Lab::new(&[]).problems("sum a+b task-1 task");
+        let search = lab.search();
+        let problems = Problems::new(&search);
+        let path = pattern.replace("**", "x/y").replace(".*", ".cpp").replace('*', "m.c");
+        let path = path.replace("{problem}", &problem.to_uppercase()).replace("{student}", &student);
+        let reading = Pattern::new(pattern, &problems).unwrap().read(&path).unwrap();
+        prop_assert_eq!((reading.student, reading.role), (student, Role::Problem(problem.into())));
+    }
+
+    #[test]
+    fn a_name_is_repaired_whatever_was_added(
+        stem in "[A-Za-zЯ][a-z0-9_]{0,6}",
+        extension in "cpp|CPP|Py|java|h",
+        copy in r"( ?\([1-9]\)| - Copy| copy){0,2}",
+        ending in r"(\.txt| \(1\)\.TXT)?",
+    ) {
+        let languages = Languages::new(&BTreeMap::new()).unwrap();
+        let repaired = names::repair(&format!("{stem}{copy}.{extension}{ending}"), &languages);
+        prop_assert_eq!(&repaired, &format!("{stem}.{}", extension.to_lowercase()));
+        prop_assert_eq!(names::repair(&repaired, &languages), repaired);
+    }
+
+    #[test]
+    fn a_download_gives_back_the_student_and_the_file(
+        name in "[a-zя]{1,8}",
+        id in 1..2000u32,
+        own in "[a-z0-9][a-z0-9_ -]{0,10}\\.cpp",
+    ) {
+        let entries = [
+            format!("{name}_{id}_assignsubmission_file_{own}"),
+            format!("{name}_{id}_attempt_2024-01-02-03-04-05_{own}"),
+            format!("{id}-7 - {name} - Jan 2, 2024 304 AM - {own}"),
+            format!("{name}_LATE_{id}_207797_{own}"),
+        ];
+        for (entry, (system, _)) in entries.iter().zip(lms::SYSTEMS) {
+            let (read_as, upload) = lms::SYSTEMS.iter().find_map(|(system, read)| Some((*system, read(entry)?))).unwrap();
+            prop_assert_eq!((read_as, &upload.own), (system, &own));
+            prop_assert!(upload.id.ends_with(&id.to_string()));
+        }
+    }
+
+    #[test]
+    fn no_file_is_dropped_silently(
+        paths in prop::collection::btree_set(
+            r"(s1/|s2/|s3\.zip/|class/|)(chess/|src/|old/|w\.zip/|)(chess|Camelot|main|x_chess|s1|chess \(1\))\.(cpp|py|h|exe|txt|rar)",
+            1..7,
+        ),
+        problems in "chess|camelot chess",
+    ) {
+        let class = Lab::of(&paths.iter().map(String::as_str).collect::<Vec<_>>()).problems(&problems).find();
+        let submissions = || class.students.iter().flat_map(|student| student.submissions.values());
+        for path in &paths {
+            let is_at = |named: &String| path == named || path.starts_with(&format!("{named}/"));
+            let is_judged = submissions().any(|one| one.file == *path || one.source.as_ref().is_err_and(|why| why.contains(path)));
+            let is_listed = class.unplaced.iter().map(|unplaced| &unplaced.file).chain(&class.ignored).any(is_at);
+            prop_assert!(is_judged || is_listed, "{path} in {class:?}");
+        }
+    }
+}
