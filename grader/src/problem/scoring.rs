@@ -12,6 +12,8 @@ pub struct Group {
     pub members: Vec<Member>,
     /// Earlier groups, by index, of which no test may fail.
     pub requires: Vec<usize>,
+    /// Under [`Scoring::Each`], the tests after the first one that fails earn nothing.
+    pub stops: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -69,13 +71,13 @@ impl Group {
         let tests: Vec<usize> = tests.into_iter().collect();
         let worth = if scoring == Scoring::Each { points / tests.len() as f64 } else { points };
         let members = tests.into_iter().map(|test| Member { test, worth }).collect();
-        Self { name: name.to_owned(), points, scoring, members, requires: Vec::new() }
+        Self { name: name.to_owned(), points, scoring, members, ..Self::default() }
     }
 
     /// Whether this award leaves nothing to gain from the group's later tests.
     pub fn is_lost_by(&self, member: &Member, award: Award) -> bool {
         match self.scoring {
-            Scoring::Each => false,
+            Scoring::Each => self.stops && award == Award::NONE,
             Scoring::All => award.falls_short(member.worth),
             Scoring::Min => award == Award::NONE,
         }
@@ -85,7 +87,10 @@ impl Group {
     pub fn score(&self, awards: impl Iterator<Item = Award>) -> f64 {
         let mut pairs = self.members.iter().zip(awards);
         match self.scoring {
-            Scoring::Each => pairs.map(|(member, award)| award.points(member.worth)).sum(),
+            Scoring::Each => {
+                let counted = pairs.take_while(|(member, award)| !self.is_lost_by(member, *award));
+                counted.map(|(member, award)| award.points(member.worth)).sum()
+            }
             Scoring::All if pairs.any(|(member, award)| award.falls_short(member.worth)) => 0.0,
             Scoring::All => self.points,
             Scoring::Min => pairs.map(|(member, award)| award.points(member.worth)).reduce(f64::min).unwrap_or(0.0),

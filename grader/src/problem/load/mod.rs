@@ -1,9 +1,18 @@
 //! One loader for each format. Each yields the one [`Problem`], and reads no test's contents.
 
+mod bulgarian;
+mod cms;
+mod jury;
+mod kattis;
 mod native;
 mod order;
 mod package;
 mod pairs;
+mod polygon;
+mod properties;
+mod themis;
+mod xml;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 
@@ -38,7 +47,21 @@ pub struct Home<'a> {
 type Loader = fn(&Package) -> Result<Problem>;
 
 /// The file that marks each format. Where a folder has several, the first decides.
-const FORMATS: [(&str, Loader); 2] = [(native::MARKER, native::load), ("init.yml", refuse_dmoj)];
+const FORMATS: [(&str, Loader); 13] = [
+    (native::MARKER, native::load),
+    (kattis::MARKER, kattis::load),
+    (kattis::DOMJUDGE_MARKER, kattis::load),
+    (polygon::MARKER, polygon::load),
+    (cms::MARKER, cms::load),
+    (cms::SOURCE_MARKER, cms::load),
+    ("task.toml", refuse_task_toml),
+    (cms::PLAN_FILE, cms::load),
+    (themis::MARKERS[0], themis::load),
+    (themis::MARKERS[1], themis::load),
+    (bulgarian::MARKERS[0], bulgarian::load),
+    (bulgarian::MARKERS[1], bulgarian::load),
+    ("init.yml", refuse_dmoj),
+];
 
 /// Loads a folder or a zip.
 pub fn load(path: &Path, surroundings: &Surroundings) -> Result<Problem> {
@@ -54,7 +77,7 @@ pub fn load(path: &Path, surroundings: &Surroundings) -> Result<Problem> {
 
 /// Whether this is the file that defines a problem, such as problem.toml.
 pub fn is_marker(path: &Path) -> bool {
-    FORMATS.iter().any(|(marker, _)| path.ends_with(marker)) && path.is_file()
+    FORMATS.iter().any(|(marker, _)| path.file_name().is_some_and(|name| name == *marker)) && path.is_file()
 }
 
 /// Whether this folder declares itself a problem.
@@ -71,6 +94,10 @@ pub fn is_archive(path: &Path) -> bool {
 pub fn id_of(path: &Path) -> String {
     let name = if is_archive(path) { path.file_stem() } else { path.file_name() };
     name.map_or_else(|| "problem".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+fn refuse_task_toml(package: &Package) -> Result<Problem> {
+    bail!("{}: task.toml is not supported; have task-maker build the task first", package.shown("task.toml").display())
 }
 
 fn refuse_dmoj(package: &Package) -> Result<Problem> {

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::{Home, Surroundings, id_of};
 use crate::archive::{self, Links};
 use crate::content::{Blob, Source};
+use crate::files;
 use crate::problem::{ChosenLimits, Code, Defaults, Limits, Problem, Program};
 
 const MOST_FILES: usize = 1_000_000;
@@ -46,6 +47,12 @@ pub fn is_plain_name(name: &str) -> bool {
 
 pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A file's name without its extension.
+pub fn stem(path: &str) -> &str {
+    let name = base_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 pub fn lies_in(path: &str, folder: &str) -> bool {
@@ -134,6 +141,20 @@ impl<'a> Package<'a> {
         self.has(name).then(|| self.path(name)).transpose()
     }
 
+    pub fn optional_text(&self, name: &str) -> Result<Option<String>> {
+        self.optional(name)?.map(|path| files::read_text(&path)).transpose()
+    }
+
+    /// Stops at something in a file that would change verdicts or scores if it were ignored.
+    pub fn refuse_if(&self, is_used: bool, file: &str, what: &str) -> Result<()> {
+        ensure!(
+            !is_used,
+            "{}: {what} is not supported, and judging without it would be wrong",
+            self.shown(file).display()
+        );
+        Ok(())
+    }
+
     pub fn blob(&self, name: &str) -> Result<Blob> {
         self.surroundings.cache.read(&self.path(name)?)
     }
@@ -188,6 +209,9 @@ impl<'a> Package<'a> {
     pub fn source(&self, name: &str, include: &[&str]) -> Result<Source> {
         let own = include.iter().filter_map(|folder| self.path(folder).ok()?.canonicalize().ok());
         let include: Vec<PathBuf> = own.chain(self.surroundings.include.iter().cloned()).collect();
+        for file in self.walk(name)? {
+            self.admit(file)?;
+        }
         Source::read(&self.path(name)?, &self.boundary, &include)
     }
 

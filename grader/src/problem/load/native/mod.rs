@@ -8,13 +8,13 @@ mod test_list;
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use toml::Spanned;
 
 use self::keys::{CompareKeys, Keys};
 use super::package::{Package, is_plain_name};
-use crate::compare::{Comparison, Mode, Tolerance};
-use crate::config::{ConfigFile, Parsed};
+use crate::compare::{Comparison, Tolerance};
+use crate::config::ConfigFile;
 use crate::problem::{ChosenLimits, Kind, Problem, Protocol};
 
 pub const MARKER: &str = "problem.toml";
@@ -30,47 +30,57 @@ struct Loader<'a> {
 
 pub fn load(package: &Package) -> Result<Problem> {
     let package = &package.within_home();
-    let path = package.optional(MARKER)?;
-    let file = path.as_ref().map(|path| ConfigFile::read(path, package.shown(MARKER))).transpose()?.unwrap_or_default();
+    let Some(path) = package.optional(MARKER)? else {
+        return load_bare(package, package.problem("folder of tests", "", ChosenLimits::default()));
+    };
+    let file = ConfigFile::read(&path, package.shown(MARKER))?;
     let keys: Keys = file.parse()?;
-    let loader = Loader { package, file: &file, keys: &keys };
-
     let limits = ChosenLimits {
         time: keys.time_limit.map(|time| time.0.0),
         memory: keys.memory_limit.map(|size| size.0),
         output: keys.output_limit.map(|size| size.0),
     };
-    let mut problem = match path {
-        Some(_) => package.problem(MARKER, MARKER, limits),
-        None => package.problem("folder of tests", "", limits),
-    };
-    problem.title = keys.title.clone().unwrap_or(problem.title);
-    problem.topics = keys.topics.0.clone();
-    problem.difficulty = keys.difficulty.clone().map(|difficulty| difficulty.0);
-    problem.statement = package.optional("statement.md")?;
-    problem.analysis = package.optional("analysis.md")?;
-
-    loader.read_programs(&mut problem)?;
-    loader.read_rules(&mut problem)?;
-    loader.read_tests(&mut problem)?;
-    loader.read_groups(&mut problem)?;
-    loader.read_solutions(&mut problem)?;
-
+    let loader = Loader { package, file: &file, keys: &keys };
+    let mut problem = loader.fill(package.problem(MARKER, MARKER, limits))?;
     if let Some(name) = loader.unused_jury_program(&problem)? {
-        let (program, config) = (package.shown(&name), package.shown(MARKER));
-        let message = format!("{} looks like the jury's checker, interactor or grader", program.display());
-        ensure!(
-            path.is_some(),
-            "{message}, and nothing says how to call it; name it in {}, as in `checker = {name:?}`, or leave that file \
-             empty to judge without it",
-            config.display()
+        problem
+            .notes
+            .push(format!("{name} looks like a checker, an interactor or a grader, but {MARKER} does not use it"));
+    }
+    Ok(problem)
+}
+
+/// Gives a problem the tests of a folder that has no problem.toml.
+pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
+    let loader = Loader { package, file: &ConfigFile::default(), keys: &Keys::default() };
+    let problem = loader.fill(problem)?;
+    if let Some(name) = loader.unused_jury_program(&problem)? {
+        bail!(
+            "{} looks like a checker, an interactor or a grader, and nothing says how to call it; name it in {}, as in \
+             `checker = {name:?}`, or make that file empty to judge without it",
+            package.shown(&name).display(),
+            package.shown(MARKER).display()
         );
-        problem.notes.push(format!("{message}, but {MARKER} does not use it"));
     }
     Ok(problem)
 }
 
 impl Loader<'_> {
+    fn fill(&self, mut problem: Problem) -> Result<Problem> {
+        problem.title = self.keys.title.clone().unwrap_or(problem.title);
+        problem.topics = self.keys.topics.0.clone();
+        problem.difficulty = self.keys.difficulty.clone().map(|difficulty| difficulty.0);
+        problem.statement = self.package.optional("statement.md")?;
+        problem.analysis = self.package.optional("analysis.md")?;
+
+        self.read_programs(&mut problem)?;
+        self.read_rules(&mut problem)?;
+        self.read_tests(&mut problem)?;
+        self.read_groups(&mut problem)?;
+        self.read_solutions(&mut problem)?;
+        Ok(problem)
+    }
+
     fn read_rules(&self, problem: &mut Problem) -> Result<()> {
         let (keys, rules) = (self.keys, &mut problem.rules);
         rules.binary = keys.binary;
@@ -115,18 +125,15 @@ impl Loader<'_> {
     }
 
     fn comparison(&self, keys: &CompareKeys) -> Result<Comparison> {
-        let bound = |key: &Option<Spanned<Parsed<f64>>>| match key.as_ref().or(keys.tolerance.as_ref()) {
-            Some(key) if !(0.0..f64::INFINITY).contains(&key.get_ref().0) => {
-                Err(self.file.mistake(key, "a tolerance is a number from 0 up, such as 1e-6"))
-            }
-            Some(key) if keys.mode == Mode::Exact => {
-                Err(self.file.mistake(key, "the mode \"exact\" allows no tolerance; use \"tokens\" or \"lines\""))
-            }
-            key => Ok(key.map(|key| key.get_ref().0)),
-        };
-        let (absolute, relative) = (bound(&keys.absolute_tolerance)?, bound(&keys.relative_tolerance)?);
-        let tolerance = absolute.or(relative).map(|_| Tolerance { absolute, relative, strict_kattis: false });
-        Ok(Comparison { mode: keys.mode, ignore_case: keys.ignore_case, tolerance })
+        let bounds =
+            [&keys.absolute_tolerance, &keys.relative_tolerance].map(|key| key.as_ref().or(keys.tolerance.as_ref()));
+        let [absolute, relative] = bounds.map(|key| key.map(|key| key.get_ref().0));
+        let mut comparison = Comparison { mode: keys.mode, ignore_case: keys.ignore_case, tolerance: None };
+        if let Some(key) = bounds.into_iter().flatten().next() {
+            comparison.tolerance = Some(Tolerance { absolute, relative, strict_kattis: false });
+            comparison.validate().map_err(|error| self.file.mistake(key, error))?;
+        }
+        Ok(comparison)
     }
 
     /// To compare outputs where the jury meant its own program to decide would give wrong verdicts.

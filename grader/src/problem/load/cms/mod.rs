@@ -1,0 +1,133 @@
+//! The Italian format of CMS, as task-maker also writes it.
+
+mod plan;
+mod programs;
+mod scoring;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+
+pub use self::plan::FILE as PLAN_FILE;
+use self::plan::{Origin, Plan};
+use super::package::{Package, is_plain_name};
+use super::yaml::{self, parsed};
+use crate::compare::Mode;
+use crate::config::Time;
+use crate::problem::{ChosenLimits, Kind, Problem, Program, Recipe, Test};
+use crate::units::Size;
+
+pub const MARKER: &str = "task.yaml";
+/// task-maker writes task.yaml from it.
+pub const SOURCE_MARKER: &str = "task.yaml.orig";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Keys {
+    #[serde(alias = "nome_breve")]
+    name: Value,
+    #[serde(alias = "nome")]
+    title: Value,
+    #[serde(alias = "timeout", deserialize_with = "parsed")]
+    time_limit: Option<Time>,
+    #[serde(alias = "memlimit", deserialize_with = "parsed")]
+    memory_limit: Option<Size>,
+    infile: Option<String>,
+    outfile: Option<String>,
+    n_input: Option<usize>,
+    total_value: Option<f64>,
+    output_only: Value,
+    score_type: Option<String>,
+    score_type_parameters: Option<Value>,
+}
+
+struct Loader<'a> {
+    package: &'a Package<'a>,
+    marker: &'static str,
+    keys: Keys,
+    plan: Plan,
+}
+
+pub fn load(package: &Package) -> Result<Problem> {
+    let Some(marker) = [MARKER, SOURCE_MARKER].into_iter().find(|marker| package.has(marker)) else {
+        bail!(
+            "{} is missing; older tasks keep it beside their folder as NAME.yaml, so copy that in",
+            package.shown(MARKER).display()
+        );
+    };
+    let loader = Loader { package, marker, keys: yaml::read(package, marker)?, plan: Plan::read(package)? };
+    let keys = &loader.keys;
+    let limits = ChosenLimits { time: keys.time_limit.map(|time| time.0), memory: keys.memory_limit, output: None };
+    let mut problem = package.problem("CMS", marker, limits);
+    problem.title = Some(yaml::text(&keys.title)).filter(|title| !title.is_empty()).unwrap_or(problem.title);
+    problem.rules.comparison.mode = Mode::Lines;
+    problem.rules.input_file = loader.file_name(keys.infile.as_deref().unwrap_or("input.txt"))?;
+    problem.rules.output_file = loader.file_name(keys.outfile.as_deref().unwrap_or("output.txt"))?;
+    if ["true", "yes", "on"].contains(&yaml::text(&keys.output_only).to_lowercase().as_str()) {
+        problem.rules.kind = Kind::OutputOnly;
+    }
+
+    loader.read_programs(&mut problem)?;
+    loader.read_tests(&mut problem)?;
+    problem.groups = loader.groups(&problem)?;
+    loader.read_solutions(&mut problem)?;
+    Ok(problem)
+}
+
+impl Loader<'_> {
+    /// An empty name means the standard stream.
+    fn file_name(&self, name: &str) -> Result<Option<String>> {
+        ensure!(
+            name.is_empty() || is_plain_name(name),
+            "{}: {name:?} is not a plain file name",
+            self.package.shown(self.marker).display()
+        );
+        Ok(Some(name.to_owned()).filter(|name| !name.is_empty()))
+    }
+
+    fn read_tests(&self, problem: &mut Problem) -> Result<()> {
+        let (package, planned) = (self.package, &self.plan.tests);
+        let input = |index: usize| format!("input/input{index}.txt");
+        let count = match self.keys.n_input {
+            Some(count) if planned.is_empty() || self.states_scoring() => count,
+            _ if planned.is_empty() => (0..).take_while(|&index| package.has(&input(index))).count(),
+            _ => planned.len(),
+        };
+        let mut generator: Option<Program> = None;
+
+        for index in 0..count {
+            let subtask = self.plan.subtasks.iter().position(|subtask| subtask.own.contains(&index)).unwrap_or(0) + 1;
+            let mut test = Test {
+                name: format!("{index:03}"),
+                answer: package.optional(&format!("output/output{index}.txt"))?,
+                group: subtask.to_string(),
+                validator_args: BTreeMap::from([(String::new(), vec![subtask.to_string()])]),
+                ..Test::default()
+            };
+            match planned.get(index).filter(|_| !package.has(&input(index))) {
+                None => test.input = Some(package.path(&input(index))?),
+                Some(Origin::Copy(path)) => test.input = Some(package.path(path)?),
+                Some(Origin::Arguments(args)) => {
+                    if generator.is_none() {
+                        generator = self.program(&["gen/generatore", "gen/generator"])?;
+                    }
+                    let missing = || {
+                        format!(
+                            "{} is missing, and there is no gen/generator to make it",
+                            package.shown(&input(index)).display()
+                        )
+                    };
+                    let generator = Program { args: args.clone(), ..generator.clone().with_context(missing)? };
+                    test.recipe = Some(Recipe { generator, file: None });
+                }
+            }
+            if matches!(problem.rules.kind, Kind::OutputOnly) {
+                test.setup.output_name = Some(format!("output_{index:03}.txt"));
+            }
+            problem.tests.push(test);
+        }
+        Ok(())
+    }
+}

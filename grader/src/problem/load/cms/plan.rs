@@ -1,0 +1,90 @@
+//! gen/GEN: where each test comes from, and the subtasks.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::problem::load::package::Package;
+
+pub const FILE: &str = "gen/GEN";
+
+#[derive(Default)]
+pub struct Plan {
+    pub tests: Vec<Origin>,
+    pub subtasks: Vec<Subtask>,
+}
+
+pub enum Origin {
+    Arguments(Vec<String>),
+    Copy(String),
+}
+
+pub struct Subtask {
+    pub name: String,
+    pub points: f64,
+    pub own: Range<usize>,
+    /// The tests that it shares with the subtasks that it depends on.
+    pub shared: Vec<usize>,
+}
+
+impl Subtask {
+    pub fn tests(&self) -> Vec<usize> {
+        let mut tests: Vec<usize> = self.shared.iter().copied().chain(self.own.clone()).collect();
+        tests.sort_unstable();
+        tests.dedup();
+        tests
+    }
+}
+
+impl Plan {
+    pub fn read(package: &Package) -> Result<Self> {
+        let mut plan = Self::default();
+        for (number, line) in (1..).zip(package.optional_text(FILE)?.unwrap_or_default().lines()) {
+            plan.add_line(line).with_context(|| format!("{}, line {number}", package.shown(FILE).display()))?;
+        }
+        Ok(plan)
+    }
+
+    fn add_line(&mut self, line: &str) -> Result<()> {
+        let (arguments, comment) = line.split_once('#').unwrap_or((line, ""));
+        if !arguments.trim().is_empty() {
+            self.add_test(Origin::Arguments(shlex::split(arguments).context("a quotation mark is not closed")?));
+            return Ok(());
+        }
+        match comment.split_once(':').map(|(command, value)| (command.trim_start(), value.trim())) {
+            Some(("COPY", path)) => self.add_test(Origin::Copy(path.to_owned())),
+            Some(("ST", points)) => {
+                let next = self.tests.len();
+                ensure!(next == 0 || !self.subtasks.is_empty(), "the tests above this line are in no subtask");
+                let points = points
+                    .parse()
+                    .ok()
+                    .filter(|points| (0.0..=1e9).contains(points))
+                    .context("`ST:` takes the subtask's points")?;
+                let name = format!("subtask{}", self.subtasks.len() + 1);
+                self.subtasks.push(Subtask { name, points, own: next..next, shared: Vec::new() });
+            }
+            Some(("STNAME", name)) => {
+                name.clone_into(&mut self.subtasks.last_mut().context("`STNAME:` must follow `ST:`")?.name)
+            }
+            Some(("STDEP", names)) => {
+                let (last, earlier) = self.subtasks.split_last_mut().context("`STDEP:` must follow `ST:`")?;
+                for name in names.split_whitespace() {
+                    let named: Vec<&Subtask> =
+                        earlier.iter().filter(|subtask| name == "*" || subtask.name == name).collect();
+                    ensure!(name == "*" || !named.is_empty(), "no earlier subtask is named `{name}`");
+                    last.shared.extend(named.into_iter().flat_map(Subtask::tests));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_test(&mut self, origin: Origin) {
+        self.tests.push(origin);
+        if let Some(subtask) = self.subtasks.last_mut() {
+            subtask.own.end += 1;
+        }
+    }
+}

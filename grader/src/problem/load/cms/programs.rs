@@ -1,0 +1,125 @@
+//! The checker, the validator, graders and solutions.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use globset::Glob;
+
+use super::Loader;
+use crate::content::{Source, is_header};
+use crate::problem::load::jury::{FAILURES, or_note, tagged};
+use crate::problem::load::package::{base_name, stem};
+use crate::problem::load::yaml;
+use crate::problem::{Checker, Expectation, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator};
+use crate::results::Verdict::{self, Accepted, MemoryLimit, Partial, RuntimeError, TimeLimit, WrongAnswer};
+
+const MAIN_SOLUTIONS: [&str; 2] = ["sol/soluzione", "sol/solution"];
+
+/// task-maker's comments: every test of the named subtasks must be accepted, or one must get these verdicts.
+const CHECKS: [(&str, &[Verdict]); 7] = [
+    ("@check-accepted:", &[Accepted]),
+    ("@check-partial-score:", &[Partial]),
+    ("@check-wrong-answer:", &[WrongAnswer]),
+    ("@check-time-limit-exceeded:", &[TimeLimit]),
+    ("@check-wall-time-limit-exceeded:", &[TimeLimit]),
+    ("@check-runtime-error:", &[RuntimeError, MemoryLimit]),
+    ("@check-zero:", &FAILURES),
+];
+
+impl Loader<'_> {
+    pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
+        if let Some(manager) = self.find(&["check/manager", "cor/manager", "check/controller", "cor/controller"])? {
+            self.package.refuse_if(true, &manager, "a communication task")?;
+        }
+        let checker = self.program(&["check/checker", "cor/correttore"])?;
+        problem.rules.checkers.extend(checker.map(|program| Checker {
+            program,
+            protocol: Protocol::Cms,
+            points: PointsScale::Fraction,
+        }));
+        let validator = or_note(problem, self.program(&["gen/valida", "gen/validator"])).flatten();
+        let validator = validator.map(|program| Program { args: vec!["{input}".to_owned()], ..program });
+        problem.validators.extend(validator.map(|program| Validator { program, valid_status: 0 }));
+
+        let names = self.package.list("sol")?;
+        let task = Some(yaml::text(&self.keys.name))
+            .filter(|name| !name.is_empty() && !name.contains('/'))
+            .unwrap_or(problem.id.clone());
+        for grader in names.iter().filter(|name| stem(name) == "grader") {
+            let Some(language) = self.package.language_of(grader) else { continue };
+            let wanted = names
+                .iter()
+                .filter(|name| *name == grader || is_header(name) || language == "pascal" && name.ends_with("lib.pas"));
+            let files = wanted.map(|name| Ok((name.clone(), self.package.blob(&format!("sol/{name}"))?)));
+            let files = files.collect::<Result<BTreeMap<_, _>>>()?;
+            let harness = Harness { files, entry: Some(grader.clone()), submission_stem: Some(task.clone()) };
+            problem.harnesses.insert(language.to_owned(), harness);
+        }
+        Ok(())
+    }
+
+    pub fn read_solutions(&self, problem: &mut Problem) -> Result<()> {
+        let is_needed = problem.tests.iter().any(|test| test.answer.is_none());
+        let reference = self.program(&MAIN_SOLUTIONS);
+        problem.reference = if is_needed { reference? } else { reference.ok().flatten() };
+        if matches!(problem.rules.kind, Kind::OutputOnly) {
+            return Ok(());
+        }
+        let is_solution = |name: &String| {
+            !(is_header(name)
+                || name.ends_with("lib.pas")
+                || ["grader", "stub"].contains(&stem(name))
+                || name.starts_with("template"))
+        };
+        for name in self.package.list("sol")?.into_iter().filter(is_solution).map(|name| format!("sol/{name}")) {
+            let Some(source) = or_note(problem, self.source(&name)) else { continue };
+            let mut expectations = checks(&source, problem);
+            if problem.reference.as_ref().is_some_and(|reference| base_name(&reference.label) == base_name(&name)) {
+                expectations.push(Expectation::Verdict(vec![Accepted]));
+            }
+            problem.solutions.push(self.package.solution(&name, source, expectations));
+        }
+        Ok(())
+    }
+
+    pub fn program(&self, stems: &[&str]) -> Result<Option<Program>> {
+        self.find(stems)?.map(|name| Ok(self.package.program(&name, self.source(&name)?))).transpose()
+    }
+
+    fn source(&self, name: &str) -> Result<Source> {
+        self.package.runnable(name, self.package.source(name, &[])?)
+    }
+
+    /// The file at one of these paths, with any extension. A source is better than a binary built elsewhere.
+    fn find(&self, stems: &[&str]) -> Result<Option<String>> {
+        let mut found = Vec::new();
+        for (folder, wanted) in stems.iter().filter_map(|path| path.split_once('/')) {
+            let names = self.package.list(folder)?.into_iter().filter(|name| stem(name) == wanted && !is_header(name));
+            found.extend(names.map(|name| format!("{folder}/{name}")));
+        }
+        Ok(found.into_iter().min_by_key(|name| match self.package.language_of(name) {
+            Some("cpp" | "c") => 0,
+            Some("python") => 1,
+            Some(_) => 2,
+            None => 3,
+        }))
+    }
+}
+
+fn checks(source: &Source, problem: &Problem) -> Vec<Expectation> {
+    let mut expectations = Vec::new();
+    for (tag, verdicts) in CHECKS {
+        let lines = tagged(source, tag);
+        let globs = lines.iter().flat_map(|line| line.split_whitespace()).filter_map(|word| Glob::new(word).ok());
+        let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
+        for group in problem.groups.iter().filter(|group| globs.iter().any(|glob| glob.is_match(&group.name))) {
+            let (tests, verdicts) = (group.members.iter().map(|member| member.test).collect(), verdicts.to_vec());
+            expectations.push(if verdicts == [Accepted] {
+                Expectation::Permitted { tests, verdicts }
+            } else {
+                Expectation::Required { tests, verdicts }
+            });
+        }
+    }
+    expectations
+}

@@ -1,0 +1,187 @@
+//! The tree of tests under data/, with each folder's settings.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, Value};
+
+use super::{Loader, comparison};
+use crate::compare::Mode;
+use crate::problem::load::package::{Found, base_name, lies_in};
+use crate::problem::load::yaml::{self, words};
+use crate::problem::{Problem, Setup, Test};
+
+const SETTINGS_FILES: [&str; 2] = ["test_group.yaml", "testdata.yaml"];
+const MOST_LEVELS: usize = 32;
+
+/// A folder of tests.
+#[derive(Debug, Default)]
+pub struct Data {
+    /// Its path under data/.
+    pub name: String,
+    /// The file of its own settings, or else the folder, as a path in the package.
+    pub origin: String,
+    pub own: Option<Settings>,
+    /// Its own settings, and those of the folders above it for the keys that it lacks.
+    pub inherited: Settings,
+    /// All of the tests under it.
+    pub tests: Range<usize>,
+    pub folders: Vec<Data>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings(Map<String, Value>);
+
+impl Settings {
+    /// The first of these keys that is set.
+    pub fn get(&self, keys: &[&str]) -> Option<&Value> {
+        keys.iter().find_map(|key| self.0.get(*key)).filter(|value| !value.is_null())
+    }
+
+    pub fn words(&self, keys: &[&str]) -> Vec<String> {
+        self.get(keys).map(words).unwrap_or_default()
+    }
+
+    fn over(&self, above: &Self) -> Self {
+        Self(above.0.clone().into_iter().chain(self.0.clone()).collect())
+    }
+}
+
+impl Data {
+    pub fn has_legacy_scoring(&self) -> bool {
+        self.inherited.get(&["on_reject", "grader_flags", "accept_score", "range", "grading"]).is_some()
+            || self.folders.iter().any(Self::has_legacy_scoring)
+    }
+
+    pub fn folder(&self, name: &str) -> Option<&Self> {
+        self.folders.iter().find(|folder| folder.name == name)
+    }
+}
+
+/// The files under data/ that no test has claimed yet, and the names of the tests in judging order.
+struct Listing {
+    files: HashMap<String, Found>,
+    names: Vec<String>,
+}
+
+impl Loader<'_> {
+    pub fn read_data(&self, problem: &mut Problem) -> Result<Data> {
+        let mut files = HashMap::new();
+        for top in ["sample", "secret"] {
+            files.extend(
+                self.package
+                    .walk(&format!("data/{top}"))?
+                    .into_iter()
+                    .map(|file| (format!("{top}/{}", file.name), file)),
+            );
+        }
+        let inputs = files.keys().filter(|name| !name.contains(".files/")).filter_map(|name| name.strip_suffix(".in"));
+        let mut names: Vec<String> = inputs.map(str::to_owned).collect();
+        names.sort_unstable_by(|a, b| a.split('/').cmp(b.split('/')));
+
+        let mut listing = Listing { files, names };
+        let data = self.read_folder(String::new(), &Settings::default(), &mut listing, problem)?;
+        let lone_answers =
+            listing.files.into_values().filter(|file| file.name.ends_with(".ans") && !file.name.contains(".files/"));
+        problem.strays = lone_answers.map(|file| file.path).collect();
+        problem.strays.sort();
+
+        if !self.metadata.has_validator {
+            let first = problem.tests.first().and_then(|test| test.setup.comparison);
+            problem.rules.comparison = first.map_or_else(|| comparison::from_flags(&[]), Ok)?;
+            // Cleaning would forgive a missing final line end.
+            problem.rules.binary =
+                problem.tests.iter().flat_map(|test| test.setup.comparison).any(|it| it.mode == Mode::Spacing);
+            for test in &mut problem.tests {
+                test.setup.comparison.take_if(|own| Some(*own) == first);
+            }
+        }
+        Ok(data)
+    }
+
+    fn read_folder(
+        &self,
+        name: String,
+        above: &Settings,
+        listing: &mut Listing,
+        problem: &mut Problem,
+    ) -> Result<Data> {
+        let path = format!("data/{name}").trim_end_matches('/').to_owned();
+        ensure!(
+            name.split('/').count() <= MOST_LEVELS,
+            "{} lies over {MOST_LEVELS} folders deep",
+            self.package.shown(&path).display()
+        );
+        let file = SETTINGS_FILES.iter().map(|file| format!("{path}/{file}")).find(|file| self.package.has(file));
+        let own = file.as_ref().map(|file| self.settings(file)).transpose()?;
+        let inherited = own.as_ref().map_or_else(|| above.clone(), |own| own.over(above));
+        let origin = file.unwrap_or(path);
+        let template = self.template(&inherited, &origin, problem)?;
+
+        let (first, mut folders) = (problem.tests.len(), Vec::new());
+        while let Some(next) =
+            listing.names.get(problem.tests.len()).filter(|next| name.is_empty() || lies_in(next, &name))
+        {
+            let below = if name.is_empty() { 0 } else { name.len() + 1 };
+            if let Some(end) = next[below..].find('/') {
+                folders.push(self.read_folder(next[..below + end].to_owned(), &inherited, listing, problem)?);
+                continue;
+            }
+            let next = next.clone();
+            let test = match listing.files.remove(&format!("{next}.yaml")).map(|_| format!("data/{next}.yaml")) {
+                Some(file) => self.template(&self.settings(&file)?.over(&inherited), &file, problem)?,
+                None => template.clone(),
+            };
+            let test = Test { sample: lies_in(&next, "sample"), group: name.clone(), name: next, ..test };
+            problem.tests.push(self.with_files(test, listing)?);
+        }
+        Ok(Data { name, origin, own, inherited, tests: first..problem.tests.len(), folders })
+    }
+
+    fn settings(&self, file: &str) -> Result<Settings> {
+        let text = self.metadata.fill_constants(&self.package.optional_text(file)?.unwrap_or_default());
+        yaml::parse(self.package, file, &text).map(Settings)
+    }
+
+    /// What these settings give a test.
+    fn template(&self, settings: &Settings, origin: &str, problem: &Problem) -> Result<Test> {
+        let own_flags = settings.words(&["output_validator_args", "output_validator_flags"]);
+        let flags = [self.metadata.validator_flags.as_slice(), &own_flags].concat();
+        let mut setup = Setup { args: settings.words(&["args"]), ..Setup::default() };
+        if self.metadata.has_validator {
+            setup.checker_args = flags;
+        } else {
+            let place = || if own_flags.is_empty() { problem.origin.clone() } else { self.package.shown(origin) };
+            setup.comparison = Some(comparison::from_flags(&flags).with_context(|| place().display().to_string())?);
+        }
+
+        let validator_args = match settings.get(&["input_validator_args", "input_validator_flags"]) {
+            Some(Value::Object(by_name)) => {
+                let labels = problem.validators.iter().map(|validator| &validator.program.label);
+                let args = |label: &str| {
+                    let stem = Path::new(label).file_stem()?.to_str()?;
+                    let named =
+                        by_name.get("name").is_some_and(|name| name == stem).then(|| by_name.get("flags")).flatten();
+                    by_name.get(base_name(label)).or(by_name.get(stem)).or(named).map(words)
+                };
+                labels.filter_map(|label| Some((label.clone(), args(label)?))).collect()
+            }
+            Some(args) => BTreeMap::from([(String::new(), words(args))]),
+            None => BTreeMap::new(),
+        };
+        Ok(Test { setup, validator_args, ..Test::default() })
+    }
+
+    fn with_files(&self, mut test: Test, listing: &mut Listing) -> Result<Test> {
+        let mut claim = |extension: &str| {
+            listing.files.remove(&format!("{}.{extension}", test.name)).map(|file| self.package.admit(file)).transpose()
+        };
+        (test.input, test.answer) = (claim("in")?, claim("ans")?);
+        if !self.metadata.is_legacy {
+            test.setup.files = self.files_under(&format!("data/{}.files", test.name))?;
+        }
+        Ok(test)
+    }
+}
