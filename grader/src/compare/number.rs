@@ -10,12 +10,35 @@ impl Tolerance {
         if self.demands_equality(expected, actual) {
             return integer(expected) == integer(actual);
         }
-        let (Some(expected), Some(actual)) = (value(expected), value(actual)) else { return false };
+        let (Some(wanted), Some(found)) = (value(expected), value(actual)) else { return false };
+        // A number too small to hold is still not zero.
+        if wanted == 0.0 && found == 0.0 && self.absolute.unwrap_or(0.0) == 0.0 {
+            return is_zero(expected) == is_zero(actual);
+        }
+        self.allows(wanted, found)
+    }
+
+    /// The lengths of the numbers that both texts start with, if those are close enough.
+    /// Parsing finds the ends too, which makes this quicker than [`Self::accepts`].
+    #[inline]
+    pub(super) fn accepts_next(&self, expected: &[u8], actual: &[u8]) -> Option<(usize, usize)> {
+        let (wanted, left): (f64, _) = fast_float2::parse_partial(expected).ok()?;
+        let (found, right): (f64, _) = fast_float2::parse_partial(actual).ok()?;
+        // With a fraction the answer is no integer, no zero and no word, so only the bounds matter.
+        let fraction = (wanted - wanted as i64 as f64).abs();
+        let is_plain = fraction > 0.0 && fraction < 1.0 && found.is_finite() && left.max(right) <= LONGEST_WHOLE_TOKEN;
+        let accepted =
+            if is_plain { self.allows(wanted, found) } else { self.accepts(&expected[..left], &actual[..right]) };
+        accepted.then_some((left, right))
+    }
+
+    #[inline]
+    fn allows(&self, expected: f64, actual: f64) -> bool {
         let bound = self.absolute.unwrap_or(0.0).max(self.relative.unwrap_or(0.0) * expected.abs());
         // Rounding to binary must not fail an error that equals the bound in decimal.
-        let rounding = 2.0 * f64::EPSILON * expected.abs().max(actual.abs()).max(bound);
-        let slack = if self.strict_kattis { 0.0 } else { rounding.min(bound / 1000.0) };
-        (actual - expected).abs() <= bound + slack
+        let slack = || (2.0 * f64::EPSILON * expected.abs().max(actual.abs()).max(bound)).min(bound / 1000.0);
+        let error = (actual - expected).abs();
+        error <= bound || (!self.strict_kattis && error <= bound + slack())
     }
 
     #[inline]
@@ -50,6 +73,10 @@ pub fn same_value(expected: &[u8], actual: &[u8]) -> bool {
 #[inline]
 fn value(token: &[u8]) -> Option<f64> {
     fast_float2::parse(token).ok().filter(|value: &f64| value.is_finite() && token.len() <= LONGEST_WHOLE_TOKEN)
+}
+
+fn is_zero(number: &[u8]) -> bool {
+    !number.iter().take_while(|byte| !matches!(byte, b'e' | b'E')).any(|byte| matches!(byte, b'1'..=b'9'))
 }
 
 /// Whether an integer is below zero, and its significant digits.

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::scan::{common_prefix, is_blank, is_space};
-use super::shortcut::{Squeezer, skip_identical};
+use super::shortcut::{Squeezer, skip_close_numbers, skip_identical};
 use super::window::{LONGEST_WHOLE_TOKEN, Window};
 use super::{Comparison, Difference, Mode, message};
 
@@ -54,7 +54,9 @@ impl Walk<'_, '_> {
                 }
             }
             let Self { comparison, expected, actual } = self;
-            let skipped = skip_identical(comparison, expected, actual) + squeezer.skip(comparison, expected, actual);
+            let skipped = skip_identical(comparison, expected, actual)
+                + squeezer.skip(comparison, expected, actual)
+                + skip_close_numbers(comparison, expected, actual);
             tokens = if skipped < WORTHWHILE { MOST_TOKENS_BETWEEN_SHORTCUTS.min(tokens * 2) } else { 1 };
         }
     }

@@ -1,6 +1,8 @@
 //! Passes in bulk over text that surely agrees. A shortcut never rejects anything: it stops early,
 //! and leaves the rest to be compared token by token.
 
+use std::array;
+
 use super::scan::{common_prefix, is_blank, is_space};
 use super::window::Window;
 use super::{Comparison, Mode};
@@ -16,6 +18,27 @@ pub fn skip_identical(comparison: &Comparison, expected: &mut Window, actual: &m
 /// The place of white space near the end of what both start with, or else zero.
 fn last_boundary(left: &[u8], right: &[u8], ignore_case: bool) -> usize {
     memchr::memrchr3(b' ', b'\n', b'\t', &left[..common_prefix(left, right, ignore_case)]).unwrap_or(0)
+}
+
+/// Moves both cursors, which are outside tokens, over numbers that differ within the tolerance.
+/// Returns how far.
+pub fn skip_close_numbers(comparison: &Comparison, expected: &mut Window, actual: &mut Window) -> usize {
+    let Some(tolerance) = comparison.tolerance else { return 0 };
+    let (mut left, mut right) = (expected.rest(), actual.rest());
+    let any_space = comparison.mode == Mode::Tokens;
+    while let ([left_space, left_rest @ ..], [right_space, right_rest @ ..]) = (left, right)
+        && is_space(*left_space)
+        && (left_space == right_space || (any_space && is_space(*right_space)))
+        && let Some((left_length, right_length)) = tolerance.accepts_next(left_rest, right_rest)
+        && left_rest.get(left_length).is_some_and(|&byte| is_space(byte))
+        && right_rest.get(right_length).is_some_and(|&byte| is_space(byte))
+    {
+        (left, right) = (&left_rest[left_length..], &right_rest[right_length..]);
+    }
+    let lengths = (expected.rest().len() - left.len(), actual.rest().len() - right.len());
+    expected.advance(lengths.0);
+    actual.advance(lengths.1);
+    lengths.0
 }
 
 const SMALLEST_BLOCK: usize = 256;
@@ -88,11 +111,10 @@ impl Squeezed {
         while length < wanted
             && let Some(step) = source[consumed..].first_chunk::<{ STEP + 1 }>()
         {
-            let (mut bytes, mut kept) = ([0; STEP], [0; STEP]);
-            for index in 0..STEP {
-                bytes[index] = if loose(step[index]) { b' ' } else { step[index] };
-                kept[index] = u8::from(!(loose(step[index]) & is_space(step[index + 1])));
-            }
+            // Separate loops, since one that reads a byte and also the next is not vectorised.
+            let bytes = array::from_fn(|index| if loose(step[index]) { b' ' } else { step[index] });
+            let space_follows: [bool; STEP] = array::from_fn(|index| is_space(step[index + 1]));
+            let kept = array::from_fn(|index| u8::from(!((bytes[index] == b' ') & space_follows[index])));
             length += pack(&bytes, &kept, &mut self.buffer[length..]);
             consumed += STEP;
         }

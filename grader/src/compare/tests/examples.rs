@@ -16,8 +16,11 @@ fn difference(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl A
     comparison.compare(expected.as_ref(), actual.as_ref()).unwrap()
 }
 
+/// Alone, and also amid other text, where the shortcuts meet them first.
 fn passes(comparison: Comparison, expected: &str, actual: &str) -> bool {
-    difference(comparison, expected, actual).is_none()
+    let alone = difference(comparison, expected, actual).is_none();
+    assert_eq!(difference(comparison, format!("a {expected} z\n"), format!("a {actual} z\n")).is_none(), alone);
+    alone
 }
 
 fn message(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> String {
@@ -88,6 +91,12 @@ fn an_error_of_exactly_the_tolerance_passes() {
         assert!(passes(comparison, &low, &high) && !passes(comparison, &low, &higher), "{low}");
     }
     assert!(!passes(within(0.0), "0.3", "0.30000000000000004"));
+}
+
+#[test]
+fn a_tiny_number_is_not_zero() {
+    assert!(!passes(within(0.0), "0", "1e-4000") && passes(within(0.0), "0", "0e-4000"));
+    assert!(passes(within(1e-9), "0", "1e-4000"));
 }
 
 #[test]

@@ -7,8 +7,23 @@ use crate::compare::window::LONGEST_WHOLE_TOKEN;
 use crate::compare::*;
 
 const SPACE: &[u8] = b" \t\n\x0b\x0c\r";
-const WORDS: &[&[u8]] =
-    &[b"1", b"01", b"2", b"1.0", b"1.2", b"9.0", b"a", b"A", b"abcdefghij", b"\0", b"\xff", b"\xc3\xa9", b"nan"];
+const WORDS: &[&[u8]] = &[
+    b"1",
+    b"01",
+    b"2",
+    b"1.0",
+    b"1.2",
+    b"9.0",
+    b"1.25",
+    b"1.2a",
+    b"a",
+    b"A",
+    b"abcdefghij",
+    b"\0",
+    b"\xff",
+    b"\xc3\xa9",
+    b"nan",
+];
 const GAPS: &[&[u8]] = &[b" ", b"\n", b"  ", b"\t", b" \n", b"\n  ", b"\r\n", b"\n \n", b"\x0b", b"\x0c"];
 
 /// Tokens, line ends where they count, and other white space where it counts.
