@@ -24,7 +24,10 @@ pub fn explain(
     let place = if output_ended { expected.place() } else { actual.place() };
     let mut location = format!("line {}", place.lines + 1);
     let (left, right) = (expected.token()?, actual.token()?);
-    if depth > 0 || !left.is_empty() || !right.is_empty() {
+    if depth > 0 && right.is_empty() {
+        // The cursor is past the output's token, which is too short.
+        location += &format!(", token {}", place.tokens);
+    } else if !left.is_empty() || !right.is_empty() {
         location += &format!(", token {}", place.tokens + 1);
     } else if place.tokens > 0 {
         location += &format!(", after token {}", place.tokens);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use super::align::{align, common_ends, pieces};
+use super::scan::is_space;
 use super::{Comparison, Excerpt, Excerpts, Focus, Mode, unordered};
 use crate::text;
 
@@ -112,6 +113,12 @@ impl<'a> Pane<'a> {
         }
     }
 
+    /// Where the token starts that the focus is in, or just after.
+    fn token_start(&self) -> Option<usize> {
+        let length = self.text[..self.focus].bytes().rev().take_while(|&byte| !is_space(byte)).count();
+        (length > 0).then(|| self.focus - length)
+    }
+
     /// The lines from the first that differs, as many as it takes to align the few that are shown.
     fn lines_to_align(&self) -> Vec<&'a str> {
         self.lines.iter().skip(self.first).take(3 * CHANGED_LINES).map(|line| &self.text[line.clone()]).collect()
@@ -191,17 +198,19 @@ fn mark_changes<'a>(
     actual: (&mut Pane<'a>, usize),
     is_complete: bool,
 ) {
+    let is_inside_token = expected.0.token_start().is_some() && actual.0.token_start().is_some();
     let [(expected, left), (actual, right)] = [expected, actual].map(|(pane, lines)| {
+        let start = pane.token_start().filter(|_| is_inside_token).unwrap_or(pane.focus);
         let end = pane.lines.iter().take(pane.first + lines).next_back().map_or(0, |line| line.end);
         let end = if is_complete { end } else { pane.text[..end].trim_end_matches('…').len() };
-        let pieces = pieces(comparison.mode, pane.text, pane.focus..end.max(pane.focus));
+        let pieces = pieces(comparison.mode, pane.text, start..end.max(start));
         (pane, pieces)
     });
     let old: Vec<_> = left.iter().map(|piece| &expected.text[piece.clone()]).collect();
     let new: Vec<_> = right.iter().map(|piece| &actual.text[piece.clone()]).collect();
     let mut operations = align(&old, &new, |old, new| comparison.same_token(old.as_bytes(), new.as_bytes()));
     // Excerpts are cut at different places, which is no difference.
-    if !is_complete && operations.len() > 1 {
+    if !is_complete && operations.iter().rev().skip(1).any(|operation| operation.tag() != DiffTag::Equal) {
         operations.pop();
     }
     for operation in operations.into_iter().filter(|operation| operation.tag() != DiffTag::Equal) {

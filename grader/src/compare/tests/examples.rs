@@ -154,6 +154,7 @@ fn a_difference_far_into_a_token_is_shown() {
         let windows = "expected …aaaaaaaaaaaa,bbbbbbbbbbb…, found …aaaaaaaaaaaabbbbbbbbbbbb…";
         assert_eq!(message(TOKENS, &expected, &actual), format!("{place}: {windows}"));
         assert!(diff(TOKENS, &expected, &actual)[0].contains("a[,]b"));
+        assert!(message(TOKENS, &expected, &expected[..length]).starts_with(&place));
     }
 }
 
