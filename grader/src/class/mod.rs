@@ -3,6 +3,7 @@
 //! `tree` lists the files, `layout` or `pattern` says whose they are, `place` says which problem each is for,
 //! and `program` gathers the files that one program needs.
 
+mod guess;
 mod layout;
 mod lms;
 mod names;
@@ -25,6 +26,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
+pub use self::guess::guess_problems;
 use self::layout::Sorted;
 use self::pattern::Pattern;
 use self::place::Placer;

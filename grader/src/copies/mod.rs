@@ -48,35 +48,28 @@ pub struct Place {
 pub fn find(works: &[Work], starters: &[Source], min_score: f64) -> Vec<Pair> {
     let outline = |source| Outline::new(&SourceFile::all_of(source));
     let starters: Vec<_> = starters.iter().map(outline).collect();
-    let mut problems: BTreeMap<&str, Vec<&Work>> = BTreeMap::new();
-    for work in works {
-        problems.entry(work.problem).or_default().push(work);
+    let outlines: Vec<_> = works.par_iter().map(|work| outline(work.source)).collect();
+    // What is common is told within a language: the six who write Java may all open their input alike.
+    let mut pools: BTreeMap<(&str, Family), BTreeMap<&str, &Outline>> = BTreeMap::new();
+    for (work, outline) in works.iter().zip(&outlines) {
+        pools.entry((work.problem, outline.family)).or_default().insert(work.student, outline);
     }
 
-    let mut pairs = Vec::new();
-    for (problem, mut works) in problems {
-        works.sort_by_key(|work| work.student);
-        let outlines: Vec<_> = works.par_iter().map(|work| outline(work.source)).collect();
-        // What is common is told within a language: the three who write Java may all open their input alike.
-        let mut families: BTreeMap<Family, (Vec<&str>, Vec<&Outline>)> = BTreeMap::new();
-        for (work, outline) in works.iter().zip(&outlines) {
-            let (students, outlines) = families.entry(outline.family).or_default();
-            students.push(work.student);
-            outlines.push(outline);
-        }
-        for (students, outlines) in families.values() {
-            let pool = Pool::new(outlines, &starters);
-            pairs.par_extend(pool.candidates().into_par_iter().filter_map(|both| {
-                let (score, tiles) = pool.compare(both);
-                (score >= min_score && !tiles.is_empty()).then(|| Pair {
-                    problem: problem.to_owned(),
-                    students: both.map(|at| students[at].to_owned()),
-                    score: round(score, 3),
-                    passages: tiling::passages(&tiles, both.map(|at| outlines[at])),
-                })
-            }));
-        }
-    }
+    let within = |((problem, _), members): ((&str, Family), BTreeMap<&str, &Outline>)| {
+        let (students, outlines): (Vec<_>, Vec<_>) = members.into_iter().unzip();
+        let pool = Pool::new(&outlines, &starters);
+        let pair = |both: [usize; 2]| {
+            let (score, tiles) = pool.compare(both);
+            (score >= min_score && !tiles.is_empty()).then(|| Pair {
+                problem: problem.to_owned(),
+                students: both.map(|at| students[at].to_owned()),
+                score: round(score, 3),
+                passages: tiling::passages(&tiles, both.map(|at| outlines[at])),
+            })
+        };
+        pool.candidates().into_par_iter().filter_map(pair).collect::<Vec<_>>()
+    };
+    let mut pairs: Vec<_> = pools.into_par_iter().flat_map_iter(within).collect();
     pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
     pairs
 }

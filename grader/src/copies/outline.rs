@@ -13,6 +13,22 @@ pub const WINDOW: usize = 12;
 /// Macros may make an outline longer than its source, but not without end.
 const MOST_TOKENS: usize = 200_000;
 
+const DRESSING: [&str; 13] = [
+    "begin",
+    "const",
+    "constexpr",
+    "end",
+    "final",
+    "inline",
+    "let",
+    "mut",
+    "private",
+    "pub",
+    "public",
+    "static",
+    "var",
+];
+
 pub struct Outline {
     pub family: Family,
     pub files: Vec<String>,
@@ -85,7 +101,8 @@ fn essentials(file: &SourceFile) -> Vec<Placed<'_>> {
         line += token.text.bytes().filter(|byte| *byte == b'\n').count() as u32;
         (token, start)
     });
-    let mut tokens: Vec<_> = placed.filter(|(token, _)| token.kind != Kind::Comment).collect();
+    let mut tokens = Vec::with_capacity(file.text.len() / 2);
+    tokens.extend(placed.filter(|(token, _)| token.kind != Kind::Comment));
     if file.family == Family::C {
         tokens = macros::expand(&tokens);
     }
@@ -122,9 +139,7 @@ fn is_dressing(token: Token) -> bool {
         Kind::Directive | Kind::Type => true,
         Kind::Symbol => matches!(token.text, "{" | "}" | "(" | ")" | ";" | "," | ":" | "::" | "\\"),
         Kind::Text => token.text.starts_with("\"\"\"") || token.text.starts_with("'''"),
-        Kind::Keyword => "begin const constexpr end final inline let mut private pub public static var"
-            .split(' ')
-            .any(|word| word.eq_ignore_ascii_case(token.text)),
+        Kind::Keyword => DRESSING.iter().any(|word| word.eq_ignore_ascii_case(token.text)),
         _ => token.text == "std",
     }
 }

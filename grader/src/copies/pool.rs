@@ -17,8 +17,8 @@ pub struct Pool<'a> {
     holders: FxHashMap<u64, Vec<u32>>,
     /// For each program, what each of its tokens counts for: as much as the commonest window around it.
     weights: Vec<Vec<f32>>,
-    /// A window that this many programs hold counts for nothing.
-    common: usize,
+    /// By the number of a window's holders: 1 for one or two, falling to nothing for over half of the programs.
+    rarities: Vec<f32>,
 }
 
 impl<'a> Pool<'a> {
@@ -30,22 +30,23 @@ impl<'a> Pool<'a> {
         for window in starters.iter().flat_map(Outline::distinct) {
             holders.remove(&window);
         }
-        let mut pool = Self { outlines, holders, weights: Vec::new(), common: (outlines.len() / 2).clamp(5, 250) + 1 };
+        let common = (outlines.len() / 2).clamp(5, 250) + 1;
+        let rarity = |holders: usize| (common as f32 / holders.max(2) as f32).ln() / (common as f32 / 2.0).ln();
+        let mut pool = Self { outlines, holders, weights: Vec::new(), rarities: (0..common).map(rarity).collect() };
         pool.weights = outlines.par_iter().map(|outline| pool.weigh(outline)).collect();
         pool
     }
 
-    /// 1 for a window that one or two programs hold, falling to 0 as it becomes common.
-    fn rarity(&self, window: u64) -> f32 {
-        let common = self.common as f32;
-        let rarity = |holders: &Vec<u32>| (common / holders.len() as f32).ln() / (common / 2.0).ln();
-        self.holders.get(&window).map_or(0.0, rarity).clamp(0.0, 1.0)
+    /// A window's rarity and its holders, unless it counts for nothing.
+    fn uncommon(&self, window: u64) -> Option<(f32, &[u32])> {
+        let holders = self.holders.get(&window)?;
+        Some((*self.rarities.get(holders.len())?, holders))
     }
 
     fn weigh(&self, outline: &Outline) -> Vec<f32> {
         let mut weights = vec![1f32; outline.places.len()];
         for (at, window) in outline.windows.iter().enumerate() {
-            let rarity = self.rarity(*window);
+            let rarity = self.uncommon(*window).map_or(0.0, |(rarity, _)| rarity);
             weights[at..at + WINDOW].iter_mut().for_each(|weight| *weight = weight.min(rarity));
         }
         weights
@@ -64,11 +65,8 @@ impl<'a> Pool<'a> {
 
     fn nearest(&self, this: usize) -> Vec<usize> {
         let mut shared = vec![0f32; self.outlines.len()];
-        for window in self.outlines[this].distinct() {
-            let rarity = self.rarity(window);
-            if rarity > 0.0 {
-                self.holders[&window].iter().for_each(|other| shared[*other as usize] += rarity);
-            }
+        for (rarity, holders) in self.outlines[this].distinct().filter_map(|window| self.uncommon(window)) {
+            holders.iter().for_each(|other| shared[*other as usize] += rarity);
         }
         let mut others: Vec<_> = (0..shared.len()).filter(|&other| other != this && shared[other] > 0.0).collect();
         if others.len() > NEAREST {

@@ -25,9 +25,9 @@ impl Tile {
 /// In the order of the first program. Long matches are taken first, so that a short one cannot break them up.
 pub fn tiles([a, b]: [&Outline; 2]) -> Vec<Tile> {
     let mut taken = [vec![false; a.places.len()], vec![false; b.places.len()]];
-    let mut tiles = Vec::new();
+    let (shared, mut tiles) = (shared_windows(a, b), Vec::new());
     for shortest in [4 * WINDOW, 2 * WINDOW, WINDOW] {
-        for start in 0..a.windows.len() {
+        for &(start, places) in &shared {
             if taken[0][start] {
                 continue;
             }
@@ -40,9 +40,7 @@ pub fn tiles([a, b]: [&Outline; 2]) -> Vec<Tile> {
                 };
                 Tile { starts: [start, other], length: (0..).take_while(matches).count() }
             };
-            let same = &b.sorted[b.sorted.partition_point(|(hash, _)| *hash < a.windows[start])..];
-            let places = same.iter().take_while(|(hash, _)| *hash == a.windows[start]).take(TRIES);
-            let longest = places.map(|(_, other)| tile_at(*other as usize)).min_by_key(|tile| !tile.length);
+            let longest = places.iter().map(|(_, other)| tile_at(*other as usize)).min_by_key(|tile| !tile.length);
             if let Some(tile) = longest.filter(|tile| tile.length >= shortest) {
                 (0..2).for_each(|side| taken[side][tile.range(side)].fill(true));
                 tiles.push(tile);
@@ -51,6 +49,20 @@ pub fn tiles([a, b]: [&Outline; 2]) -> Vec<Tile> {
     }
     tiles.sort_unstable_by_key(|tile| tile.starts);
     tiles
+}
+
+/// Each position of `a` whose window `b` has too, with some of its places there.
+fn shared_windows<'b>(a: &Outline, b: &'b Outline) -> Vec<(usize, &'b [(u64, u32)])> {
+    let (mut shared, mut rest) = (Vec::new(), &b.sorted[..]);
+    for &(window, start) in &a.sorted {
+        rest = &rest[rest.iter().take_while(|(other, _)| *other < window).count()..];
+        let places = rest.iter().take(TRIES).take_while(|(other, _)| *other == window).count();
+        if places > 0 {
+            shared.push((start as usize, &rest[..places]));
+        }
+    }
+    shared.sort_unstable_by_key(|(start, _)| *start);
+    shared
 }
 
 /// The tiles as lines of files.

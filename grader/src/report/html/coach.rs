@@ -48,7 +48,9 @@ struct View<'a> {
 pub fn views(class: &Class, student: &Student, listings: &[Vec<Listing>]) -> Result<String> {
     let mut html = String::new();
     for ((entry, cell), listings) in student.work().zip(listings) {
-        let submission = Submission { entry, problem: cell.problem, listings, extras: class.extras, for_coach: true };
+        let command = class.extras.submitted(student.id, &entry.problem).and_then(|work| work.command.as_deref());
+        let submission =
+            Submission { entry, problem: cell.problem, listings, extras: class.extras, command, for_coach: true };
         View { class, student, cell, entry, submission }.render_into(&mut html)?;
     }
     Ok(html)
@@ -90,10 +92,6 @@ impl Report<'_> {
 }
 
 impl View<'_> {
-    fn command(&self) -> Option<&str> {
-        self.class.extras.submitted(self.student.id, &self.entry.problem)?.command.as_deref()
-    }
-
     fn fail_alike(&self) -> &[String] {
         self.entry.diagnosis.as_ref().map_or(&[], |diagnosis| &diagnosis.shared_with)
     }

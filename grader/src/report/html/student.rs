@@ -24,7 +24,7 @@ pub fn page(class: &Class, student: &Student, listings: &[Vec<Listing>]) -> Resu
         .map(|(entry, cell)| (privacy::for_student(entry, cell.problem, extras.feedback), cell))
         .collect();
     let sections = visible.iter().zip(listings).map(|((entry, cell), listings)| {
-        (*cell, Submission { entry, problem: cell.problem, listings, extras, for_coach: false })
+        (*cell, Submission { entry, problem: cell.problem, listings, extras, command: None, for_coach: false })
     });
     Ok(Page { student, max_total: class.max_total(), sections: sections.collect() }.render()?)
 }

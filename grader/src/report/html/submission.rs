@@ -22,6 +22,7 @@ pub struct Submission<'a> {
     pub problem: &'a ProblemRecord,
     pub listings: &'a [Listing],
     pub extras: &'a Extras,
+    pub command: Option<&'a str>,
     /// The coach's report holds each test's input once, for all who failed on it.
     pub for_coach: bool,
 }
