@@ -33,10 +33,10 @@ impl Package<'_> {
         let shown = self.shown(name);
         match &source.language {
             Some(language) if self.surroundings.languages.get(language).is_none() => {
-                bail!("{} is in {language}, which judge.toml does not add to the languages", shown.display())
+                bail!("{} is in {language}; judge.toml can add that language", shown.display())
             }
             None if !source.files.iter().any(|file| self.language_of(file.0).is_some() || is_ready(file)) => {
-                bail!("{} is in a language that judge.toml does not add to the languages", shown.display())
+                bail!("{} is in no known language; judge.toml can add one", shown.display())
             }
             _ => Ok(source),
         }

@@ -1,5 +1,6 @@
 //! gen/GEN: where each test comes from, and the subtasks.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -23,17 +24,8 @@ pub struct Subtask {
     pub name: String,
     pub points: f64,
     pub own: Range<usize>,
-    /// The tests that it shares with the subtasks that it depends on.
-    pub shared: Vec<usize>,
-}
-
-impl Subtask {
-    pub fn tests(&self) -> Vec<usize> {
-        let mut tests: Vec<usize> = self.shared.iter().copied().chain(self.own.clone()).collect();
-        tests.sort_unstable();
-        tests.dedup();
-        tests
-    }
+    /// The names of the subtasks whose tests it shares.
+    dependencies: Vec<String>,
 }
 
 impl Plan {
@@ -42,7 +34,29 @@ impl Plan {
         for (number, line) in (1..).zip(package.optional_text(FILE)?.unwrap_or_default().lines()) {
             plan.add_line(line).with_context(|| format!("{}, line {number}", package.shown(FILE).display()))?;
         }
+        for name in plan.subtasks.iter().flat_map(|subtask| &subtask.dependencies) {
+            ensure!(
+                plan.position(name).is_some(),
+                "{}: `STDEP:` names `{name}`, and no subtask does",
+                package.shown(FILE).display()
+            );
+        }
         Ok(plan)
+    }
+
+    /// A subtask's own tests and those of all that it depends on, in order.
+    pub fn tests_of(&self, subtask: usize) -> Vec<usize> {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![subtask]);
+        while let Some(next) = pending.pop() {
+            if reached.insert(next) {
+                pending.extend(self.subtasks[next].dependencies.iter().filter_map(|name| self.position(name)));
+            }
+        }
+        reached.into_iter().flat_map(|subtask| self.subtasks[subtask].own.clone()).collect()
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.subtasks.iter().position(|subtask| subtask.name == name)
     }
 
     fn add_line(&mut self, line: &str) -> Result<()> {
@@ -62,7 +76,7 @@ impl Plan {
                     .filter(|points| (0.0..=1e9).contains(points))
                     .context("`ST:` takes the subtask's points")?;
                 let name = format!("subtask{}", self.subtasks.len() + 1);
-                self.subtasks.push(Subtask { name, points, own: next..next, shared: Vec::new() });
+                self.subtasks.push(Subtask { name, points, own: next..next, dependencies: Vec::new() });
             }
             Some(("STNAME", name)) => {
                 name.clone_into(&mut self.subtasks.last_mut().context("`STNAME:` must follow `ST:`")?.name)
@@ -70,10 +84,10 @@ impl Plan {
             Some(("STDEP", names)) => {
                 let (last, earlier) = self.subtasks.split_last_mut().context("`STDEP:` must follow `ST:`")?;
                 for name in names.split_whitespace() {
-                    let named: Vec<&Subtask> =
-                        earlier.iter().filter(|subtask| name == "*" || subtask.name == name).collect();
-                    ensure!(name == "*" || !named.is_empty(), "no earlier subtask is named `{name}`");
-                    last.shared.extend(named.into_iter().flat_map(Subtask::tests));
+                    match name {
+                        "*" => last.dependencies.extend(earlier.iter().map(|subtask| subtask.name.clone())),
+                        _ => last.dependencies.push(name.to_owned()),
+                    }
                 }
             }
             _ => {}

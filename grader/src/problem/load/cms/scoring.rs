@@ -35,8 +35,10 @@ impl Loader<'_> {
         if self.plan.subtasks.is_empty() {
             return Ok(sum(self.keys.total_value.unwrap_or(100.0)));
         }
-        let subtasks = self.plan.subtasks.iter();
-        Ok(subtasks.map(|subtask| Group::even(&subtask.name, subtask.points, Scoring::Min, subtask.tests())).collect())
+        let subtasks = self.plan.subtasks.iter().enumerate();
+        Ok(subtasks
+            .map(|(index, subtask)| Group::even(&subtask.name, subtask.points, Scoring::Min, self.plan.tests_of(index)))
+            .collect())
     }
 }
 

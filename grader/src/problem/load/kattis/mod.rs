@@ -9,7 +9,8 @@ mod scoring;
 mod submissions;
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use self::data::Data;
 use self::metadata::Metadata;
@@ -55,6 +56,28 @@ pub fn load(package: &Package) -> Result<Problem> {
 /// The file from which BAPCtools makes the tests.
 const GENERATORS: &str = "generators/generators.yaml";
 
+#[derive(Default, Deserialize)]
+struct Plan {
+    data: Option<PlannedData>,
+}
+
+#[derive(Deserialize)]
+struct PlannedData {
+    secret: Option<PlannedFolder>,
+}
+
+#[derive(Deserialize)]
+struct PlannedFolder {
+    data: Option<Rules>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Rules {
+    Empty([(); 0]),
+    Some(IgnoredAny),
+}
+
 impl Loader<'_> {
     fn groups(&self, data: &Data, problem: &mut Problem) -> Result<Vec<Group>> {
         if !self.metadata.is_scoring {
@@ -71,10 +94,9 @@ impl Loader<'_> {
     /// To judge on the samples alone would accept wrong programs.
     fn require_generated_tests(&self, problem: &Problem) -> Result<()> {
         if problem.tests.iter().all(|test| test.sample) {
-            let plan: Value = yaml::read(self.package, GENERATORS)?;
-            let planned = &plan["data"]["secret"]["data"];
+            let plan: Plan = yaml::read(self.package, GENERATORS)?;
             ensure!(
-                planned.is_null() || planned.as_array().is_some_and(Vec::is_empty),
+                !matches!(plan.data.and_then(|data| data.secret?.data), Some(Rules::Some(_))),
                 "the tests of {} have not been generated, and that file is not supported; run `bt generate` first",
                 self.package.shown(GENERATORS).display()
             );

@@ -1,6 +1,6 @@
 //! The stored tests and the recipes' tests, as one list.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use toml::Spanned;
@@ -8,7 +8,7 @@ use toml::Spanned;
 use super::groups::SAMPLE;
 use super::keys::{GroupKeys, RecipeKeys};
 use super::{Loader, MARKER};
-use crate::problem::load::package::lies_in;
+use crate::problem::load::package::{base_name, lies_in};
 use crate::problem::load::pairs::Pairs;
 use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
 use crate::text::natural_order;
@@ -50,10 +50,10 @@ impl Loader<'_> {
                 problem.strays.extend(test.input.into_iter().chain(test.answer));
                 continue;
             }
-            if matches!(problem.rules.kind, Kind::OutputOnly) {
-                test.setup.output_name = Some(format!("{}.out", test.name));
-            }
             problem.tests.push(test);
+        }
+        if matches!(problem.rules.kind, Kind::OutputOnly) {
+            name_outputs(&mut problem.tests);
         }
         problem.strays.sort();
         Ok(())
@@ -123,5 +123,13 @@ impl Loader<'_> {
             bail!(self.unknown_group(group, &name));
         }
         Ok(name)
+    }
+}
+
+/// `01.out`; or `small/01.out`, where the groups' tests share names.
+fn name_outputs(tests: &mut [Test]) {
+    let are_distinct = tests.iter().map(|test| base_name(&test.name)).collect::<HashSet<_>>().len() == tests.len();
+    for test in tests {
+        test.setup.output_name = Some(format!("{}.out", if are_distinct { base_name(&test.name) } else { &test.name }));
     }
 }
