@@ -28,8 +28,17 @@ impl ConfigFile {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
-            let message = reword::<T>(error.message()).unwrap_or_else(|| error.message().to_owned());
-            self.mistake_in(error.span().unwrap_or_default(), &message)
+            let span = error.span().unwrap_or_default();
+            let follows_dot = self
+                .text
+                .get(..span.start)
+                .and_then(|before| before.lines().last())
+                .is_some_and(|line| line.ends_with('.') && !line.starts_with('['));
+            let message = match reword::<T>(error.message()) {
+                Some(message) if follows_dot => format!("{message}; a name with a dot in it goes in quotation marks"),
+                reworded => reworded.unwrap_or_else(|| error.message().to_owned()),
+            };
+            self.mistake_in(span, &message)
         })
     }
 

@@ -1,6 +1,8 @@
 //! A workspace: judge.toml, and the problems that stand beside it.
 
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -98,6 +98,9 @@ impl Loader<'_> {
         let mut last_word = rules.checkers.first().map(|checker| checker.protocol);
         if let Some(key) = &keys.interactor {
             let interactor = self.checker(key)?;
+            if interactor.protocol == Protocol::Cms {
+                bail!(self.file.mistake(key, "the CMS protocol has no interactors; use \"testlib\" or \"kattis\""));
+            }
             if let Some(checker) = keys.checker.as_ref().filter(|_| interactor.protocol != Protocol::Testlib) {
                 bail!(self.file.mistake(checker, "only a testlib interactor leaves a file for a checker; remove this"));
             }

@@ -45,7 +45,7 @@ impl Loader<'_> {
 
         // An interactor needs no answers.
         let answers_follow = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
-        for (_, mut test) in tests.into_iter().enumerate().filter(|(index, _)| excluded.binary_search(index).is_err()) {
+        for (_, test) in tests.into_iter().enumerate().filter(|(index, _)| excluded.binary_search(index).is_err()) {
             if test.recipe.is_none() && !(test.input.is_some() && (test.answer.is_some() || answers_follow)) {
                 problem.strays.extend(test.input.into_iter().chain(test.answer));
                 continue;
