@@ -178,7 +178,7 @@ impl<'a> Package<'a> {
         let mut pending = vec![top.clone()];
         while let Some(start) = pending.pop() {
             let entries = WalkDir::new(&start).min_depth(1).into_iter();
-            for entry in entries.filter_entry(|entry| !is_hidden(&entry.file_name().to_string_lossy())) {
+            for entry in entries.filter_entry(|entry| !is_hidden(base_name(&entry.path().to_string_lossy()))) {
                 let entry = entry.map_err(|error| anyhow!("cannot read {}: {error}", self.shown(folder).display()))?;
                 seen += 1;
                 ensure!(seen <= MOST_FILES, "{} has over {MOST_FILES} files", self.shown(folder).display());
@@ -190,7 +190,8 @@ impl<'a> Package<'a> {
                     ensure!(!path.ancestors().skip(1).any(is_target), "{} is a link in a loop", self.name_of(&path));
                     pending.push(path);
                 } else if !is_folder {
-                    let name = path.strip_prefix(&top).unwrap_or(&path).to_string_lossy().into_owned();
+                    let below = String::from_utf8_lossy(&path.as_os_str().as_encoded_bytes()[top.as_os_str().len()..]);
+                    let name = below.trim_start_matches('/').to_owned();
                     found.push(Found { name, path, is_link });
                 }
             }

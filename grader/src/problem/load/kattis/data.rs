@@ -1,6 +1,6 @@
 //! The tree of tests under data/, with each folder's settings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -64,6 +64,8 @@ impl Data {
 struct Listing {
     files: HashMap<String, Found>,
     names: Vec<String>,
+    /// The tests that have a folder `NAME.files`.
+    with_folders: HashSet<String>,
 }
 
 impl Loader<'_> {
@@ -79,9 +81,12 @@ impl Loader<'_> {
         }
         let inputs = files.keys().filter(|name| !name.contains(".files/")).filter_map(|name| name.strip_suffix(".in"));
         let mut names: Vec<String> = inputs.map(str::to_owned).collect();
-        names.sort_unstable_by(|a, b| a.split('/').cmp(b.split('/')));
+        // A folder sorts by its own name, whatever follows the slash.
+        names.sort_by_cached_key(|name| name.replace('/', "\0"));
 
-        let mut listing = Listing { files, names };
+        let with_folders = files.keys().filter_map(|name| Some(name.split_once(".files/")?.0.to_owned())).collect();
+        problem.tests.reserve(names.len());
+        let mut listing = Listing { files, names, with_folders };
         let data = self.read_folder(String::new(), &Settings::default(), &mut listing, problem)?;
         let lone_answers =
             listing.files.into_values().filter(|file| file.name.ends_with(".ans") && !file.name.contains(".files/"));
@@ -179,7 +184,7 @@ impl Loader<'_> {
             listing.files.remove(&format!("{}.{extension}", test.name)).map(|file| self.package.admit(file)).transpose()
         };
         (test.input, test.answer) = (claim("in")?, claim("ans")?);
-        if !self.metadata.is_legacy {
+        if listing.with_folders.contains(&test.name) {
             test.setup.files = self.files_under(&format!("data/{}.files", test.name))?;
         }
         Ok(test)

@@ -1,15 +1,14 @@
 //! The stored tests and the recipes' tests, as one list.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use anyhow::{Result, bail};
-use toml::Spanned;
+use anyhow::{Result, bail, ensure};
 
 use super::groups::SAMPLE;
 use super::keys::{GroupKeys, RecipeKeys};
 use super::{Loader, MARKER};
 use crate::problem::load::package::{base_name, lies_in};
-use crate::problem::load::pairs::Pairs;
+use crate::problem::load::pairs::{Pair, Pairs};
 use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
 use crate::text::natural_order;
 
@@ -18,45 +17,67 @@ const MOST_GENERATED: u32 = 1_000_000;
 /// A folder of one of these names only holds the tests, and is no group.
 const TEST_FOLDERS: [&str; 5] = ["tests", "testdata", "testcases", "test", "data"];
 
+/// What is known of a test from one side: its files, or its recipe. Small, so that many sort quickly.
+struct Draft {
+    pair: Pair,
+    /// With the index of its [[generate]] table.
+    recipe: Option<Box<(usize, Recipe)>>,
+}
+
 impl Loader<'_> {
     pub fn read_tests(&self, problem: &mut Problem) -> Result<()> {
         let stored = self.stored(problem)?;
-        if let Some(name) = stored.repeated_name() {
-            bail!("the problem `{}` has two tests named `{name}`; rename the files of one", problem.id);
-        }
         problem.strays.extend(stored.spares);
-        let mut tests: HashMap<String, Test> = HashMap::with_capacity(stored.tests.len());
-        for pair in stored.tests {
-            let test = tests.entry(pair.name).or_default();
-            test.input = test.input.take().or(pair.input);
-            test.answer = test.answer.take().or(pair.answer);
+        let mut drafts: Vec<Draft> = stored.tests.into_iter().map(|pair| Draft { pair, recipe: None }).collect();
+        for table in 0..self.keys.generate.len() {
+            self.add_recipe(table, problem, &mut drafts)?;
         }
-        for recipe in &self.keys.generate {
-            self.add_recipe(recipe, problem, &mut tests)?;
-        }
-
-        let named = tests.into_iter().map(|(name, test)| {
-            let group = name.split_once('/').map_or("", |(folder, _)| folder).to_owned();
-            Test { sample: lies_in(&name, SAMPLE), name, group, ..test }
-        });
-        let mut tests: Vec<Test> = named.collect();
-        tests.sort_unstable_by(|a, b| b.sample.cmp(&a.sample).then_with(|| natural_order(&a.name, &b.name)));
+        let mut tests = self.merge(drafts, &problem.id)?;
         let excluded = self.keys.exclude.as_ref().map(|key| self.select(key, &tests)).transpose()?.unwrap_or_default();
 
         // An interactor needs no answers.
         let answers_follow = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
-        for (_, test) in tests.into_iter().enumerate().filter(|(index, _)| excluded.binary_search(index).is_err()) {
-            if test.recipe.is_none() && !(test.input.is_some() && (test.answer.is_some() || answers_follow)) {
-                problem.strays.extend(test.input.into_iter().chain(test.answer));
-                continue;
-            }
-            problem.tests.push(test);
-        }
+        let mut kept = (0..).map(|index| excluded.binary_search(&index).is_err());
+        tests.retain(|_| kept.next() == Some(true));
+        let is_whole =
+            |test: &Test| test.recipe.is_some() || test.input.is_some() && (test.answer.is_some() || answers_follow);
+        let halves = tests.extract_if(.., |test| !is_whole(test));
+        problem.strays.extend(halves.flat_map(|test| test.input.into_iter().chain(test.answer)));
+        problem.tests = tests;
         if matches!(problem.rules.kind, Kind::OutputOnly) {
             name_outputs(&mut problem.tests);
         }
         problem.strays.sort();
         Ok(())
+    }
+
+    /// One test for each name, in natural order, samples first.
+    fn merge(&self, mut drafts: Vec<Draft>, id: &str) -> Result<Vec<Test>> {
+        drafts.sort_by(|a, b| natural_order(&a.pair.name, &b.pair.name));
+        drafts.sort_by_key(|draft| !lies_in(&draft.pair.name, SAMPLE));
+        let mut tests: Vec<Test> = Vec::with_capacity(drafts.len());
+        for Draft { pair: Pair { name, input, answer }, recipe } in drafts {
+            let mut test = tests.pop_if(|last| last.name == name).unwrap_or_else(|| {
+                let group = name.split_once('/').map_or("", |(folder, _)| folder).to_owned();
+                Test { sample: group == SAMPLE, name, group, ..Test::default() }
+            });
+            ensure!(
+                test.input.is_none() || input.is_none(),
+                "the problem `{id}` has two tests named `{}`; rename the files of one",
+                test.name
+            );
+            (test.input, test.answer) = (test.input.or(input), test.answer.or(answer));
+            if let Some((table, recipe)) = recipe.map(|recipe| *recipe)
+                && test.recipe.replace(recipe).is_some()
+            {
+                bail!(self.file.mistake(
+                    &self.keys.generate[table],
+                    format!("another recipe makes `{}`; give one a new `name`", test.name)
+                ));
+            }
+            tests.push(test);
+        }
+        Ok(tests)
     }
 
     /// A workspace's problem has its tests in testdata/ID, unless it was dropped in with them.
@@ -86,12 +107,8 @@ impl Loader<'_> {
         Ok(own)
     }
 
-    fn add_recipe(
-        &self,
-        key: &Spanned<RecipeKeys>,
-        problem: &Problem,
-        tests: &mut HashMap<String, Test>,
-    ) -> Result<()> {
+    fn add_recipe(&self, table: usize, problem: &Problem, drafts: &mut Vec<Draft>) -> Result<()> {
+        let key = &self.keys.generate[table];
         let keys = key.get_ref();
         let own_generator = keys.generator.as_ref().map(|key| self.plain_program(key)).transpose()?;
         let Some(generator) = own_generator.as_ref().or(problem.generator.as_ref()) else {
@@ -101,7 +118,7 @@ impl Loader<'_> {
         let count = keys.count.as_ref().map_or(Ok(1), |count| self.within(count, 1..=MOST_GENERATED))?;
         let size = keys.size.as_ref().map_or(Ok(100), |size| self.within(size, 1..=100))?;
         let group = self.recipe_group(keys)?;
-        if tests.len() > MOST_GENERATED as usize {
+        if drafts.len() > MOST_GENERATED as usize {
             bail!(self.file.mistake(key, format!("the problem already has over {MOST_GENERATED} tests")));
         }
 
@@ -109,9 +126,10 @@ impl Loader<'_> {
             let seed = seed_from(&[&problem.id, &group, &name, &index.to_string()]);
             let recipe = Recipe { generator: generator.seeded(&keys.args.0, seed, size), file: None };
             let test = if group.is_empty() { format!("{name}-{index}") } else { format!("{group}/{name}-{index}") };
-            if tests.entry(test).or_default().recipe.replace(recipe).is_some() {
-                bail!(self.file.mistake(key, format!("another recipe of this group is named `{name}`; rename one")));
-            }
+            drafts.push(Draft {
+                pair: Pair { name: test, input: None, answer: None },
+                recipe: Some(Box::new((table, recipe))),
+            });
         }
         Ok(())
     }

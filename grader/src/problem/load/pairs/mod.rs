@@ -2,7 +2,7 @@
 
 mod names;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -47,7 +47,7 @@ impl Pairs {
                 tests.push(candidates);
             } else {
                 let read = |name: &str| names::by_extension(name).or_else(|| names::by_any_part(name));
-                tests.extend(sort_out(candidates.into_files(), read, str::to_owned).0);
+                tests.extend(sort_out(candidates.into_files().collect(), read, str::to_owned).0);
             }
         }
         pairs.others = others.into_iter().map(|file| file.path).collect();
@@ -87,7 +87,7 @@ impl Pairs {
     /// LemonLime numbers them: `plus1.in` in the folder `plus`.
     pub fn adopt_file_names(&mut self, id: &str) -> Option<(String, String)> {
         let file_name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
-        let (_, input, answer) = self.whole().min()?;
+        let (_, input, answer) = self.whole().min_by_key(|(name, ..)| *name)?;
         let (input, answer) = (file_name(input)?, file_name(answer)?);
         let (stem, extension) = input.rsplit_once('.')?;
 
@@ -109,16 +109,6 @@ impl Pairs {
             |name: &str| name.strip_prefix(id).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         self.whole().all(|(name, ..)| numbered(name)).then(|| (format!("{id}.in"), format!("{id}.out")))
     }
-
-    /// A name that two tests have, such as `1` for both 1.in and I.1.
-    pub fn repeated_name(&self) -> Option<&str> {
-        let mut seen = HashSet::with_capacity(self.tests.len());
-        self.tests
-            .iter()
-            .filter(|pair| pair.input.is_some())
-            .map(|pair| pair.name.as_str())
-            .find(|name| !seen.insert(*name))
-    }
 }
 
 impl Candidates {
@@ -134,21 +124,23 @@ impl Candidates {
 
 /// Groups files by their test's `key`, and returns those that `read` makes nothing of.
 fn sort_out(
-    files: impl IntoIterator<Item = Found>,
+    files: Vec<Found>,
     read: impl Fn(&str) -> Option<Reading>,
     key: impl Fn(&str) -> String,
 ) -> (Vec<Candidates>, Vec<Found>) {
-    let (mut tests, mut rest) = (HashMap::new(), Vec::new());
+    let (mut places, mut tests, mut rest) = (HashMap::with_capacity(files.len() / 2), Vec::new(), Vec::new());
     for file in files {
         let Some(Reading { test, role }) = read(&file.name) else {
             rest.push(file);
             continue;
         };
-        let candidates = tests.entry(key(&test)).or_insert(Candidates { name: String::new(), files: Vec::new() });
-        if candidates.files.is_empty() || matches!(role, Role::Input(_)) {
-            candidates.name = test;
+        let place = *places.entry(key(&test)).or_insert(tests.len());
+        if place == tests.len() {
+            tests.push(Candidates { name: test, files: Vec::with_capacity(2) });
+        } else if matches!(role, Role::Input(_)) {
+            tests[place].name = test;
         }
-        candidates.files.push((role, file));
+        tests[place].files.push((role, file));
     }
-    (tests.into_values().collect(), rest)
+    (tests, rest)
 }
