@@ -13,6 +13,7 @@ pub mod problem;
 pub mod report;
 pub mod results;
 pub mod syntax;
+pub mod sandbox;
 pub mod text;
 pub mod units;
 pub mod workspace;

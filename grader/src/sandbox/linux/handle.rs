@@ -1,0 +1,71 @@
+//! The grader's end of a launcher.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Stdio};
+
+use anyhow::{Context, Result, anyhow};
+use rustix::event::{PollFd, PollFlags};
+use rustix::net::{AddressFamily, SocketFlags, SocketType};
+use serde::de::DeserializeOwned;
+
+use super::protocol::{self, Greeting, Request, Setup};
+use super::{Folder, launcher};
+use crate::sandbox::{Command, Report};
+
+const GONE: &str = "the sandbox's launcher was killed; run again";
+
+pub struct Launcher {
+    pub greeting: Greeting,
+    pub program: Folder,
+    pub scratch: Folder,
+    socket: OwnedFd,
+}
+
+impl Launcher {
+    pub fn start(setup: &Setup) -> Result<Self> {
+        let (socket, far) = socket_pair()?;
+        // The guard is not waited for: taking namespaces down is slow, and it needs no help with that.
+        process::Command::new("/proc/self/exe")
+            .arg0(launcher::NAME)
+            .env_clear()
+            .stdin(far)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .context("cannot start the launcher")?;
+        protocol::send(socket.as_fd(), setup, &[]).context(GONE)?;
+        let (greeting, folders) = answer(&socket)?;
+        let [program, scratch] = <[OwnedFd; 2]>::try_from(folders).map_err(|_| anyhow!("too many files are open"))?;
+        Ok(Self { greeting, program: program.into(), scratch: scratch.into(), socket })
+    }
+
+    pub fn start_run(&self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<()> {
+        protocol::send(self.socket.as_fd(), &Request::Run(command), &[stdin, stdout]).context(GONE)
+    }
+
+    pub fn stop_run(&self) -> Result<()> {
+        protocol::send(self.socket.as_fd(), &Request::Stop, &[]).context(GONE)
+    }
+
+    pub fn wait(&self) -> Result<Report> {
+        Ok(answer(&self.socket)?.0)
+    }
+
+    pub fn ends_before(&self, other: &Self) -> Result<bool> {
+        let mut sockets = [PollFd::new(&self.socket, PollFlags::IN), PollFd::new(&other.socket, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| rustix::event::poll(&mut sockets, None))?;
+        Ok(!sockets[0].revents().is_empty())
+    }
+}
+
+fn answer<T: DeserializeOwned>(socket: &OwnedFd) -> Result<(T, Vec<OwnedFd>)> {
+    let (answer, files) = protocol::receive::<Result<T, String>>(socket.as_fd())?.context(GONE)?;
+    Ok((answer.map_err(anyhow::Error::msg)?, files))
+}
+
+pub(super) fn socket_pair() -> io::Result<(OwnedFd, OwnedFd)> {
+    Ok(rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?)
+}

@@ -1,0 +1,121 @@
+//! Starts one program: `vfork`, limits, Landlock, `exec`.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
+use std::ptr;
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+
+use super::policy::Pass;
+use super::{Launcher, landlock};
+use crate::sandbox::{Command, MOST_TASKS};
+
+/// Descriptors that a program may hold. This also bounds what it can keep in pipes and sockets.
+const MOST_DESCRIPTORS: u64 = 256;
+
+/// What the child runs on until `exec`.
+pub struct Stack(Box<[MaybeUninit<u128>]>);
+
+impl Stack {
+    pub fn new() -> Self {
+        Self(Box::new_uninit_slice(8192))
+    }
+}
+
+pub struct Child {
+    pub pid: Pid,
+    /// Readable once the process has ended.
+    pub handle: OwnedFd,
+    /// Why it ended without becoming the program.
+    pub failure: Option<io::Error>,
+}
+
+/// Shared with the child, which runs while the launcher is suspended.
+struct Plan<'a> {
+    command: &'a Command,
+    args: Vec<*const c_char>,
+    env: Vec<*const c_char>,
+    files: [BorrowedFd<'a>; 3],
+    ruleset: Option<(BorrowedFd<'a>, bool)>,
+    processes: bool,
+    pass: Pass,
+    failure: Option<io::Error>,
+}
+
+pub fn spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], stack: &mut Stack) -> Result<Child> {
+    let strings = |texts: &[String]| texts.iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>();
+    let pointers = |strings: &[CString]| strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect();
+    let (args, env) = (strings(&command.args)?, strings(&command.env)?);
+
+    let mut start = |ruleset: Option<(BorrowedFd, bool)>| {
+        let (processes, pass) = (launcher.processes, launcher.pass);
+        let mut plan = Plan { command, args: pointers(&args), env: pointers(&env), files, ruleset, processes, pass, failure: None };
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_PIDFD | libc::SIGCHLD;
+        let mut handle: c_int = -1;
+        // SAFETY: the child has the stack and the plan to itself until it has called `exec` or exited. The kernel
+        // ignores the last two arguments, one of which is the call's fourth on every architecture.
+        let pid = unsafe {
+            let top = stack.0.as_mut_ptr_range().end.cast();
+            libc::clone(child, top, flags, (&raw mut plan).cast(), &raw mut handle, pass.0, pass.0)
+        };
+        let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error).context("cannot start a process")?;
+        // SAFETY: the kernel made this descriptor for us.
+        Ok(Child { pid, handle: unsafe { OwnedFd::from_raw_fd(handle) }, failure: plan.failure })
+    };
+    match &launcher.landlock {
+        Some(landlock) => landlock.with_ruleset(|ruleset, add_own_proc| start(Some((ruleset, add_own_proc))))?,
+        None => start(None),
+    }
+}
+
+extern "C" fn child(plan: *mut c_void) -> c_int {
+    // SAFETY: `spawn` passes its plan, and does not run until this function is over.
+    let plan = unsafe { &mut *plan.cast::<Plan>() };
+    plan.failure = become_program(plan).err();
+    127
+}
+
+/// Allocates nothing, and returns only if it fails.
+fn become_program(plan: &Plan) -> io::Result<()> {
+    // SAFETY: these calls take no pointers.
+    unsafe {
+        plan.pass.call(libc::SYS_setpgid, [0, 0, 0])?;
+        plan.pass.call(libc::SYS_prctl, [libc::PR_SET_PDEATHSIG as usize, libc::SIGKILL as usize, 0])?;
+        if plan.command.ignore_broken_pipe {
+            libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        }
+    }
+    if let Some((ruleset, add_own_proc)) = plan.ruleset {
+        landlock::restrict_self(ruleset, add_own_proc)?;
+    }
+    rustix::stdio::dup2_stdin(plan.files[0])?;
+    rustix::stdio::dup2_stdout(plan.files[1])?;
+    rustix::stdio::dup2_stderr(plan.files[2])?;
+
+    let bounds = &plan.command.bounds;
+    // Programs may raise this one, as many do: memory is watched anyway.
+    let maximum = getrlimit(Resource::Stack).maximum;
+    setrlimit(Resource::Stack, Rlimit { current: Some(bounds.memory.min(maximum.unwrap_or(u64::MAX))), maximum })?;
+    limit(Resource::Fsize, bounds.output.max(bounds.scratch).saturating_add(1))?;
+    limit(Resource::Nofile, MOST_DESCRIPTORS)?;
+    // One byte, unlike none, also keeps the dump from a system's crash collector.
+    limit(Resource::Core, 1)?;
+    // The launcher enforces the next two. These hold should it be slow or gone.
+    limit(Resource::Cpu, bounds.cpu.as_secs() + 3)?;
+    if plan.processes {
+        limit(Resource::Nproc, u64::from(rustix::system::sysinfo().procs) + 8 * MOST_TASKS)?;
+    }
+
+    // SAFETY: both lists end in null, and their strings are alive.
+    unsafe { libc::execve(plan.args[0], plan.args.as_ptr(), plan.env.as_ptr()) };
+    Err(io::Error::last_os_error())
+}
+
+/// Lowers a limit for good, or keeps one that is lower already.
+fn limit(resource: Resource, most: u64) -> io::Result<()> {
+    let most = Some(most.min(getrlimit(resource).maximum.unwrap_or(u64::MAX)));
+    Ok(setrlimit(resource, Rlimit { current: most, maximum: most })?)
+}

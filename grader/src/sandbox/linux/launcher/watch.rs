@@ -1,0 +1,240 @@
+//! One run, from its start until nothing of it is left.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::{FileType, OFlags};
+use rustix::process::{Pid, getpid};
+
+use super::referee::Referee;
+use super::spawn::{self, Stack};
+use super::{Launcher, usage};
+use crate::sandbox::{Bound, Bounds, Command, Ending, MOST_FILES, MOST_TASKS, Report};
+
+/// How often a run is measured. Most tests end before the first look.
+const TICK: Duration = Duration::from_millis(5);
+
+struct Run<'a> {
+    launcher: &'a Launcher,
+    bounds: &'a Bounds,
+    program: Pid,
+    /// Kept only if it is a file: holding a pipe would hide its end from the reader.
+    stdout: Option<OwnedFd>,
+    started: Instant,
+    /// The program's wait status.
+    status: Option<i32>,
+    /// The kernel's total for the processes that have been waited for.
+    reaped_cpu: Duration,
+    /// The last figure of every process seen, since the total omits children that nobody waits for.
+    seen_cpu: BTreeMap<i32, Duration>,
+    memory: u64,
+}
+
+pub fn run(launcher: &Launcher, command: &Command, stdin: OwnedFd, stdout: OwnedFd, stack: &mut Stack) -> Result<Report> {
+    let (stderr, stderr_writer) = io::pipe()?;
+    rustix::fs::fcntl_setfl(&stderr, OFlags::NONBLOCK)?;
+    let mut stderr = Stderr { pipe: stderr, kept: command.bounds.stderr, head: Vec::new(), tail: VecDeque::new(), cut: false };
+    let started = Instant::now();
+    let child = spawn::spawn(launcher, command, [stdin.as_fd(), stdout.as_fd(), stderr_writer.as_fd()], stack)?;
+    drop(stdin);
+
+    let is_file = |file: &OwnedFd| rustix::fs::fstat(file).is_ok_and(|file| FileType::from_raw_mode(file.st_mode).is_file());
+    let mut run = Run {
+        launcher,
+        bounds: &command.bounds,
+        program: child.pid,
+        stdout: Some(stdout).filter(is_file),
+        started,
+        status: None,
+        reaped_cpu: Duration::ZERO,
+        seen_cpu: BTreeMap::new(),
+        memory: 0,
+    };
+    let mut referee = Referee::new(launcher, child.pid, command.bounds.memory);
+    let interruption = run.watch(&child.handle, &mut stderr, &mut referee);
+    let wall = started.elapsed();
+    run.end();
+    while stderr.read() {}
+
+    let ending = match child.failure {
+        Some(error) if matches!(error.raw_os_error(), Some(libc::ENOEXEC | libc::ENOENT | libc::ELIBBAD)) => Ending::NotExecutable,
+        Some(error) => return Err(error).with_context(|| format!("cannot start {}", command.args[0])),
+        None => run.ending(interruption?),
+    };
+    let refused = referee.refused.map(str::to_owned);
+    Ok(Report { ending, cpu: run.cpu(), wall, memory: run.memory, stderr: stderr.into_bytes(), refused })
+}
+
+impl Run<'_> {
+    /// Returns when the program has ended, or with the reason to end it.
+    fn watch(&mut self, handle: &OwnedFd, stderr: &mut Stderr, referee: &mut Referee) -> Result<Option<Ending>> {
+        let listener = self.launcher.listener.as_ref().map(AsFd::as_fd);
+        let mut next_look = self.started + TICK;
+        while self.status.is_none() {
+            let sources = [handle.as_fd(), self.launcher.socket, stderr.pipe.as_fd(), listener.unwrap_or(handle.as_fd())];
+            let mut sources = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
+            let patience = Timespec::try_from(next_look.saturating_duration_since(Instant::now()))?;
+            rustix::io::retry_on_intr(|| rustix::event::poll(&mut sources, Some(&patience)))?;
+            let [ended, asked_to_stop, wrote, called] = sources.map(|source| !source.revents().is_empty());
+            if ended {
+                break;
+            }
+            if asked_to_stop {
+                return Ok(Some(Ending::Stopped));
+            }
+            if wrote {
+                stderr.read();
+            }
+            if let Some(listener) = listener.filter(|_| called) {
+                referee.answer(listener);
+            }
+            if Instant::now() >= next_look {
+                if let Some(bound) = self.look() {
+                    return Ok(Some(Ending::Exceeded(bound)));
+                }
+                next_look = Instant::now() + TICK;
+            }
+        }
+        Ok(None)
+    }
+
+    fn look(&mut self) -> Option<Bound> {
+        let processes = self.processes();
+        let (mut memory, mut page_tables, mut tasks) = (0, 0, 0);
+        for &process in &processes {
+            let sample = usage::sample(process);
+            (memory, page_tables, tasks) = (memory + sample.memory, page_tables + sample.page_tables, tasks + sample.threads.max(1));
+            let seen = self.seen_cpu.entry(process.as_raw_pid()).or_default();
+            *seen = usage::cpu(process).max(*seen);
+        }
+        // Page tables are not resident memory, but a program must not fill the machine with them.
+        self.memory = self.memory.max(memory).max(page_tables);
+
+        let elapsed = self.started.elapsed();
+        let idle = || {
+            let waited = processes.iter().try_fold(Duration::ZERO, |longest, process| Some(longest.max(usage::waited_for_core(*process)?)));
+            waited.is_some_and(|waited| elapsed.saturating_sub(waited) > self.bounds.wall)
+        };
+        self.exceeded(Some(&processes))
+            .or_else(|| (elapsed > self.bounds.wall && idle()).then_some(Bound::Wall))
+            // The referee may let a few more through at once than it means to.
+            .or_else(|| (tasks > 2 * MOST_TASKS).then_some(Bound::Tasks))
+    }
+
+    /// The first bound that the figures so far are past. The scratch folder counts only while processes live.
+    fn exceeded(&self, live: Option<&[Pid]>) -> Option<Bound> {
+        let output = self.stdout.as_ref().and_then(|file| rustix::fs::fstat(file).ok()).map_or(0, |file| file.st_size as u64);
+        let (bytes, files) = match live {
+            Some(processes) if !self.launcher.walls.namespaces => usage::shared_scratch(&self.launcher.scratch, processes),
+            Some(_) => usage::own_scratch(&self.launcher.scratch),
+            None => (0, 0),
+        };
+        let checks = [
+            (Bound::Output, output > self.bounds.output),
+            (Bound::Scratch, bytes > self.bounds.scratch || files > MOST_FILES),
+            (Bound::Memory, self.memory > self.bounds.memory),
+            (Bound::Cpu, self.cpu() > self.bounds.cpu),
+        ];
+        checks.into_iter().find_map(|(bound, past)| past.then_some(bound))
+    }
+
+    fn processes(&mut self) -> Vec<Pid> {
+        if !self.launcher.processes {
+            return vec![self.program];
+        }
+        while self.reap(libc::WNOHANG) == Some(true) {}
+        let mut processes = usage::children(getpid());
+        let mut next = 0;
+        while let Some(&parent) = processes.get(next).filter(|_| next as u64 <= 2 * MOST_TASKS) {
+            processes.extend(usage::children(parent));
+            next += 1;
+        }
+        // A kernel may be built without the lists of children.
+        if self.status.is_none() && !processes.contains(&self.program) {
+            processes.push(self.program);
+        }
+        processes
+    }
+
+    /// Kills whatever is left, and waits for all of it.
+    fn end(&mut self) {
+        while let Some(reaped) = self.reap(libc::WNOHANG) {
+            if !reaped {
+                // Only with no filter can a process have left the group.
+                let strays = if self.launcher.walls.filter { Vec::new() } else { usage::children(getpid()) };
+                for target in strays.iter().map(|stray| stray.as_raw_pid()).chain([-self.program.as_raw_pid()]) {
+                    // SAFETY: it takes no pointer.
+                    let _ = unsafe { self.launcher.pass.call(libc::SYS_kill, [target as usize, libc::SIGKILL as usize, 0]) };
+                }
+                self.reap(0);
+            }
+        }
+    }
+
+    /// Whether a child had ended; `None` if there are no children.
+    fn reap(&mut self, flags: i32) -> Option<bool> {
+        // SAFETY: all zeros is a valid `rusage`, and the call writes only to these two values.
+        let (child, status, used) = unsafe {
+            let (mut status, mut used) = (0, std::mem::zeroed::<libc::rusage>());
+            (libc::wait4(-1, &mut status, flags | libc::__WALL, &mut used), status, used)
+        };
+        if child > 0 {
+            let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+            self.reaped_cpu += time(used.ru_utime) + time(used.ru_stime);
+            self.memory = self.memory.max((used.ru_maxrss as u64) << 10);
+            self.status = self.status.or(Some(status).filter(|_| child == self.program.as_raw_pid()));
+        }
+        (child >= 0).then_some(child > 0)
+    }
+
+    fn cpu(&self) -> Duration {
+        self.reaped_cpu.max(self.seen_cpu.values().sum())
+    }
+
+    fn ending(&self, interruption: Option<Ending>) -> Ending {
+        let status = self.status.unwrap_or_default();
+        let own = match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
+            Some(libc::SIGXFSZ) => Ending::Exceeded(Bound::Scratch),
+            Some(signal) => Ending::Signalled(signal),
+            None => Ending::Exited(libc::WEXITSTATUS(status)),
+        };
+        let reason = interruption.unwrap_or(own);
+        match self.exceeded(None) {
+            Some(bound) if bound == Bound::Output || reason != Ending::Exceeded(Bound::Scratch) => Ending::Exceeded(bound),
+            _ => reason,
+        }
+    }
+}
+
+/// Reads all of stderr, so that a program never blocks on it, and keeps its start and its end.
+struct Stderr {
+    pipe: PipeReader,
+    kept: usize,
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    cut: bool,
+}
+
+impl Stderr {
+    /// Whether there was anything to read.
+    fn read(&mut self) -> bool {
+        let mut buffer = [0; 16 << 10];
+        let length = self.pipe.read(&mut buffer).unwrap_or(0);
+        let (head, tail) = buffer[..length].split_at(length.min(self.kept - self.head.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(self.kept);
+        self.tail.drain(..excess);
+        self.cut |= excess > 0;
+        length > 0
+    }
+
+    fn into_bytes(mut self) -> Vec<u8> {
+        self.head.extend(if self.cut { "\n…\n" } else { "" }.bytes().chain(self.tail));
+        self.head
+    }
+}

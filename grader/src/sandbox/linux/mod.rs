@@ -1,0 +1,64 @@
+//! The sandbox on Linux.
+//!
+//! ```text
+//! grader ── guard ── launcher ── program
+//! ```
+//! The guard is the grader re-executed. It enters the namespaces, forks the launcher and cleans up after it.
+//! The launcher holds no privilege, is PID 1 where there are namespaces, and serves runs over a socket until the
+//! grader closes it, by exiting or by being killed.
+
+mod folder;
+mod handle;
+mod launcher;
+mod protocol;
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Seek};
+
+use rustix::fs::{MemfdFlags, Mode, SealFlags};
+use rustix::process::{Resource, getrlimit};
+
+pub use self::folder::Folder;
+pub use self::handle::Launcher;
+pub use self::launcher::serve_if_launcher;
+pub use self::protocol::Setup;
+
+/// A file that no path leads to, for a program's stdin or stdout.
+pub fn memory_file() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create(c"data", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?.into())
+}
+
+/// Makes a [`memory_file`] read-only for good, and rewinds it.
+pub fn seal(mut file: &File) -> io::Result<()> {
+    rustix::fs::fcntl_add_seals(file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK)?;
+    file.rewind()
+}
+
+/// A pipe that a program of another user can open again, as /dev/stdin or /dev/stdout.
+pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    rustix::fs::fchmod(&reader, Mode::from(0o666))?;
+    Ok((reader, writer))
+}
+
+/// The most stack that any program started from here can have, if there is a most.
+pub fn stack_ceiling() -> Option<u64> {
+    getrlimit(Resource::Stack).maximum
+}
+
+pub fn signal_name(signal: i32) -> String {
+    let name = match signal {
+        libc::SIGSEGV => "SIGSEGV (invalid memory access)",
+        libc::SIGABRT => "SIGABRT (aborted)",
+        libc::SIGFPE => "SIGFPE (arithmetic error, such as division by zero)",
+        libc::SIGBUS => "SIGBUS (invalid memory access)",
+        libc::SIGILL => "SIGILL (illegal instruction)",
+        libc::SIGTRAP => "SIGTRAP (trap)",
+        libc::SIGPIPE => "SIGPIPE (wrote to a closed pipe)",
+        libc::SIGSYS => "SIGSYS (a system call of another architecture)",
+        libc::SIGKILL => "SIGKILL",
+        libc::SIGTERM => "SIGTERM",
+        other => return format!("signal {other}"),
+    };
+    name.to_owned()
+}
