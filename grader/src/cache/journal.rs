@@ -1,10 +1,10 @@
-//! An append-only file of checksummed records: one `write` for each entry, where a file would cost three calls.
+//! An append-only file of checksummed records, which is much cheaper than a file for each.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
+use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::Serialize;
@@ -15,15 +15,18 @@ use crate::content::Digest;
 const CHECKSUM: usize = 8;
 
 pub struct Journal<'cache, T> {
-    known: HashMap<Digest, T>,
     path: PathBuf,
-    file: OnceLock<Option<File>>,
     added: &'cache AtomicU64,
+    values: PhantomData<fn(T)>,
 }
 
-impl<'cache, T: Serialize + DeserializeOwned + Clone> Journal<'cache, T> {
-    pub(super) fn read(path: PathBuf, added: &'cache AtomicU64) -> Self {
-        let bytes = fs::read(&path).unwrap_or_default();
+impl<'cache, T: Serialize + DeserializeOwned> Journal<'cache, T> {
+    pub(super) fn new(path: PathBuf, added: &'cache AtomicU64) -> Self {
+        Self { path, added, values: PhantomData }
+    }
+
+    pub fn read(&self) -> HashMap<Digest, T> {
+        let bytes = fs::read(&self.path).unwrap_or_default();
         let (mut known, mut rest) = (HashMap::new(), bytes.as_slice());
         while let Some((record, after)) = unseal(rest) {
             known.extend(postcard::from_bytes::<(Digest, T)>(record));
@@ -32,23 +35,15 @@ impl<'cache, T: Serialize + DeserializeOwned + Clone> Journal<'cache, T> {
         if !rest.is_empty() {
             // Records added after a damaged one could never be read.
             let whole = (bytes.len() - rest.len()) as u64;
-            let _ = File::options().write(true).open(&path).and_then(|file| file.set_len(whole));
+            let _ = File::options().write(true).open(&self.path).and_then(|file| file.set_len(whole));
         }
-        Self { known, path, file: OnceLock::new(), added }
-    }
-
-    /// What the journal held when it was opened.
-    pub fn get(&self, key: Digest) -> Option<T> {
-        self.known.get(&key).cloned()
+        known
     }
 
     pub fn put(&self, key: Digest, value: &T) {
-        let open = || File::options().create(true).append(true).open(&self.path).ok();
-        if let Some(mut file) = self.file.get_or_init(open).as_ref() {
-            let record = seal(&(key, value));
-            self.added.fetch_add(record.len() as u64, Ordering::Relaxed);
-            let _ = file.write_all(&record);
-        }
+        let record = seal(&(key, value));
+        self.added.fetch_add(record.len() as u64, Ordering::Relaxed);
+        let _ = File::options().create(true).append(true).open(&self.path).and_then(|mut file| file.write_all(&record));
     }
 }
 
@@ -79,17 +74,16 @@ mod tests {
         fn damage_loses_records_but_never_changes_one(place: prop::sample::Index, flip in 1..=255u8) {
             let (folder, added) = (tempfile::tempdir().unwrap(), AtomicU64::new(0));
             let path = folder.path().join("journal");
-            let open = || Journal::<u32>::read(path.clone(), &added);
-            (0..10).for_each(|value| open().put(Digest::of(&value), &value));
+            let journal = Journal::<u32>::new(path.clone(), &added);
+            (0..10).for_each(|value| journal.put(Digest::of(&value), &value));
             let mut bytes = fs::read(&path).unwrap();
             *place.get_mut(&mut bytes) ^= flip;
             fs::write(&path, bytes).unwrap();
 
-            open().put(Digest::of(&10u32), &10);
-            let journal = open();
-            prop_assert_eq!(journal.get(Digest::of(&10u32)), Some(10));
-            prop_assert_eq!(journal.get(Digest::of(&9u32)), None);
-            prop_assert!((0..9).all(|value| journal.get(Digest::of(&value)).is_none_or(|found| found == value)));
+            let known = journal.read();
+            prop_assert!(known.len() < 10 && known.iter().all(|(key, value)| *key == Digest::of(value)));
+            journal.put(Digest::of(&10u32), &10);
+            prop_assert_eq!(journal.read().len(), known.len() + 1);
         }
     }
 }

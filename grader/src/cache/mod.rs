@@ -81,8 +81,8 @@ impl Cache {
     }
 
     /// Many small values in one file, each saved as it comes.
-    pub fn journal<T: Serialize + DeserializeOwned + Clone>(&self, kind: &str, key: &impl Serialize) -> Journal<'_, T> {
-        Journal::read(self.path(kind, key), &self.added)
+    pub fn journal<T: Serialize + DeserializeOwned>(&self, kind: &str, key: &impl Serialize) -> Journal<'_, T> {
+        Journal::new(self.path(kind, key), &self.added)
     }
 
     /// Keeps the bytes under their hash.
@@ -95,6 +95,24 @@ impl Cache {
     /// What [`Cache::store`] kept, if it is still whole.
     pub fn load(&self, digest: Digest) -> Option<Blob> {
         self.read(&self.blob_path(digest)).ok().filter(|blob| blob.digest() == digest)
+    }
+
+    pub fn get_blob(&self, kind: &str, key: &impl Serialize) -> Option<Blob> {
+        match self.get::<Result<Vec<u8>, Digest>>(kind, key)? {
+            Ok(bytes) => Some(Blob::from_bytes(bytes)),
+            Err(digest) => self.load(digest),
+        }
+    }
+
+    /// Returns a copy of the blob that holds little memory.
+    pub fn put_blob(&self, kind: &str, key: &impl Serialize, blob: Blob) -> Result<Blob> {
+        if blob.size() <= Blob::HELD {
+            self.put(kind, key, &Ok::<_, Digest>(blob.bytes()?));
+            return Ok(blob);
+        }
+        let stored = self.load(blob.digest()).map_or_else(|| self.store(blob.reader()?), Ok)?;
+        self.put(kind, key, &Err::<Vec<u8>, _>(stored.digest()));
+        Ok(stored)
     }
 
     /// Any file as a blob. A large one is hashed only when it has changed.

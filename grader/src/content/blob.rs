@@ -9,9 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::Digest;
 use crate::files::{self, Stamp};
 
-/// Files up to this size are held in memory; larger ones are read when they are needed.
-const HELD: u64 = 1024;
-
 /// Bytes with their hash. Only the hash and the length are serialised.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blob {
@@ -30,6 +27,9 @@ enum Place {
 }
 
 impl Blob {
+    /// Files up to this size are held in memory; larger ones are read when they are needed.
+    pub const HELD: u64 = 1024;
+
     pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         Self { digest: Digest::of_bytes(&bytes), size: bytes.len() as u64, place: Place::Memory(bytes) }
@@ -46,7 +46,7 @@ impl Blob {
     ) -> Result<Self> {
         let (file, metadata) = files::open(path)?;
         let (size, stamp) = (metadata.len(), Stamp::from(&metadata));
-        let blob = if size <= HELD {
+        let blob = if size <= Self::HELD {
             let mut bytes = vec![0; size as usize];
             (&file).read_exact(&mut bytes).map(|()| Self::from_bytes(bytes))
         } else {
@@ -76,10 +76,19 @@ impl Blob {
         }
     }
 
-    pub fn bytes(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.size as usize);
-        self.reader()?.read_to_end(&mut bytes)?;
+    pub fn empty() -> Self {
+        Self::from_bytes([])
+    }
+
+    /// At most this many bytes from the start.
+    pub fn head(&self, most: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.size.min(most) as usize);
+        self.reader()?.take(most).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+        self.head(u64::MAX)
     }
 }
 

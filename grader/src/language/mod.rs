@@ -1,19 +1,95 @@
 //! Languages are data: languages.toml, with the changes that judge.toml makes to it.
 
-use std::collections::BTreeMap;
+mod java;
+mod staging;
+mod toolchain;
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-/// How to build and run programs of one language. docs/configuration.md lists the placeholders.
+pub use self::java::main_class;
+pub use self::staging::{STEM, Staged};
+pub use self::toolchain::Toolchain;
+
+/// How to build and run programs of one language. docs/languages.md lists the placeholders.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Language {
     /// The name that people know it by.
     pub title: String,
-    /// Without the dot. Sources are given the first one when they are built.
+    /// Without the dot.
     pub extensions: Vec<String>,
     pub compile: Vec<String>,
+    /// Added to `compile` for speed. Those that the machine cannot honour are left out.
+    pub optional_flags: Vec<String>,
+    pub prepare: Option<Preparation>,
     pub run: Vec<String>,
+    /// Arguments that make the compiler print its real path or its root folder, for when a shim stands in for it.
+    pub locate: Vec<String>,
+    /// Arguments that make it print its version. The default is `--version`.
+    pub version: Vec<String>,
+    /// As `NAME=value`.
+    pub env: Vec<String>,
+    /// What it must read beyond the system's folders and its own.
+    pub expose: Vec<PathBuf>,
+    /// What its runtime prints on stderr when it runs out of memory.
+    pub out_of_memory: Vec<String>,
+    /// Multiplies every time limit.
+    pub time_factor: Option<f64>,
+    /// Whether its programs may start other processes.
+    pub processes: bool,
+    /// Whether its compiler takes bytes that are not UTF-8.
+    pub any_encoding: bool,
+    /// The package that usually provides it.
+    pub install: String,
+    /// A program that prints `hello`, to tell a broken toolchain from a broken submission.
+    pub hello: String,
+}
+
+/// Work that all builds share, done once by running `compile` on these files.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Preparation {
+    /// It helps the sources that hold this text.
+    pub when: String,
+    /// How many such builds it takes to pay for it.
+    pub after: usize,
+    pub files: BTreeMap<String, String>,
+    /// The one of them that is compiled.
+    pub source: String,
+    /// The name under which `program` is kept.
+    pub output: Option<String>,
+    /// Added to `compile` once it is done, with `{prepared}` for its folder.
+    pub flags: Vec<String>,
+    /// A folder of it that each build gets a copy of.
+    pub copy: Option<String>,
+}
+
+impl Language {
+    /// Whether a file has one of its extensions, in any letter case.
+    pub fn owns(&self, file: &str) -> bool {
+        let known = |extension: &str| self.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
+        file.rsplit_once('.').is_some_and(|(_, extension)| known(extension))
+    }
+
+    /// Whether `run` holds this placeholder.
+    pub fn runs_with(&self, placeholder: &str) -> bool {
+        self.run.iter().any(|word| word.contains(placeholder))
+    }
+
+    fn checked(mut self, name: &str) -> Result<Self> {
+        ensure!(!self.run.is_empty(), "[languages.{name}] needs `run`, such as run = [\"ruby\", \"{{folder}}/{{main}}\"]");
+        let sensible = self.time_factor.is_none_or(|factor| (0.01..=1000.0).contains(&factor));
+        ensure!(sensible, "`time_factor` of [languages.{name}] must be from 0.01 to 1000");
+        self.extensions.iter_mut().for_each(|extension| *extension = extension.trim_start_matches('.').to_lowercase());
+        if self.title.is_empty() {
+            self.title = name.to_owned();
+        }
+        Ok(self)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -21,13 +97,23 @@ pub struct Languages(BTreeMap<String, Language>);
 
 impl Languages {
     /// The shipped languages. Each table of `changes` adds a language, or replaces the keys that it names.
-    pub fn new(changes: &BTreeMap<String, toml::Table>) -> anyhow::Result<Self> {
+    pub fn new(changes: &BTreeMap<String, toml::Table>) -> Result<Self> {
         let mut tables: BTreeMap<String, toml::Table> = toml::from_str(include_str!("languages.toml"))?;
         for (name, keys) in changes {
             tables.entry(name.clone()).or_default().extend(keys.clone());
         }
-        let languages = tables.into_iter().map(|(name, table)| Ok((name, table.try_into()?)));
-        languages.collect::<anyhow::Result<_>>().map(Self)
+        let mut languages = BTreeMap::new();
+        for (name, table) in tables {
+            let language = table.try_into::<Language>()?.checked(&name)?;
+            languages.insert(name, language);
+        }
+        // A language that is given an extension takes it from the one that had it.
+        for (name, _) in changes.iter().filter(|(_, keys)| keys.contains_key("extensions")) {
+            let taken = languages[name].extensions.clone();
+            let others = languages.iter_mut().filter(|(other, _)| *other != name);
+            others.for_each(|(_, other)| other.extensions.retain(|extension| !taken.contains(extension)));
+        }
+        Ok(Self(languages))
     }
 
     pub fn get(&self, name: &str) -> Option<&Language> {
@@ -40,8 +126,6 @@ impl Languages {
 
     /// The name of the language that a file's extension stands for, in any letter case.
     pub fn of_file(&self, file: &str) -> Option<&str> {
-        let (_, extension) = file.rsplit_once('.')?;
-        let has = |language: &Language| language.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
-        self.iter().find(|(_, language)| has(language)).map(|(name, _)| name)
+        self.iter().find(|(_, language)| language.owns(file)).map(|(name, _)| name)
     }
 }

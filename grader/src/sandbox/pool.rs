@@ -140,13 +140,22 @@ impl Cell<'_> {
 
     /// Ends the run early. Its report must still be waited for.
     pub fn stop(&self) -> Result<()> {
-        self.launcher().stop_run()
+        self.launcher().stop_run(false)
+    }
+
+    /// Like [`Cell::stop`], but only once the program is blocked or asleep.
+    pub fn stop_when_idle(&self) -> Result<()> {
+        self.launcher().stop_run(true)
     }
 
     /// By the time that it returns, nothing of the run is left alive.
     pub fn wait(&mut self) -> Result<Report> {
-        let report = self.launcher().wait()?;
+        let mut report = self.launcher().wait()?;
         self.ready = true;
+        // Stack traces name the program's folder, which means nothing outside the cell.
+        if !report.stderr.is_empty() {
+            report.stderr = String::from_utf8_lossy(&report.stderr).replace(&format!("{}/", self.program_path()), "").into_bytes();
+        }
         Ok(report)
     }
 

@@ -52,6 +52,11 @@ impl Folder {
         attempt().or_else(|error| if absent.contains(&Errno::from_io_error(&error)) { Ok(None) } else { Err(error) })
     }
 
+    /// How many more bytes its file system has room for.
+    pub fn room(&self) -> u64 {
+        rustix::fs::fstatvfs(self).map_or(0, |system| system.f_bavail * system.f_frsize)
+    }
+
     /// The paths of its regular files.
     pub fn files(&self) -> io::Result<Vec<String>> {
         let mut files = Vec::new();

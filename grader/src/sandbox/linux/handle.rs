@@ -46,8 +46,8 @@ impl Launcher {
         protocol::send(self.socket.as_fd(), &Request::Run(command), &[stdin, stdout]).context(GONE)
     }
 
-    pub fn stop_run(&self) -> Result<()> {
-        protocol::send(self.socket.as_fd(), &Request::Stop, &[]).context(GONE)
+    pub fn stop_run(&self, when_idle: bool) -> Result<()> {
+        protocol::send(self.socket.as_fd(), &if when_idle { Request::StopWhenIdle } else { Request::Stop }, &[]).context(GONE)
     }
 
     pub fn wait(&self) -> Result<Report> {

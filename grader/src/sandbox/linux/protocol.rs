@@ -37,6 +37,8 @@ pub enum Request {
     /// Comes with stdin and stdout, and is answered by a `Result<Report, String>`.
     Run(Command),
     Stop,
+    /// Stop as soon as it has nothing left to do.
+    StopWhenIdle,
 }
 
 pub fn send(socket: BorrowedFd, message: &impl Serialize, files: &[BorrowedFd]) -> io::Result<()> {

@@ -44,11 +44,13 @@ pub fn cpu(process: Pid) -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-/// The longest that any of its threads has waited for a core. `None` if one is waiting or running now.
-pub fn waited_for_core(process: Pid) -> Option<Duration> {
-    tasks(process).try_fold(Duration::ZERO, |longest, task| {
+/// The longest that any of their threads has waited for a core. `None` if one is waiting or running now.
+pub fn waited_for_core(processes: &[Pid]) -> Option<Duration> {
+    processes.iter().flat_map(|process| tasks(*process)).try_fold(Duration::ZERO, |longest, task| {
         let waited = text(task.join("schedstat")).split(' ').nth(1).and_then(|nanos| nanos.parse().ok());
-        let runnable = text(task.join("status")).contains("\nState:\tR");
+        let status = text(task.join("status"));
+        // Asleep, stopped or dead. A wait for the disk is not the program's own doing.
+        let runnable = !["S", "T", "Z"].iter().any(|state| status.contains(&format!("\nState:\t{state}")));
         (!runnable).then(|| longest.max(Duration::from_nanos(waited.unwrap_or(0))))
     })
 }

@@ -10,6 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, OFlags};
 use rustix::process::{Pid, getpid};
 
+use super::super::protocol::{self, Request};
 use super::referee::Referee;
 use super::spawn::{self, Stack};
 use super::{Launcher, usage};
@@ -73,7 +74,7 @@ impl Run<'_> {
     /// Returns when the program has ended, or with the reason to end it.
     fn watch(&mut self, handle: &OwnedFd, stderr: &mut Stderr, referee: &mut Referee) -> Result<Option<Ending>> {
         let listener = self.launcher.listener.as_ref().map(AsFd::as_fd);
-        let mut next_look = self.started + TICK;
+        let (mut next_look, mut stop_when_idle) = (self.started + TICK, false);
         while self.status.is_none() {
             let sources = [handle.as_fd(), self.launcher.socket, stderr.pipe.as_fd(), listener.unwrap_or(handle.as_fd())];
             let mut sources = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
@@ -84,7 +85,10 @@ impl Run<'_> {
                 break;
             }
             if asked_to_stop {
-                return Ok(Some(Ending::Stopped));
+                match protocol::receive(self.launcher.socket)? {
+                    Some((Request::StopWhenIdle, _)) => stop_when_idle = true,
+                    _ => return Ok(Some(Ending::Stopped)),
+                }
             }
             if wrote {
                 stderr.read();
@@ -95,6 +99,9 @@ impl Run<'_> {
             if Instant::now() >= next_look {
                 if let Some(bound) = self.look() {
                     return Ok(Some(Ending::Exceeded(bound)));
+                }
+                if stop_when_idle && usage::waited_for_core(&self.processes()).is_some() {
+                    return Ok(Some(Ending::Stopped));
                 }
                 next_look = Instant::now() + TICK;
             }
@@ -115,10 +122,7 @@ impl Run<'_> {
         self.memory = self.memory.max(memory).max(page_tables);
 
         let elapsed = self.started.elapsed();
-        let idle = || {
-            let waited = processes.iter().try_fold(Duration::ZERO, |longest, process| Some(longest.max(usage::waited_for_core(*process)?)));
-            waited.is_some_and(|waited| elapsed.saturating_sub(waited) > self.bounds.wall)
-        };
+        let idle = || usage::waited_for_core(&processes).is_some_and(|waited| elapsed.saturating_sub(waited) > self.bounds.wall);
         self.exceeded(Some(&processes))
             .or_else(|| (elapsed > self.bounds.wall && idle()).then_some(Bound::Wall))
             // The referee may let a few more through at once than it means to.

@@ -1,0 +1,41 @@
+//! Judges any number of submissions, and returns their entries.
+
+use anyhow::Result;
+
+use super::{Exam, Job, Judge, Judged, Pool};
+use crate::content::Source;
+use crate::problem::Kind;
+use crate::results::{Entry, Verdict};
+
+pub struct Submission<'exam> {
+    pub exam: &'exam Exam,
+    /// [`Exam::blank_entry`], with whatever is known already.
+    pub entry: Entry,
+    /// An error says why it cannot be judged, and makes it JE.
+    pub source: Result<Source, String>,
+}
+
+impl Judge {
+    pub fn grade(&self, pool: &dyn Pool, submissions: Vec<Submission>) -> Result<Vec<Entry>> {
+        let job = |Submission { exam, source, .. }: &Submission| {
+            let mut source = self.dress(&exam.problem, source.as_ref().map_err(|reason| anyhow::anyhow!("{reason}"))?)?;
+            if !matches!(exam.task.rules.kind, Kind::OutputOnly) {
+                source.language = Some(self.runner.languages.of_source(&source)?.to_owned());
+            }
+            anyhow::Ok(Job { source, task: exam.task.clone() })
+        };
+        let (mut jobs, mut faults) = (Vec::new(), Vec::new());
+        for submission in &submissions {
+            faults.push(job(submission).map(|job| jobs.push(job)).err());
+        }
+        let mut executed = pool.execute(&jobs)?.into_iter();
+        let entry = |(submission, fault): (Submission, Option<anyhow::Error>)| {
+            let judged = match fault {
+                Some(fault) => Judged::rejected(Verdict::JudgeError, format!("{fault:#}")),
+                None => executed.next().expect("a pool returns one result for each job"),
+            };
+            submission.exam.entry(submission.entry, &submission.source.unwrap_or_default(), judged)
+        };
+        Ok(submissions.into_iter().zip(faults).map(entry).collect())
+    }
+}

@@ -1,0 +1,120 @@
+//! From a source as it was handed in to the files that its compiler is given.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+
+use super::{Language, Languages, java};
+use crate::content::{Blob, Source, is_header};
+use crate::text;
+use crate::units::Size;
+
+/// A lone file is built under this name, so that its own name can neither break the build nor keep two copies apart.
+pub const STEM: &str = "solution";
+/// Larger files are not treated as text.
+const LARGEST_TEXT: Size = Size::mib(16);
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Staged {
+    pub language: String,
+    pub files: BTreeMap<String, Blob>,
+    pub main: String,
+    /// The files that are named to the compiler.
+    pub sources: Vec<String>,
+}
+
+impl Languages {
+    /// The name of a source's language.
+    pub fn of_source(&self, source: &Source) -> Result<&str> {
+        if let Some(wanted) = &source.language {
+            let known = self.0.get_key_value(wanted).map(|(name, _)| name.as_str());
+            return known.with_context(|| format!("there is no language `{wanted}`; add it to judge.toml"));
+        }
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        let names = source.files.keys().filter(|name| source.entry.as_ref().is_none_or(|entry| entry == *name));
+        names.filter_map(|name| self.of_file(name)).for_each(|language| *counts.entry(language).or_default() += 1);
+        let by_extension = counts.into_iter().max_by_key(|(_, count)| *count).map(|(language, _)| language);
+
+        let name = source.name();
+        let start = source.files.get(name).context("it has no files")?.head(200)?;
+        if start.starts_with(b"\x7fELF") && (source.entry.is_some() || by_extension.is_none()) {
+            return Ok("executable");
+        }
+        if let Some(language) = by_extension {
+            return Ok(language);
+        }
+        match String::from_utf8_lossy(&text::clean(&start)).lines().next().and_then(|line| line.strip_prefix("#!")) {
+            Some(line) => {
+                let runs = |language: &Language| line.split([' ', '/']).next_back() == Some(&language.run[0]);
+                Ok(self.iter().find(|(_, language)| runs(language)).map_or("script", |(name, _)| name))
+            }
+            None => {
+                let known: Vec<_> = self.0.values().filter_map(|language| language.extensions.first()).cloned().collect();
+                bail!("{name} is in no known language (.{}) and is no Linux executable; judge.toml can add a language", known.join(", ."))
+            }
+        }
+    }
+
+    pub fn stage(&self, source: &Source) -> Result<Staged> {
+        let name = self.of_source(source)?;
+        let language = &self.0[name];
+        let entry = entry(source, language)?;
+        let mut staged = Staged { language: name.to_owned(), files: BTreeMap::new(), main: String::new(), sources: Vec::new() };
+        let mut included = Vec::new();
+        for (path, blob) in &source.files {
+            let is_code = language.owns(path) || path == entry && name != "scripts";
+            let is_text = (is_code || is_header(path)) && name != "executable" && blob.size() <= LARGEST_TEXT.0;
+            let (mut path_staged, mut blob) = (path.clone(), blob.clone());
+            if is_code {
+                path_staged = staged_name(path, language, source.files.len() == 1);
+            }
+            if is_text {
+                let bytes = text::clean(&blob.bytes()?);
+                let code = String::from_utf8_lossy(&bytes);
+                if let Some(class) = language.runs_with("{class}").then(|| java::public_type(&code)).flatten() {
+                    let folder = path_staged.rfind('/').map_or("", |slash| &path_staged[..=slash]);
+                    path_staged = format!("{folder}{class}.java");
+                }
+                let includes = code.lines().filter(|line| line.trim_start().starts_with("#include"));
+                included.extend(includes.filter_map(|line| line.split('"').nth(1)).map(str::to_owned));
+                blob = Blob::from_bytes(if language.any_encoding { &bytes } else { code.as_bytes() });
+            }
+            if path == entry {
+                staged.main.clone_from(&path_staged);
+            }
+            if is_code {
+                staged.sources.push(path_staged.clone());
+            }
+            if staged.files.insert(path_staged.clone(), blob).is_some() {
+                bail!("two of its files would both be built as {path_staged}; remove one");
+            }
+        }
+        // A source that another includes would be defined twice.
+        staged.sources.retain(|path| *path == staged.main || !included.contains(path));
+        Ok(staged)
+    }
+}
+
+fn entry<'a>(source: &'a Source, language: &Language) -> Result<&'a String> {
+    if let Some(entry) = &source.entry {
+        return Ok(entry);
+    }
+    let mut ranked = Vec::new();
+    for (path, blob) in &source.files {
+        let stem = path.rsplit_once('.').map_or(path.as_str(), |(stem, _)| stem);
+        let named_main = stem.trim_matches('_').eq_ignore_ascii_case("main");
+        let has_main = language.owns(path) && memchr::memmem::find(&blob.head(LARGEST_TEXT.0)?, b"main").is_some();
+        ranked.push((!language.owns(path), !named_main, !has_main, path));
+    }
+    ranked.into_iter().min().map(|(.., path)| path).context("it has no files")
+}
+
+fn staged_name(path: &str, language: &Language, alone: bool) -> String {
+    let (stem, extension) = match path.rsplit_once('.').filter(|_| language.owns(path)) {
+        Some((stem, extension)) => (stem, Some(extension.to_lowercase())),
+        None => (path, language.extensions.first().cloned()),
+    };
+    let stem = if alone { STEM } else { stem };
+    extension.map_or_else(|| stem.to_owned(), |extension| format!("{stem}.{extension}"))
+}

@@ -1,0 +1,204 @@
+//! From a source to an executable, through the cache or the compiler.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek};
+use std::os::fd::AsFd;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::command::{Placeholders, describe, lay_out};
+use super::{Fault, Kit, Runner};
+use crate::content::{Blob, Digest, Source, is_header};
+use crate::language::{Staged, main_class};
+use crate::sandbox::{self, Bounds, Cell, Ending, Profile};
+use crate::units::Size;
+
+const BOUNDS: Bounds = Bounds {
+    cpu: Duration::from_secs(30),
+    wall: Duration::from_secs(60),
+    memory: Size::mib(2048).0,
+    output: Size::mib(16).0,
+    scratch: Size::mib(512).0,
+    stderr: 8 << 10,
+};
+
+/// A program that is known by its key, and is built only when it is needed.
+pub struct Build {
+    /// Stands for the source, the toolchain and its flags.
+    pub key: Digest,
+    pub kit: Arc<Kit>,
+    pub staged: Staged,
+    outcome: OnceLock<Result<Arc<Executable>, Fault>>,
+}
+
+pub struct Executable {
+    pub key: Digest,
+    pub kit: Arc<Kit>,
+    pub(super) files: BTreeMap<String, Blob>,
+    pub(super) main: String,
+    pub(super) class: String,
+    /// The optional flags that it was built with.
+    pub(super) flags: Vec<String>,
+}
+
+/// What the cache keeps of a build: the compiler's words, or the files that it made.
+type Record = Result<Product, String>;
+
+#[derive(Serialize, Deserialize)]
+struct Product {
+    files: BTreeMap<String, Blob>,
+    flags: Vec<String>,
+}
+
+impl Build {
+    /// The command that decides how the program behaves.
+    pub fn command(&self) -> String {
+        let language = &self.kit.toolchain.language;
+        let command = if language.runs_with("{main}") { &language.run } else { &language.compile };
+        command.join(" ").replace("{sources}", &self.staged.sources.join(" ")).replace("{main}", &self.staged.main)
+    }
+}
+
+impl Runner {
+    /// Identical sources share one build.
+    pub fn plan(&self, source: &Source) -> Result<Arc<Build>> {
+        let staged = self.languages.stage(source)?;
+        let kit = self.kit(&staged.language)?;
+        let key = Digest::of(&(kit.toolchain.identity, &staged, self.confine));
+        Ok(self.builds.get(key, || Arc::new(Build { key, kit, staged, outcome: OnceLock::new() })))
+    }
+
+    pub fn build(&self, build: &Build) -> Result<Arc<Executable>, Fault> {
+        let outcome = || {
+            let record = match self.recall(build) {
+                Some(record) => record,
+                None => self.make(build)?,
+            };
+            Executable::new(build.key, &build.kit, &build.staged, record.map_err(Fault::Rejected)?).map(Arc::new)
+        };
+        build.outcome.get_or_init(outcome).clone()
+    }
+
+    /// Whether building it would start its compiler.
+    pub fn needs_compiler(&self, build: &Build) -> bool {
+        build.outcome.get().is_none()
+            && !build.kit.toolchain.language.compile.is_empty()
+            && self.cache.get::<Record>("build", &build.key).is_none()
+    }
+
+    fn recall(&self, build: &Build) -> Option<Record> {
+        let mut record: Record = self.cache.get("build", &build.key)?;
+        if let Ok(product) = &mut record {
+            if product.flags != self.presumed_flags(&build.kit) {
+                return None;
+            }
+            for file in product.files.values_mut() {
+                *file = self.cache.load(file.digest())?;
+            }
+        }
+        Some(record)
+    }
+
+    fn make(&self, build: &Build) -> Result<Record> {
+        let Build { key, kit, staged, .. } = build;
+        let presumed = self.presumed_flags(kit);
+        let mut record = self.compile(kit, staged, &presumed)?;
+        // It is the source's fault only if the compiler works, and with these flags.
+        if record.is_err() {
+            let proven = self.proven_flags(kit)?;
+            if proven != presumed {
+                record = self.compile(kit, staged, &proven)?;
+            }
+        }
+        if !kit.toolchain.language.compile.is_empty() {
+            self.cache.put("build", key, &record);
+        }
+        Ok(record)
+    }
+
+    /// Builds without the cache's help, and with exactly these optional flags.
+    pub(super) fn build_with(&self, kit: &Arc<Kit>, staged: &Staged, flags: &[String]) -> Result<Executable, Fault> {
+        let product = self.compile(kit, staged, flags)?.map_err(Fault::Rejected)?;
+        Executable::new(Digest::of(&(kit.toolchain.identity, staged, flags)), kit, staged, product)
+    }
+
+    fn compile(&self, kit: &Kit, staged: &Staged, flags: &[String]) -> Result<Record> {
+        let mut product = Product { files: BTreeMap::new(), flags: flags.to_vec() };
+        if kit.toolchain.language.compile.is_empty() {
+            return Ok(Ok(product));
+        }
+        let cell = match self.run_compiler(kit, staged, flags, true).or_else(|_| self.run_compiler(kit, staged, flags, true))? {
+            Ok(cell) => cell,
+            Err(output) => return Ok(Err(output)),
+        };
+        for name in cell.scratch().files()? {
+            let is_new = !name.starts_with('.') && (!staged.files.contains_key(&name) || staged.language == "scripts");
+            if let Some(file) = cell.scratch().open(&name)?.filter(|_| is_new) {
+                product.files.insert(name, self.cache.store(file)?);
+            }
+        }
+        Ok(Ok(product))
+    }
+
+    /// The cell that holds what the compiler made, or what it said.
+    pub(super) fn run_compiler(&self, kit: &Kit, staged: &Staged, flags: &[String], prepared: bool) -> Result<Result<Cell<'_>, String>> {
+        let language = &kit.toolchain.language;
+        let prepared = language.prepare.as_ref().filter(|_| prepared).zip(self.prepared(kit));
+        let mut expose = kit.toolchain.needs(&language.compile, &self.private);
+        expose.extend(prepared.filter(|(preparation, _)| !preparation.flags.is_empty()).map(|(_, folder)| folder.clone()));
+        let mut cell = self.sandbox.cell(&Profile { expose, processes: true }, Digest::of(&()), |_| Ok(()))?;
+        lay_out(&staged.files, cell.scratch())?;
+
+        let mut words = language.compile.clone();
+        words.extend_from_slice(flags);
+        if let Some((preparation, folder)) = prepared {
+            words.extend(preparation.flags.iter().map(|flag| flag.replace("{prepared}", &folder.to_string_lossy())));
+            preparation.copy.iter().try_for_each(|part| super::preparation::copy_in(folder, part, cell.scratch()))?;
+        }
+        let placeholders = Placeholders { cell: &cell, main: &staged.main, sources: &staged.sources, class: "", bounds: BOUNDS };
+        let command = placeholders.command(&kit.toolchain, &words);
+        let (stdin, mut stdout) = (sandbox::memory_file()?, sandbox::memory_file()?);
+        let report = cell.run(command, stdin.as_fd(), stdout.as_fd())?;
+        if report.ending == Ending::Exited(0) {
+            return Ok(Ok(cell));
+        }
+        ensure!(report.ending != Ending::NotExecutable, "{} cannot be run in the sandbox; see `grader doctor`", words[0]);
+
+        let mut output = Vec::new();
+        stdout.rewind()?;
+        stdout.take(BOUNDS.stderr as u64).read_to_end(&mut output)?;
+        let mut output = String::from_utf8_lossy(&[output, report.stderr.clone()].concat()).trim_end().to_owned();
+        let out_of_room = output.contains("No space left on device") && cell.scratch().room() < BOUNDS.scratch;
+        ensure!(!out_of_room, "the disk is too full to build on; free some space, or set TMPDIR");
+        let part_killed = output.contains(&format!("{}: fatal error: Killed signal", words[0]));
+        ensure!(!part_killed && report.ending != Ending::Signalled(libc::SIGKILL), "{} was killed from outside; run again", words[0]);
+        if output.is_empty() || !matches!(report.ending, Ending::Exited(_)) {
+            output = format!("the build failed: {}\n{output}", describe(&report, &BOUNDS)).trim_end().to_owned();
+        }
+        Ok(Err(output.replace(&format!("{}/", cell.scratch_path()), "")))
+    }
+}
+
+impl Executable {
+    fn new(key: Digest, kit: &Arc<Kit>, staged: &Staged, product: Product) -> Result<Self, Fault> {
+        let language = &kit.toolchain.language;
+        // A compiled program has no need of its sources, and the jury's may be among them.
+        let is_needed = |name: &String| language.runs_with("{main}") || !(language.owns(name) || is_header(name)) || staged.language == "scripts";
+        let mut files = staged.files.clone();
+        files.retain(|name, _| is_needed(name));
+        files.extend(product.files);
+
+        let mut class = String::new();
+        if language.runs_with("{class}") {
+            let none = || Fault::Rejected("no class has `public static void main(String[] args)`".to_owned());
+            class = main_class(files.iter(), &staged.main).context("cannot read a class")?.ok_or_else(none)?;
+        }
+        if let Some(name) = language.run[0].strip_prefix("{folder}/").filter(|name| !name.contains('{') && !files.contains_key(*name)) {
+            return Err(Fault::Rejected(format!("the build made no file `{name}`; is this a whole program?")));
+        }
+        Ok(Self { key, kit: kit.clone(), files, main: staged.main.clone(), class, flags: product.flags })
+    }
+}

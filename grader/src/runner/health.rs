@@ -1,0 +1,92 @@
+//! Tells a broken toolchain from a broken submission.
+//!
+//! Nothing is tried until a build or a run fails, so a healthy machine with right programs pays nothing.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek};
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{Executable, Kit, Runner, describe};
+use crate::content::{Blob, Source};
+use crate::sandbox::{self, Bounds, Ending, Profile, Walls};
+use crate::units::Size;
+
+const BOUNDS: Bounds = Bounds {
+    cpu: Duration::from_secs(10),
+    wall: Duration::from_secs(20),
+    memory: Size::mib(256).0,
+    output: Size::mib(1).0,
+    scratch: Size::mib(64).0,
+    stderr: 1 << 10,
+};
+
+impl Runner {
+    /// Starts the sandbox, and says what it enforces.
+    pub fn walls(&self) -> Result<Walls> {
+        Ok(self.sandbox.cell(&Profile::default(), crate::content::Digest::of(&()), |_| Ok(()))?.walls())
+    }
+
+    /// Fails if this program's crash could be the toolchain's doing.
+    pub fn vouch_for(&self, executable: &Executable) -> Result<()> {
+        let sound = self.proven_flags(&executable.kit)? == executable.flags;
+        ensure!(sound, "it was built with flags that do not work on this machine; run again");
+        Ok(())
+    }
+
+    /// The optional flags to build with, until some fail.
+    pub(super) fn presumed_flags(&self, kit: &Kit) -> Vec<String> {
+        let known = kit.health.get().and_then(|health| health.clone().ok());
+        let recalled = || self.cache.get("health", &self.health_key(kit));
+        known.or_else(recalled).unwrap_or_else(|| kit.toolchain.language.optional_flags.clone())
+    }
+
+    pub(super) fn proven_flags(&self, kit: &Arc<Kit>) -> Result<Vec<String>> {
+        kit.health.get_or_init(|| self.examine(kit).map_err(|error| format!("{error:#}"))).clone().map_err(anyhow::Error::msg)
+    }
+
+    /// Builds and runs a trivial program, and returns the optional flags with which that works.
+    pub fn examine(&self, kit: &Arc<Kit>) -> Result<Vec<String>> {
+        let language = &kit.toolchain.language;
+        let all = &language.optional_flags;
+        if language.hello.is_empty() {
+            return Ok(all.clone());
+        }
+        let mut flags = all.clone();
+        if self.say_hello(kit, all).is_err() {
+            flags.clear();
+            let broken = |error| anyhow!("{} does not work here, even for a trivial program: {error:#}", language.title);
+            self.say_hello(kit, &[]).map_err(broken)?;
+            for flag in all {
+                flags.push(flag.clone());
+                if self.say_hello(kit, &flags).is_err() {
+                    flags.pop();
+                }
+            }
+        }
+        self.cache.put("health", &self.health_key(kit), &flags);
+        Ok(flags)
+    }
+
+    fn health_key(&self, kit: &Kit) -> impl serde::Serialize {
+        (kit.toolchain.identity, self.confine)
+    }
+
+    fn say_hello(&self, kit: &Arc<Kit>, flags: &[String]) -> Result<()> {
+        let mut source = Source::single("hello", Blob::from_bytes(kit.toolchain.language.hello.as_bytes()));
+        source.language = Some(kit.toolchain.name.clone());
+        let executable = self.build_with(kit, &self.languages.stage(&source)?, flags)?;
+        let mut cell = self.cell(&executable, &BTreeMap::new())?;
+        let (stdin, mut stdout) = (sandbox::memory_file()?, sandbox::memory_file()?);
+        let report = cell.run(executable.command(&cell, &[], BOUNDS), stdin.as_fd(), stdout.as_fd())?;
+        let mut said = String::new();
+        stdout.rewind()?;
+        stdout.read_to_string(&mut said)?;
+        let stderr = String::from_utf8_lossy(&report.stderr);
+        ensure!(report.ending == Ending::Exited(0) && said.trim() == "hello", "{}\n{said}{stderr}", describe(&report, &BOUNDS));
+        Ok(())
+    }
+}
