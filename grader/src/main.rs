@@ -1,1 +1,6 @@
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    grader::sandbox::serve_if_launcher();
+    grader::cli::main()
+}

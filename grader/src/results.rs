@@ -258,6 +258,12 @@ impl Results {
         Self { version: VERSION, problems, results }
     }
 
+    pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
+        let mut json = serde_json::to_vec_pretty(self)?;
+        json.push(b'\n');
+        Ok(json)
+    }
+
     pub fn problem(&self, id: &str) -> Option<&ProblemRecord> {
         self.problems.iter().find(|problem| problem.id == id)
     }

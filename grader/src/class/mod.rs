@@ -31,6 +31,7 @@ use self::layout::Sorted;
 use self::pattern::Pattern;
 use self::place::Placer;
 use self::problems::Problems;
+pub use self::problems::problem_named;
 use self::roster::Roster;
 pub use self::tree::RESULTS_MARK;
 use crate::cache::Cache;

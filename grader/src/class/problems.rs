@@ -12,8 +12,12 @@ pub struct Problems<'a> {
 
 impl<'a> Problems<'a> {
     pub fn new(search: &Search<'a>) -> Self {
-        let all = search.problems.iter().chain(search.others).map(|id| (id.as_str(), words(id)));
-        Self { all: all.filter(|(_, words)| !words.is_empty()).collect(), graded: search.problems }
+        Self::among(search.problems, search.others)
+    }
+
+    fn among(graded: &'a [String], others: &'a [String]) -> Self {
+        let all = graded.iter().chain(others).map(|id| (id.as_str(), words(id)));
+        Self { all: all.filter(|(_, words)| !words.is_empty()).collect(), graded }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &'a str> {
@@ -68,6 +72,12 @@ impl<'a> Problems<'a> {
         let close = |id: &&String| strsim::damerau_levenshtein(&id.to_lowercase(), &name) <= id.chars().count() / 4;
         single(self.graded.iter().filter(close)).map(String::as_str)
     }
+}
+
+/// The problem that a file's stem names or mentions.
+pub fn problem_named<'a>(ids: &'a [String], stem: &str) -> Option<&'a str> {
+    let problems = Problems::among(ids, &[]);
+    problems.named(stem).or_else(|| problems.mentioned(stem))
 }
 
 pub fn single<T>(items: impl IntoIterator<Item = T>) -> Option<T> {

@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::fd::AsFd;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::checker::{Arbiter, Notes};
 use super::{Case, Evidence, Judge, Outcome, Transcript};
-use crate::compare::{Excerpt, Excerpts};
+use crate::compare::Excerpts;
 use crate::content::{Blob, Digest, Source};
 use crate::problem::{Kind, Rules};
 use crate::results::Verdict;
@@ -94,10 +93,13 @@ impl<'a> Examiner<'a> {
         let named = |path: &&String| path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
         match source.files.keys().find(named).map(|path| &source.files[path]) {
             None => Outcome::new(Verdict::WrongAnswer, format!("no file {wanted} was submitted")),
-            Some(output) if output.size() > self.rules.limits.output.0 => {
-                Outcome::new(Verdict::OutputLimit, format!("{wanted} is over the output limit of {}", self.rules.limits.output))
-            }
-            Some(output) => self.judge_text(case, output).unwrap_or_else(|error| Outcome::new(Verdict::JudgeError, format!("{error:#}"))),
+            Some(output) if output.size() > self.rules.limits.output.0 => Outcome::new(
+                Verdict::OutputLimit,
+                format!("{wanted} is over the output limit of {}", self.rules.limits.output),
+            ),
+            Some(output) => self
+                .judge_text(case, output)
+                .unwrap_or_else(|error| Outcome::new(Verdict::JudgeError, format!("{error:#}"))),
         }
     }
 
@@ -108,7 +110,13 @@ impl<'a> Examiner<'a> {
         self.judge_output(case, &output, &mut Notes::default())
     }
 
-    fn passes(&self, executable: &Executable, case: &Case, transcript: Option<&Transcript>, last_try: bool) -> Result<Outcome> {
+    fn passes(
+        &self,
+        executable: &Executable,
+        case: &Case,
+        transcript: Option<&Transcript>,
+        last_try: bool,
+    ) -> Result<Outcome> {
         let (mut notes, mut next): (Notes, Option<Case>) = Default::default();
         let (mut cpu, mut memory) = (Duration::ZERO, 0);
         for _ in 0..self.rules.passes.unwrap_or(1) {
@@ -149,8 +157,8 @@ impl<'a> Examiner<'a> {
         if let Some(name) = &self.rules.input_file {
             self.lay(&cell, name, &case.input)?;
         }
-        let (stdin, stdout) = (self.sealed(&case.input)?, sandbox::memory_file()?);
-        let mut report = cell.run(executable.command(&cell, &case.setup.args, bounds), stdin.as_fd(), stdout.as_fd())?;
+        let (mut report, stdout) =
+            cell.capture(executable.command(&cell, &case.setup.args, bounds), Some(self.copy(&case.input)?))?;
 
         let file = self.rules.output_file.as_ref().map(|name| cell.scratch().open(name)).transpose()?.flatten();
         if let Some(file) = &file
@@ -169,7 +177,14 @@ impl<'a> Examiner<'a> {
         let cpu = limits.time.mul_f64(executable.kit.toolchain.language.time_factor.unwrap_or(1.0));
         let given = case.input.size() + case.setup.files.values().map(Blob::size).sum::<u64>();
         let scratch = given + limits.output.0 + SPARE_ROOM.0;
-        Bounds { cpu, wall: wall_limit(cpu), memory: limits.memory.0, output: limits.output.0, scratch, stderr: STDERR_KEPT }
+        Bounds {
+            cpu,
+            wall: wall_limit(cpu),
+            memory: limits.memory.0,
+            output: limits.output.0,
+            scratch,
+            stderr: STDERR_KEPT,
+        }
     }
 
     /// The outcome of a run that failed, whatever it printed.
@@ -194,15 +209,15 @@ impl<'a> Examiner<'a> {
         if self.checkers.is_empty() {
             let comparison = case.setup.comparison.as_ref().unwrap_or(&self.rules.comparison);
             if let Some(difference) = comparison.compare(self.text(case.answer.reader()?), from_start(output)?)? {
-                (outcome, outputs) = (Outcome::new(Verdict::WrongAnswer, difference.message), Some(difference.excerpts));
+                (outcome, outputs) =
+                    (Outcome::new(Verdict::WrongAnswer, difference.message), Some(difference.excerpts));
             }
         }
         for checker in &self.checkers {
             output.rewind()?;
             outcome = checker.check(self, case, output, notes)?;
             if outcome.verdict != Verdict::Accepted {
-                let expected = Excerpt::head(self.text(case.answer.reader()?))?;
-                outputs = Some(Excerpts { expected, actual: Excerpt::head(from_start(output)?)? });
+                outputs = Some(Excerpts::heads(self.text(case.answer.reader()?), from_start(output)?)?);
                 break;
             }
         }
@@ -210,7 +225,8 @@ impl<'a> Examiner<'a> {
             let mut start = Vec::new();
             from_start(output)?.take(OUTPUT_HASHED).read_to_end(&mut start)?;
             let tokens: Vec<_> = start.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()).collect();
-            outcome.evidence = Some(Box::new(Evidence { outputs, output_hash: Some(Digest::of(&tokens)), stderr: String::new() }));
+            outcome.evidence =
+                Some(Box::new(Evidence { outputs, output_hash: Some(Digest::of(&tokens)), stderr: String::new() }));
         }
         Ok(outcome)
     }
@@ -226,10 +242,9 @@ impl<'a> Examiner<'a> {
     }
 
     /// A private copy for a program's stdin.
-    pub(super) fn sealed(&self, data: &Blob) -> io::Result<File> {
+    pub(super) fn copy(&self, data: &Blob) -> io::Result<File> {
         let file = sandbox::memory_file()?;
-        pour(self.text(data.reader()?), data.size(), &file)?;
-        sandbox::seal(&file).map(|()| file)
+        pour(self.text(data.reader()?), data.size(), &file).map(|()| file)
     }
 }
 
@@ -237,7 +252,8 @@ impl<'a> Examiner<'a> {
 fn explain(outcome: &mut Outcome, executable: &Executable, report: &Report) {
     let stderr = String::from_utf8_lossy(&report.stderr).into_owned();
     // A thread can die of it while the program exits normally.
-    if matches!(outcome.verdict, Verdict::RuntimeError | Verdict::WrongAnswer) && executable.ran_out_of_memory(&stderr) {
+    if matches!(outcome.verdict, Verdict::RuntimeError | Verdict::WrongAnswer) && executable.ran_out_of_memory(&stderr)
+    {
         *outcome = Outcome::new(Verdict::MemoryLimit, "ran out of memory");
     }
     if let Some(attempt) = &report.refused {

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek};
-use std::os::fd::AsFd;
+use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -55,28 +54,39 @@ impl Arbiter {
     pub fn bounds(rules: &Rules, case: &Case) -> Bounds {
         let cpu = TIME + rules.limits.time;
         let scratch = case.input.size() + case.answer.size() + rules.limits.output.0 + Size::mib(256).0;
-        Bounds { cpu, wall: wall_limit(cpu), memory: MEMORY.0.max(rules.limits.memory.0), output: Size::mib(16).0, scratch, stderr: 2 << 10 }
+        Bounds {
+            cpu,
+            wall: wall_limit(cpu),
+            memory: MEMORY.0.max(rules.limits.memory.0),
+            output: Size::mib(16).0,
+            scratch,
+            stderr: 2 << 10,
+        }
     }
 
     pub fn check(&self, examiner: &Examiner, case: &Case, output: &File, notes: &mut Notes) -> Result<Outcome> {
         let bounds = Self::bounds(examiner.rules, case);
         let (mut cell, command) = self.set_up(examiner, case, notes, bounds)?;
-        let (stdin, mut stdout) = (sandbox::memory_file()?, sandbox::memory_file()?);
+        let stdin = sandbox::memory_file()?;
         let copy = |into: &File| pour(examiner.text(output), output.metadata()?.len(), into);
         match self.protocol {
             Protocol::Kattis => copy(&stdin)?,
             Protocol::Testlib | Protocol::Cms => copy(&cell.scratch().create(OUTPUT)?)?,
         }
-        sandbox::seal(&stdin)?;
-        let report = cell.run(command, stdin.as_fd(), stdout.as_fd())?;
+        let (report, stdout) = cell.capture(command, Some(stdin))?;
         let mut printed = Vec::new();
-        stdout.rewind()?;
         stdout.take(LONGEST_MESSAGE as u64).read_to_end(&mut printed)?;
         self.ruling(&cell, &report, &bounds, &String::from_utf8_lossy(&printed), notes)
     }
 
     /// A cell with the input and the answer, and the command that names them.
-    pub fn set_up<'a>(&self, examiner: &Examiner<'a>, case: &Case, notes: &Notes, bounds: Bounds) -> Result<(Cell<'a>, Command)> {
+    pub fn set_up<'a>(
+        &self,
+        examiner: &Examiner<'a>,
+        case: &Case,
+        notes: &Notes,
+        bounds: Bounds,
+    ) -> Result<(Cell<'a>, Command)> {
         let executable = self.tool.executable(examiner.judge)?;
         let cell = examiner.judge.runner.cell(&executable, &notes.0)?;
         examiner.lay(&cell, "input", &case.input)?;
@@ -96,7 +106,14 @@ impl Arbiter {
     }
 
     /// What its run means. An error is the jury's fault.
-    pub fn ruling(&self, cell: &Cell, report: &Report, bounds: &Bounds, stdout: &str, notes: &mut Notes) -> Result<Outcome> {
+    pub fn ruling(
+        &self,
+        cell: &Cell,
+        report: &Report,
+        bounds: &Bounds,
+        stdout: &str,
+        notes: &mut Notes,
+    ) -> Result<Outcome> {
         let stderr = String::from_utf8_lossy(&report.stderr);
         let said = stderr.trim();
         let ruling = match (report.ending, self.protocol) {
@@ -105,7 +122,8 @@ impl Arbiter {
             (Ending::Exited(status), Protocol::Kattis) => read_notes(cell, notes).and_then(|()| kattis(status, notes)),
             _ => Err(anyhow!(describe(report, bounds))),
         };
-        let (award, message) = ruling.map_err(|error| anyhow!(format!("{} failed: {error:#}\n{said}", self.tool.label).trim_end().to_owned()))?;
+        let (award, message) = ruling
+            .map_err(|error| anyhow!(format!("{} failed: {error:#}\n{said}", self.tool.label).trim_end().to_owned()))?;
         let verdict = if award == Award::NONE { Verdict::WrongAnswer } else { Verdict::Accepted };
         Ok(Outcome { award, ..Outcome::new(verdict, message) })
     }
@@ -131,7 +149,9 @@ impl Arbiter {
             }
         };
         // An interpreter that dies of an exception exits with 1 as well.
-        let crashed = ["Traceback (most recent call last)", "Exception in thread \"", "\nNode.js v"].iter().any(|sign| said.contains(sign));
+        let crashed = ["Traceback (most recent call last)", "Exception in thread \"", "\nNode.js v"]
+            .iter()
+            .any(|sign| said.contains(sign));
         ensure!(!(status == 1 && crashed || status == 2 && said.starts_with("panic:")), "it crashed");
         Ok((award, text::shorten(said, LONGEST_MESSAGE).into_owned()))
     }
@@ -175,7 +195,10 @@ fn kattis(status: i32, notes: &Notes) -> Result<(Award, String)> {
 /// The first word, as a score.
 fn number(text: &str) -> Result<f64> {
     let word = text.split_whitespace().next().context("it gave no score")?;
-    word.parse().ok().filter(|score: &f64| score.is_finite() && *score >= 0.0).with_context(|| format!("{word:?} is not a score"))
+    word.parse()
+        .ok()
+        .filter(|score: &f64| score.is_finite() && *score >= 0.0)
+        .with_context(|| format!("{word:?} is not a score"))
 }
 
 fn share(share: f64) -> Result<Award> {

@@ -15,7 +15,12 @@ const INPUT_SHOWN: u64 = 1024;
 impl Exam {
     /// An entry with no verdict yet: nothing submitted.
     pub fn blank_entry(&self, student: &str) -> Entry {
-        Entry { student: student.to_owned(), problem: self.record.id.clone(), max_score: self.record.max_score, ..Entry::default() }
+        Entry {
+            student: student.to_owned(),
+            problem: self.record.id.clone(),
+            max_score: self.record.max_score,
+            ..Entry::default()
+        }
     }
 
     /// Fills in `entry` with how `source` did.
@@ -38,27 +43,38 @@ impl Exam {
 
         let standing = Standing::new(&self.task, &self.places, &judged.outcomes);
         let scores = standing.scores(&judged.outcomes);
-        let failed = |test: &usize| judged.outcomes[*test].as_ref().is_some_and(|outcome| outcome.verdict_for(standing.worth(*test)).is_failure());
-        let firsts: Vec<usize> = self.record.groups.iter().filter_map(|group| group.tests.iter().copied().find(failed)).collect();
+        let failed = |test: &usize| {
+            judged.outcomes[*test]
+                .as_ref()
+                .is_some_and(|outcome| outcome.verdict_for(standing.worth(*test)).is_failure())
+        };
+        let firsts: Vec<usize> =
+            self.record.groups.iter().filter_map(|group| group.tests.iter().copied().find(failed)).collect();
         for (test, (outcome, record)) in judged.outcomes.iter().zip(&self.record.tests).enumerate() {
             let skipped = TestResult { name: record.name.clone(), verdict: Verdict::Skipped, ..TestResult::default() };
-            entry.tests.push(outcome.as_ref().map_or(skipped.clone(), |outcome| TestResult {
-                verdict: outcome.verdict_for(standing.worth(test)),
-                time_ms: round(outcome.cpu.as_secs_f64() * 1e3, 2),
-                memory_kib: outcome.memory >> 10,
-                message: outcome.message.clone(),
-                failure: (failed(&test) && (record.sample || firsts.contains(&test))).then(|| Box::new(self.failure(test, outcome, source))),
-                output_hash: outcome.evidence.as_ref().and_then(|evidence| evidence.output_hash),
-                ..skipped
+            entry.tests.push(outcome.as_ref().map_or(skipped.clone(), |outcome| {
+                TestResult {
+                    verdict: outcome.verdict_for(standing.worth(test)),
+                    time_ms: round(outcome.cpu.as_secs_f64() * 1e3, 2),
+                    memory_kib: outcome.memory >> 10,
+                    message: outcome.message.clone(),
+                    failure: (failed(&test) && (record.sample || firsts.contains(&test)))
+                        .then(|| Box::new(self.failure(test, outcome, source))),
+                    output_hash: outcome.evidence.as_ref().and_then(|evidence| evidence.output_hash),
+                    ..skipped
+                }
             }));
         }
 
         let decisive = entry.tests.iter().find(|test| test.verdict == Verdict::JudgeError).or(entry.first_failure());
-        (entry.verdict, entry.message) = decisive.map_or((Verdict::Accepted, String::new()), |test| (test.verdict, test.message.clone()));
+        (entry.verdict, entry.message) =
+            decisive.map_or((Verdict::Accepted, String::new()), |test| (test.verdict, test.message.clone()));
         if entry.verdict != Verdict::JudgeError {
             entry.score = Some(round(scores.iter().sum(), 6) + 0.0);
             let groups = self.record.groups.iter().zip(scores);
-            entry.groups = groups.map(|(group, score)| GroupScore { name: group.name.clone(), score: round(score, 6) + 0.0 }).collect();
+            entry.groups = groups
+                .map(|(group, score)| GroupScore { name: group.name.clone(), score: round(score, 6) + 0.0 })
+                .collect();
         }
         entry
     }

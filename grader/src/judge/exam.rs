@@ -71,7 +71,10 @@ impl Judge {
         add_fresh(&mut problem, selection).with_context(|| origin.clone())?;
         let task = self.task(&problem, !selection.skip_nothing).with_context(|| origin.clone())?;
         if let Some(ceiling) = sandbox::stack_ceiling().filter(|ceiling| *ceiling < task.rules.limits.memory.0) {
-            self.warn(format!("the stack cannot grow past {} here (`ulimit -Hs`), so deep recursion may fail", Size(ceiling)));
+            self.warn(format!(
+                "the stack cannot grow past {} here (`ulimit -Hs`), so deep recursion may fail",
+                Size(ceiling)
+            ));
         }
         let record = record(&problem, &task, selection, &self.runner.languages);
         Ok(Exam { problem, places: Places::of(&task), task: Arc::new(task), record })
@@ -121,7 +124,11 @@ impl Judge {
         let mut task = self.task(problem, false)?;
         task.rules.limits.time = TRIAL_TIME;
         let task = Arc::new(task);
-        let sources = problem.solutions.iter().filter(|solution| solution.sets_time_limit).flat_map(|solution| self.dress(problem, &solution.source));
+        let sources = problem
+            .solutions
+            .iter()
+            .filter(|solution| solution.sets_time_limit)
+            .flat_map(|solution| self.dress(problem, &solution.source));
         let judged = self.execute(&sources.map(|source| Job { source, task: task.clone() }).collect::<Vec<_>>())?;
         let outcomes = judged.iter().flat_map(|judged| &judged.outcomes).flatten();
         let finished = outcomes.filter(|outcome| !matches!(outcome.verdict, Verdict::TimeLimit | Verdict::JudgeError));
@@ -160,15 +167,22 @@ fn select(problem: &mut Problem, globs: &[String]) -> Result<()> {
         let whole = |name: &str| matcher.is_match(name);
         let in_part = |name: &str| name.rsplit_once('/').is_some_and(|(folder, last)| whole(folder) || whole(last));
         let exact = problem.tests.iter().any(|test| whole(&test.name));
-        let matches: Vec<_> = problem.tests.iter().map(|test| if exact { whole(&test.name) } else { in_part(&test.name) }).collect();
+        let matches: Vec<_> =
+            problem.tests.iter().map(|test| if exact { whole(&test.name) } else { in_part(&test.name) }).collect();
         let examples = || problem.tests.iter().take(3).map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
         ensure!(matches.contains(&true), "no test matches `{glob}`; they have names such as {}", examples());
         wanted.iter_mut().zip(matches).for_each(|(wanted, matches)| *wanted |= matches);
     }
-    let new_index: Vec<usize> = wanted.iter().scan(0, |next, &wanted| Some(std::mem::replace(next, *next + usize::from(wanted)))).collect();
+    let new_index: Vec<usize> =
+        wanted.iter().scan(0, |next, &wanted| Some(std::mem::replace(next, *next + usize::from(wanted)))).collect();
     for group in &mut problem.groups {
         let before = group.members.len();
-        group.members = group.members.iter().filter(|member| wanted[member.test]).map(|member| Member { test: new_index[member.test], ..*member }).collect();
+        group.members = group
+            .members
+            .iter()
+            .filter(|member| wanted[member.test])
+            .map(|member| Member { test: new_index[member.test], ..*member })
+            .collect();
         if group.members.len() < before && (group.scoring == Scoring::Each || group.members.is_empty()) {
             group.points = group.members.iter().map(|member| member.worth).sum();
         }
@@ -233,7 +247,8 @@ fn summary(problem: &Problem, languages: &Languages) -> String {
         time += " (derived from the jury's solutions)";
     }
     for (language, factor) in languages.iter().filter_map(|(_, language)| Some((language, language.time_factor?))) {
-        time += &format!(" ({} ×{}: {})", language.title, decimal(factor, 3), show_time(rules.limits.time.mul_f64(factor)));
+        time +=
+            &format!(" ({} ×{}: {})", language.title, decimal(factor, 3), show_time(rules.limits.time.mul_f64(factor)));
     }
     let io = match (&rules.kind, &rules.input_file, &rules.output_file) {
         (Kind::Interactive(interactor), ..) => format!("interactive with {}", interactor.program.label),

@@ -1,11 +1,14 @@
 //! Judges any number of submissions, and returns their entries.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::{Exam, Job, Judge, Judged, Pool};
 use crate::content::Source;
 use crate::problem::Kind;
 use crate::results::{Entry, Verdict};
+use crate::runner::Build;
 
 pub struct Submission<'exam> {
     pub exam: &'exam Exam,
@@ -16,9 +19,18 @@ pub struct Submission<'exam> {
 }
 
 impl Judge {
+    /// Builds a source ahead of need, if no preparation could speed that up. Any fault shows when it is judged.
+    pub fn warm_up(&self, source: &Source) {
+        let worth_it = |build: &Arc<Build>| self.runner.needs_compiler(build) && !build.gains_from_preparation();
+        if let Some(build) = self.runner.plan(source).ok().filter(worth_it) {
+            let _ = self.runner.build(&build);
+        }
+    }
+
     pub fn grade(&self, pool: &dyn Pool, submissions: Vec<Submission>) -> Result<Vec<Entry>> {
         let job = |Submission { exam, source, .. }: &Submission| {
-            let mut source = self.dress(&exam.problem, source.as_ref().map_err(|reason| anyhow::anyhow!("{reason}"))?)?;
+            let mut source =
+                self.dress(&exam.problem, source.as_ref().map_err(|reason| anyhow::anyhow!("{reason}"))?)?;
             if !matches!(exam.task.rules.kind, Kind::OutputOnly) {
                 source.language = Some(self.runner.languages.of_source(&source)?.to_owned());
             }

@@ -50,7 +50,11 @@ impl Transcript {
 }
 
 /// A pipe; or, for a transcript, two with a thread that listens between them.
-fn channel<'scope>(scope: &'scope Scope<'scope, '_>, speaker: Speaker, transcript: Option<&'scope Transcript>) -> Result<(PipeReader, PipeWriter)> {
+fn channel<'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    speaker: Speaker,
+    transcript: Option<&'scope Transcript>,
+) -> Result<(PipeReader, PipeWriter)> {
     let (mut heard, said) = sandbox::pipe()?;
     let Some(transcript) = transcript else { return Ok((heard, said)) };
     let (passed_on, mut relay) = sandbox::pipe()?;
@@ -120,7 +124,8 @@ impl Examiner<'_> {
                     return Ok((report, outcome));
                 }
             }
-            let mut outcome = self.failure(executable, &report, &bounds)?.context("the interaction was stopped from outside")?;
+            let mut outcome =
+                self.failure(executable, &report, &bounds)?.context("the interaction was stopped from outside")?;
             if report.ending == Ending::Exceeded(Bound::Wall) {
                 outcome.message += "; flush the output after each query, and read each reply";
             }

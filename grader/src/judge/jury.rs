@@ -4,8 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek};
-use std::os::fd::AsFd;
+use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use super::{Case, Examiner, Judge, cargo};
 use crate::content::{Blob, Source};
 use crate::problem::{Code, Kind, Problem, Program, Recipe, Rules, Setup, Test, Validator};
 use crate::runner::{Build, Executable, describe, wall_limit};
-use crate::sandbox::{self, Bounds, Ending, Report};
+use crate::sandbox::{Bounds, Ending, Report};
 use crate::units::Size;
 
 const TIME: Duration = Duration::from_secs(60);
@@ -55,7 +54,9 @@ impl Tool {
     fn ensure_success(&self, report: &Report, bounds: &Bounds) -> Result<()> {
         let failure = || {
             let command = [std::slice::from_ref(&self.label), &self.args].concat().join(" ");
-            format!("{command} failed: {}\n{}", describe(report, bounds), String::from_utf8_lossy(&report.stderr)).trim_end().to_owned()
+            format!("{command} failed: {}\n{}", describe(report, bounds), String::from_utf8_lossy(&report.stderr))
+                .trim_end()
+                .to_owned()
         };
         ensure!(report.ending == Ending::Exited(0), failure());
         Ok(())
@@ -68,7 +69,10 @@ impl Judge {
         match &program.code {
             Code::Source(source) => Ok(source.clone()),
             Code::Cargo { workspace, package } => {
-                let build = || cargo::build(workspace, package, self.cache()).map_err(|error| format!("{}: {error:#}", program.label));
+                let build = || {
+                    cargo::build(workspace, package, self.cache())
+                        .map_err(|error| format!("{}: {error:#}", program.label))
+                };
                 self.packages.get((workspace.clone(), package.clone()), build).map_err(anyhow::Error::msg)
             }
         }
@@ -92,7 +96,9 @@ impl Judge {
     /// The input that a recipe makes.
     pub fn generate(&self, recipe: &Recipe) -> Result<Blob> {
         let generator = self.tool(&recipe.generator)?;
-        self.remember("input", &(generator.key(), &recipe.file), || self.produce(&generator, &Blob::empty(), recipe.file.as_deref()))
+        self.remember("input", &(generator.key(), &recipe.file), || {
+            self.produce(&generator, &Blob::empty(), recipe.file.as_deref())
+        })
     }
 
     /// What a program prints for this input, or writes to `file`.
@@ -181,9 +187,7 @@ impl Judge {
             examiner.lay(&cell, "input", input)?;
         }
         let args: Vec<_> = tool.args.iter().map(|arg| arg.replace("{input}", "input")).collect();
-        let (stdin, mut stdout) = (examiner.sealed(input)?, sandbox::memory_file()?);
-        let report = cell.run(executable.command(&cell, &args, BOUNDS), stdin.as_fd(), stdout.as_fd())?;
-        stdout.rewind()?;
+        let (report, stdout) = cell.capture(executable.command(&cell, &args, BOUNDS), Some(examiner.copy(input)?))?;
         Ok((report, file.map_or(Ok(Some(stdout)), |file| cell.scratch().open(file))?))
     }
 

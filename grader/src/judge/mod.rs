@@ -62,9 +62,15 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(languages: Languages, cache: Arc<Cache>, options: Options, listener: impl Fn(Event) + Send + Sync + 'static) -> Result<Self> {
+    pub fn new(
+        languages: Languages,
+        cache: Arc<Cache>,
+        options: Options,
+        listener: impl Fn(Event) + Send + Sync + 'static,
+    ) -> Result<Self> {
         // A pool of its own, since its threads spend their time waiting for programs.
-        let threads = ThreadPoolBuilder::new().num_threads(options.jobs).build().context("cannot start threads; lower -j")?;
+        let threads =
+            ThreadPoolBuilder::new().num_threads(options.jobs).build().context("cannot start threads; lower -j")?;
         let runner = Runner::new(languages, cache, options.private, options.sandbox);
         Ok(Self { runner, threads, listener: Box::new(listener), warned: Mutex::default(), packages: Memo::default() })
     }

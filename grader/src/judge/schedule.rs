@@ -36,7 +36,8 @@ impl Pool for Judge {
                 distinct.len() - 1
             }))
         };
-        let seats: Vec<Result<usize, String>> = jobs.iter().zip(plans).enumerate().map(|(index, (job, plan))| seat(job, index, plan?)).collect();
+        let seats: Vec<Result<usize, String>> =
+            jobs.iter().zip(plans).enumerate().map(|(index, (job, plan))| seat(job, index, plan?)).collect();
         seats.iter().filter_map(|seat| seat.as_ref().err()).for_each(|fault| self.warn(fault.clone()));
 
         let traffic = Traffic::default();
@@ -73,7 +74,11 @@ impl Judge {
             jury.sort_by_key(|build| build.key);
             jury.dedup_by_key(|build| build.key);
             jury.retain(|build| self.runner.needs_compiler(build));
-            let mut unbuilt: Vec<&Build> = open.iter().filter_map(|sitting| sitting.build()).filter(|build| self.runner.needs_compiler(build)).collect();
+            let mut unbuilt: Vec<&Build> = open
+                .iter()
+                .filter_map(|sitting| sitting.build())
+                .filter(|build| self.runner.needs_compiler(build))
+                .collect();
             let kits = self.runner.worth_preparing(unbuilt.iter().chain(&jury).copied());
             if !kits.is_empty() {
                 // Those that gain from the preparation go last, to give it time.
@@ -103,4 +108,3 @@ impl Judge {
         }
     }
 }
-

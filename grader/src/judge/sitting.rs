@@ -29,7 +29,13 @@ impl<'a> Bench<'a> {
     pub fn new(judge: &'a Judge, task: &'a Task) -> Result<Self> {
         let examiner = judge.examiner(&task.rules)?;
         let key = Digest::of(&(examiner.key(), processor(), sandbox::stack_ceiling()));
-        Ok(Self { task, examiner, places: Places::of(task), key, case_keys: task.cases.iter().map(Digest::of).collect() })
+        Ok(Self {
+            task,
+            examiner,
+            places: Places::of(task),
+            key,
+            case_keys: task.cases.iter().map(Digest::of).collect(),
+        })
     }
 }
 
@@ -54,7 +60,13 @@ struct State<'a> {
 }
 
 impl<'a> Sitting<'a> {
-    pub fn new(bench: &'a Bench, source: &'a Source, build: Option<Arc<Build>>, key: Digest, traffic: &'a Traffic) -> Self {
+    pub fn new(
+        bench: &'a Bench,
+        source: &'a Source,
+        build: Option<Arc<Build>>,
+        key: Digest,
+        traffic: &'a Traffic,
+    ) -> Self {
         let journal = bench.examiner.judge.cache().journal("outcomes", &(key, bench.key));
         let known = journal.read();
         let outcomes: Vec<_> = bench.case_keys.iter().map(|key| known.get(key).cloned()).collect();
@@ -154,9 +166,14 @@ impl<'a> Sitting<'a> {
     }
 
     pub fn finish(self) -> Judged {
-        let State { mut outcomes, standing, fault, .. } = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let State { mut outcomes, standing, fault, .. } =
+            self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         // A test that ran before it was known to be needless is skipped all the same.
-        outcomes.iter_mut().enumerate().filter(|(test, _)| !standing.needs(*test)).for_each(|(_, outcome)| *outcome = None);
+        outcomes
+            .iter_mut()
+            .enumerate()
+            .filter(|(test, _)| !standing.needs(*test))
+            .for_each(|(_, outcome)| *outcome = None);
         let toolchain = self.build.as_ref().map(|build| &build.kit.toolchain);
         Judged {
             language: toolchain.map(|toolchain| toolchain.name.clone()),
@@ -207,6 +224,8 @@ fn processor() -> &'static str {
         let lines = File::open("/proc/cpuinfo").map(|file| BufReader::new(file).lines());
         // The first paragraph is enough, and the rest is slow to read on a large machine.
         let first = lines.into_iter().flatten().map_while(Result::ok).take_while(|line| !line.is_empty());
-        first.filter(|line| ["model", "cpu family", "CPU part", "uarch"].iter().any(|key| line.starts_with(key))).collect()
+        first
+            .filter(|line| ["model", "cpu family", "CPU part", "uarch"].iter().any(|key| line.starts_with(key)))
+            .collect()
     })
 }

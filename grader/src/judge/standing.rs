@@ -33,7 +33,13 @@ impl Places {
 impl<'task> Standing<'task> {
     pub fn new(task: &'task Task, places: &'task Places, outcomes: &[Option<Outcome>]) -> Self {
         let groups = task.groups.len();
-        let mut standing = Self { task, places, lost_at: vec![usize::MAX; groups], failed: vec![false; groups], barred: vec![false; groups] };
+        let mut standing = Self {
+            task,
+            places,
+            lost_at: vec![usize::MAX; groups],
+            failed: vec![false; groups],
+            barred: vec![false; groups],
+        };
         for (test, outcome) in outcomes.iter().enumerate() {
             outcome.iter().for_each(|outcome| standing.record(test, outcome));
         }
@@ -50,28 +56,41 @@ impl<'task> Standing<'task> {
             if group.is_lost_by(&group.members[place], outcome.award) {
                 self.lost_at[index] = self.lost_at[index].min(place);
             }
-            if outcome.verdict_for(group.members[place].worth).is_failure() && !std::mem::replace(&mut self.failed[index], true) {
+            if outcome.verdict_for(group.members[place].worth).is_failure()
+                && !std::mem::replace(&mut self.failed[index], true)
+            {
                 for (later, group) in self.task.groups.iter().enumerate() {
-                    self.barred[later] = group.requires.iter().any(|&required| self.failed[required] || self.barred[required]);
+                    self.barred[later] =
+                        group.requires.iter().any(|&required| self.failed[required] || self.barred[required]);
                 }
             }
         }
     }
 
     pub fn needs(&self, test: usize) -> bool {
-        !self.task.skip || self.places.0[test].iter().any(|&(group, place)| !self.barred[group] && place <= self.lost_at[group])
+        !self.task.skip
+            || self.places.0[test].iter().any(|&(group, place)| !self.barred[group] && place <= self.lost_at[group])
     }
 
     /// The most that a test is worth in any of its groups.
     pub fn worth(&self, test: usize) -> f64 {
-        self.places.0[test].iter().map(|&(group, place)| self.task.groups[group].members[place].worth).fold(0.0, f64::max)
+        self.places.0[test]
+            .iter()
+            .map(|&(group, place)| self.task.groups[group].members[place].worth)
+            .fold(0.0, f64::max)
     }
 
     /// One for each group.
     pub fn scores(&self, outcomes: &[Option<Outcome>]) -> Vec<f64> {
         let award = |test: usize| outcomes[test].as_ref().map_or(Award::NONE, |outcome| outcome.award);
         let groups = self.task.groups.iter().zip(&self.barred);
-        groups.map(|(group, &barred)| if barred { 0.0 } else { group.score(group.members.iter().map(|member| award(member.test))) }).collect()
+        groups
+            .map(
+                |(group, &barred)| {
+                    if barred { 0.0 } else { group.score(group.members.iter().map(|member| award(member.test))) }
+                },
+            )
+            .collect()
     }
 }
 
@@ -95,7 +114,12 @@ mod tests {
                 ..Group::even("group", 10.0, scoring, tests)
             };
             let case = Case { input: Blob::empty(), answer: Blob::empty(), setup: Setup::default() };
-            Task { rules: Rules::default(), cases: vec![case; TESTS], groups: groups.into_iter().enumerate().map(group).collect(), skip: true }
+            Task {
+                rules: Rules::default(),
+                cases: vec![case; TESTS],
+                groups: groups.into_iter().enumerate().map(group).collect(),
+                skip: true,
+            }
         })
     }
 

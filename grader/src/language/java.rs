@@ -33,7 +33,8 @@ pub fn main_class<'a>(files: impl Iterator<Item = (&'a String, &'a Blob)>, entry
             let takes_arguments = has(b"\x01\x00\x16([Ljava/lang/String;)V");
             let name = class.rsplit('/').next().unwrap_or(class);
             let is_entry = entry.rsplit('/').next().and_then(|file| file.strip_suffix(".java")) == Some(name);
-            candidates.push(((!takes_arguments, !is_entry, name != "Main", name.contains('$')), class.replace('/', ".")));
+            candidates
+                .push(((!takes_arguments, !is_entry, name != "Main", name.contains('$')), class.replace('/', ".")));
         }
     }
     Ok(candidates.into_iter().min().map(|(_, class)| class))

@@ -81,7 +81,10 @@ impl Language {
     }
 
     fn checked(mut self, name: &str) -> Result<Self> {
-        ensure!(!self.run.is_empty(), "[languages.{name}] needs `run`, such as run = [\"ruby\", \"{{folder}}/{{main}}\"]");
+        ensure!(
+            !self.run.is_empty(),
+            "[languages.{name}] needs `run`, such as run = [\"ruby\", \"{{folder}}/{{main}}\"]"
+        );
         let sensible = self.time_factor.is_none_or(|factor| (0.01..=1000.0).contains(&factor));
         ensure!(sensible, "`time_factor` of [languages.{name}] must be from 0.01 to 1000");
         self.extensions.iter_mut().for_each(|extension| *extension = extension.trim_start_matches('.').to_lowercase());

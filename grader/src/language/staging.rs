@@ -50,8 +50,12 @@ impl Languages {
                 Ok(self.iter().find(|(_, language)| runs(language)).map_or("script", |(name, _)| name))
             }
             None => {
-                let known: Vec<_> = self.0.values().filter_map(|language| language.extensions.first()).cloned().collect();
-                bail!("{name} is in no known language (.{}) and is no Linux executable; judge.toml can add a language", known.join(", ."))
+                let known: Vec<_> =
+                    self.0.values().filter_map(|language| language.extensions.first()).cloned().collect();
+                bail!(
+                    "{name} is in no known language (.{}) and is no Linux executable; judge.toml can add a language",
+                    known.join(", .")
+                )
             }
         }
     }
@@ -60,7 +64,8 @@ impl Languages {
         let name = self.of_source(source)?;
         let language = &self.0[name];
         let entry = entry(source, language)?;
-        let mut staged = Staged { language: name.to_owned(), files: BTreeMap::new(), main: String::new(), sources: Vec::new() };
+        let mut staged =
+            Staged { language: name.to_owned(), files: BTreeMap::new(), main: String::new(), sources: Vec::new() };
         let mut included = Vec::new();
         for (path, blob) in &source.files {
             let is_code = language.owns(path) || path == entry && name != "scripts";

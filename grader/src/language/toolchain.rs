@@ -16,7 +16,8 @@ use crate::files::Stamp;
 
 /// Where version managers keep the user's choice. A change to any of them has tools looked for again.
 const CHOICE_VARIABLES: [&str; 4] = ["PYENV_VERSION", "RUSTUP_TOOLCHAIN", "RUSTUP_HOME", "GOROOT"];
-const CHOICE_FILES: [&str; 4] = [".pyenv/version", ".rustup/settings.toml", ".tool-versions", ".config/mise/config.toml"];
+const CHOICE_FILES: [&str; 4] =
+    [".pyenv/version", ".rustup/settings.toml", ".tool-versions", ".config/mise/config.toml"];
 /// So does this much time, for the version managers that are not listed.
 const REMEMBERED: Duration = Duration::from_secs(24 * 3600);
 
@@ -71,8 +72,11 @@ impl Toolchain {
             let mut path = sibling.unwrap_or(path.clone());
             if home.is_none() {
                 // Another tool put in place of the shipped one need not understand these arguments.
-                let located = Some(&language.locate).filter(|args| !args.is_empty()).and_then(|args| ask(&path, args).ok());
-                let candidates = located.into_iter().flat_map(|located| [Path::new(&located).join("bin").join(tool), located.into()]);
+                let located =
+                    Some(&language.locate).filter(|args| !args.is_empty()).and_then(|args| ask(&path, args).ok());
+                let candidates = located
+                    .into_iter()
+                    .flat_map(|located| [Path::new(&located).join("bin").join(tool), located.into()]);
                 path = candidates.into_iter().find(|real| real.is_absolute() && real.is_file()).unwrap_or(path);
                 home = path.canonicalize()?.parent().map(Path::to_owned);
                 let args = if language.version.is_empty() { &["--version".to_owned()][..] } else { &language.version };
@@ -84,7 +88,14 @@ impl Toolchain {
             tools.insert((*tool).to_owned(), (path.clone(), Stamp::of(&path)));
         }
         let identity = Digest::of(&(language, &version, contents));
-        Ok(Self { name: name.to_owned(), language: language.clone(), version, identity, tools, found: SystemTime::now() })
+        Ok(Self {
+            name: name.to_owned(),
+            language: language.clone(),
+            version,
+            identity,
+            tools,
+            found: SystemTime::now(),
+        })
     }
 
     /// The path of a command's first word.

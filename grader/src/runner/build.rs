@@ -1,8 +1,7 @@
 //! From a source to an executable, through the cache or the compiler.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Seek};
-use std::os::fd::AsFd;
+use std::io::Read;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -13,7 +12,7 @@ use super::command::{Placeholders, describe, lay_out};
 use super::{Fault, Kit, Runner};
 use crate::content::{Blob, Digest, Source, is_header};
 use crate::language::{Staged, main_class};
-use crate::sandbox::{self, Bounds, Cell, Ending, Profile};
+use crate::sandbox::{Bounds, Cell, Ending, Profile};
 use crate::units::Size;
 
 const BOUNDS: Bounds = Bounds {
@@ -130,7 +129,10 @@ impl Runner {
         if kit.toolchain.language.compile.is_empty() {
             return Ok(Ok(product));
         }
-        let cell = match self.run_compiler(kit, staged, flags, true).or_else(|_| self.run_compiler(kit, staged, flags, true))? {
+        let cell = match self
+            .run_compiler(kit, staged, flags, true)
+            .or_else(|_| self.run_compiler(kit, staged, flags, true))?
+        {
             Ok(cell) => cell,
             Err(output) => return Ok(Err(output)),
         };
@@ -144,11 +146,19 @@ impl Runner {
     }
 
     /// The cell that holds what the compiler made, or what it said.
-    pub(super) fn run_compiler(&self, kit: &Kit, staged: &Staged, flags: &[String], prepared: bool) -> Result<Result<Cell<'_>, String>> {
+    pub(super) fn run_compiler(
+        &self,
+        kit: &Kit,
+        staged: &Staged,
+        flags: &[String],
+        prepared: bool,
+    ) -> Result<Result<Cell<'_>, String>> {
         let language = &kit.toolchain.language;
         let prepared = language.prepare.as_ref().filter(|_| prepared).zip(self.prepared(kit));
         let mut expose = kit.toolchain.needs(&language.compile, &self.private);
-        expose.extend(prepared.filter(|(preparation, _)| !preparation.flags.is_empty()).map(|(_, folder)| folder.clone()));
+        expose.extend(
+            prepared.filter(|(preparation, _)| !preparation.flags.is_empty()).map(|(_, folder)| folder.clone()),
+        );
         let mut cell = self.sandbox.cell(&Profile { expose, processes: true }, Digest::of(&()), |_| Ok(()))?;
         lay_out(&staged.files, cell.scratch())?;
 
@@ -158,23 +168,30 @@ impl Runner {
             words.extend(preparation.flags.iter().map(|flag| flag.replace("{prepared}", &folder.to_string_lossy())));
             preparation.copy.iter().try_for_each(|part| super::preparation::copy_in(folder, part, cell.scratch()))?;
         }
-        let placeholders = Placeholders { cell: &cell, main: &staged.main, sources: &staged.sources, class: "", bounds: BOUNDS };
+        let placeholders =
+            Placeholders { cell: &cell, main: &staged.main, sources: &staged.sources, class: "", bounds: BOUNDS };
         let command = placeholders.command(&kit.toolchain, &words);
-        let (stdin, mut stdout) = (sandbox::memory_file()?, sandbox::memory_file()?);
-        let report = cell.run(command, stdin.as_fd(), stdout.as_fd())?;
+        let (report, stdout) = cell.capture(command, None)?;
         if report.ending == Ending::Exited(0) {
             return Ok(Ok(cell));
         }
-        ensure!(report.ending != Ending::NotExecutable, "{} cannot be run in the sandbox; see `grader doctor`", words[0]);
+        ensure!(
+            report.ending != Ending::NotExecutable,
+            "{} cannot be run in the sandbox; see `grader doctor`",
+            words[0]
+        );
 
         let mut output = Vec::new();
-        stdout.rewind()?;
         stdout.take(BOUNDS.stderr as u64).read_to_end(&mut output)?;
         let mut output = String::from_utf8_lossy(&[output, report.stderr.clone()].concat()).trim_end().to_owned();
         let out_of_room = output.contains("No space left on device") && cell.scratch().room() < BOUNDS.scratch;
         ensure!(!out_of_room, "the disk is too full to build on; free some space, or set TMPDIR");
         let part_killed = output.contains(&format!("{}: fatal error: Killed signal", words[0]));
-        ensure!(!part_killed && report.ending != Ending::Signalled(libc::SIGKILL), "{} was killed from outside; run again", words[0]);
+        ensure!(
+            !part_killed && report.ending != Ending::Signalled(libc::SIGKILL),
+            "{} was killed from outside; run again",
+            words[0]
+        );
         if output.is_empty() || !matches!(report.ending, Ending::Exited(_)) {
             output = format!("the build failed: {}\n{output}", describe(&report, &BOUNDS)).trim_end().to_owned();
         }
@@ -186,7 +203,9 @@ impl Executable {
     fn new(key: Digest, kit: &Arc<Kit>, staged: &Staged, product: Product) -> Result<Self, Fault> {
         let language = &kit.toolchain.language;
         // A compiled program has no need of its sources, and the jury's may be among them.
-        let is_needed = |name: &String| language.runs_with("{main}") || !(language.owns(name) || is_header(name)) || staged.language == "scripts";
+        let is_needed = |name: &String| {
+            language.runs_with("{main}") || !(language.owns(name) || is_header(name)) || staged.language == "scripts"
+        };
         let mut files = staged.files.clone();
         files.retain(|name, _| is_needed(name));
         files.extend(product.files);
@@ -196,7 +215,9 @@ impl Executable {
             let none = || Fault::Rejected("no class has `public static void main(String[] args)`".to_owned());
             class = main_class(files.iter(), &staged.main).context("cannot read a class")?.ok_or_else(none)?;
         }
-        if let Some(name) = language.run[0].strip_prefix("{folder}/").filter(|name| !name.contains('{') && !files.contains_key(*name)) {
+        if let Some(name) =
+            language.run[0].strip_prefix("{folder}/").filter(|name| !name.contains('{') && !files.contains_key(*name))
+        {
             return Err(Fault::Rejected(format!("the build made no file `{name}`; is this a whole program?")));
         }
         Ok(Self { key, kit: kit.clone(), files, main: staged.main.clone(), class, flags: product.flags })

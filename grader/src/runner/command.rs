@@ -52,10 +52,23 @@ impl Placeholders<'_> {
         let heap = memory.saturating_sub(RUNTIME).max(memory / 2).max(8);
         let young = (heap / 13).max(2);
         // Half of the memory, so that endless recursion is a stack overflow. The JVM takes 1 GiB at most.
-        let stack = (self.bounds.memory / 2).min(sandbox::stack_ceiling().unwrap_or(u64::MAX) / 4 * 3).clamp(1 << 20, 1 << 30);
-        let numbers = [("{memory}", memory), ("{heap}", heap), ("{young}", young), ("{old}", heap - young), ("{semi}", young / 4 + 1), ("{stack}", stack >> 10)];
+        let stack =
+            (self.bounds.memory / 2).min(sandbox::stack_ceiling().unwrap_or(u64::MAX) / 4 * 3).clamp(1 << 20, 1 << 30);
+        let numbers = [
+            ("{memory}", memory),
+            ("{heap}", heap),
+            ("{young}", young),
+            ("{old}", heap - young),
+            ("{semi}", young / 4 + 1),
+            ("{stack}", stack >> 10),
+        ];
         let word = numbers.iter().fold(word.to_owned(), |word, (name, value)| word.replace(name, &value.to_string()));
-        let texts = [("{folder}", self.cell.program_path()), ("{scratch}", self.cell.scratch_path()), ("{class}", self.class), ("{main}", self.main)];
+        let texts = [
+            ("{folder}", self.cell.program_path()),
+            ("{scratch}", self.cell.scratch_path()),
+            ("{class}", self.class),
+            ("{main}", self.main),
+        ];
         texts.iter().fold(word, |word, (name, value)| word.replace(name, value))
     }
 }
@@ -75,7 +88,9 @@ pub(super) fn lay_out(files: &BTreeMap<String, Blob>, folder: &Folder) -> Result
 impl Runner {
     /// A cell that holds this program, and these files in its scratch folder.
     pub fn cell(&self, executable: &Executable, files: &BTreeMap<String, Blob>) -> Result<Cell<'_>> {
-        let cell = self.sandbox.cell(&executable.kit.run_profile, executable.key, |folder| lay_out(&executable.files, folder))?;
+        let cell = self
+            .sandbox
+            .cell(&executable.kit.run_profile, executable.key, |folder| lay_out(&executable.files, folder))?;
         lay_out(files, cell.scratch())?;
         Ok(cell)
     }
@@ -109,15 +124,24 @@ pub fn describe(report: &Report, bounds: &Bounds) -> String {
         Ending::Signalled(signal) => format!("killed by {}", sandbox::signal_name(signal)),
         Ending::Exceeded(Bound::Cpu) => format!("used more than the time limit of {}", show_time(bounds.cpu)),
         Ending::Exceeded(Bound::Wall) => {
-            format!("idle (asleep or blocked) past the wall time limit of {}: {wall} passed, with {cpu} of CPU time", show_time(bounds.wall))
+            format!(
+                "idle (asleep or blocked) past the wall time limit of {}: {wall} passed, with {cpu} of CPU time",
+                show_time(bounds.wall)
+            )
         }
         Ending::Exceeded(Bound::Memory) => format!("used more than the memory limit of {}", Size(bounds.memory)),
         Ending::Exceeded(Bound::Output) => format!("printed more than the output limit of {}", Size(bounds.output)),
         Ending::Exceeded(Bound::Scratch) => {
-            format!("wrote more than the limit of {} or {} files in its folder", Size(bounds.scratch), sandbox::MOST_FILES)
+            format!(
+                "wrote more than the limit of {} or {} files in its folder",
+                Size(bounds.scratch),
+                sandbox::MOST_FILES
+            )
         }
         Ending::Exceeded(Bound::Tasks) => "started too many processes or threads".to_owned(),
         Ending::Stopped => "stopped by the judge".to_owned(),
-        Ending::NotExecutable => "cannot be run here: it is for another kind of machine, or its interpreter is missing".to_owned(),
+        Ending::NotExecutable => {
+            "cannot be run here: it is for another kind of machine, or its interpreter is missing".to_owned()
+        }
     }
 }

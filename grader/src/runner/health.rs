@@ -3,8 +3,7 @@
 //! Nothing is tried until a build or a run fails, so a healthy machine with right programs pays nothing.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Seek};
-use std::os::fd::AsFd;
+use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::{Executable, Kit, Runner, describe};
 use crate::content::{Blob, Source};
-use crate::sandbox::{self, Bounds, Ending, Profile, Walls};
+use crate::sandbox::{Bounds, Ending, Walls};
 use crate::units::Size;
 
 const BOUNDS: Bounds = Bounds {
@@ -27,7 +26,7 @@ const BOUNDS: Bounds = Bounds {
 impl Runner {
     /// Starts the sandbox, and says what it enforces.
     pub fn walls(&self) -> Result<Walls> {
-        Ok(self.sandbox.cell(&Profile::default(), crate::content::Digest::of(&()), |_| Ok(()))?.walls())
+        self.sandbox.walls()
     }
 
     /// Fails if this program's crash could be the toolchain's doing.
@@ -45,7 +44,10 @@ impl Runner {
     }
 
     pub(super) fn proven_flags(&self, kit: &Arc<Kit>) -> Result<Vec<String>> {
-        kit.health.get_or_init(|| self.examine(kit).map_err(|error| format!("{error:#}"))).clone().map_err(anyhow::Error::msg)
+        kit.health
+            .get_or_init(|| self.examine(kit).map_err(|error| format!("{error:#}")))
+            .clone()
+            .map_err(anyhow::Error::msg)
     }
 
     /// Builds and runs a trivial program, and returns the optional flags with which that works.
@@ -58,7 +60,8 @@ impl Runner {
         let mut flags = all.clone();
         if self.say_hello(kit, all).is_err() {
             flags.clear();
-            let broken = |error| anyhow!("{} does not work here, even for a trivial program: {error:#}", language.title);
+            let broken =
+                |error| anyhow!("{} does not work here, even for a trivial program: {error:#}", language.title);
             self.say_hello(kit, &[]).map_err(broken)?;
             for flag in all {
                 flags.push(flag.clone());
@@ -80,13 +83,15 @@ impl Runner {
         source.language = Some(kit.toolchain.name.clone());
         let executable = self.build_with(kit, &self.languages.stage(&source)?, flags)?;
         let mut cell = self.cell(&executable, &BTreeMap::new())?;
-        let (stdin, mut stdout) = (sandbox::memory_file()?, sandbox::memory_file()?);
-        let report = cell.run(executable.command(&cell, &[], BOUNDS), stdin.as_fd(), stdout.as_fd())?;
+        let (report, mut stdout) = cell.capture(executable.command(&cell, &[], BOUNDS), None)?;
         let mut said = String::new();
-        stdout.rewind()?;
         stdout.read_to_string(&mut said)?;
         let stderr = String::from_utf8_lossy(&report.stderr);
-        ensure!(report.ending == Ending::Exited(0) && said.trim() == "hello", "{}\n{said}{stderr}", describe(&report, &BOUNDS));
+        ensure!(
+            report.ending == Ending::Exited(0) && said.trim() == "hello",
+            "{}\n{said}{stderr}",
+            describe(&report, &BOUNDS)
+        );
         Ok(())
     }
 }

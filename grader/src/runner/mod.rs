@@ -4,6 +4,7 @@ mod build;
 mod command;
 mod health;
 mod preparation;
+mod trial;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -71,7 +72,9 @@ impl std::error::Error for Fault {}
 impl Runner {
     /// No program can read the `private` folders, the cache or the home folder.
     pub fn new(languages: Languages, cache: Arc<Cache>, mut private: Vec<PathBuf>, confine: bool) -> Self {
-        private.extend([Some(cache.location().to_owned()), std::env::home_dir(), Some(std::env::temp_dir())].into_iter().flatten());
+        private.extend(
+            [Some(cache.location().to_owned()), std::env::home_dir(), Some(std::env::temp_dir())].into_iter().flatten(),
+        );
         let private: Vec<PathBuf> = private.iter().flat_map(|path| path.canonicalize()).collect();
         let sandbox = Sandbox::new(private.clone(), confine);
         Self { languages, cache, sandbox, confine, private, kits: Memo::default(), builds: Memo::default() }

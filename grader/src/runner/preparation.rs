@@ -15,7 +15,9 @@ use crate::sandbox::Folder;
 impl Build {
     /// Whether its language's preparation would speed it up.
     pub fn gains_from_preparation(&self) -> bool {
-        let holds = |file: &Blob, text: &str| file.bytes().is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some());
+        let holds = |file: &Blob, text: &str| {
+            file.bytes().is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+        };
         let preparation = self.kit.toolchain.language.prepare.as_ref();
         preparation.is_some_and(|preparation| holds(&self.staged.files[&self.staged.main], &preparation.when))
     }
@@ -45,7 +47,9 @@ impl Runner {
     /// Builds go on without it meanwhile, and if it fails.
     pub fn prepare(&self, kit: &Kit) {
         if let Some(preparation) = &kit.toolchain.language.prepare {
-            let _ = self.cache.folder("prepared", &(kit.toolchain.identity, self.confine), |folder| self.fill(kit, preparation, folder));
+            let _ = self.cache.folder("prepared", &(kit.toolchain.identity, self.confine), |folder| {
+                self.fill(kit, preparation, folder)
+            });
         }
     }
 
@@ -58,8 +62,14 @@ impl Runner {
     }
 
     fn fill(&self, kit: &Kit, preparation: &Preparation, folder: &Path) -> Result<()> {
-        let files = preparation.files.iter().map(|(name, text)| (name.clone(), Blob::from_bytes(text.as_bytes()))).collect();
-        let staged = Staged { language: kit.toolchain.name.clone(), files, main: String::new(), sources: vec![preparation.source.clone()] };
+        let files =
+            preparation.files.iter().map(|(name, text)| (name.clone(), Blob::from_bytes(text.as_bytes()))).collect();
+        let staged = Staged {
+            language: kit.toolchain.name.clone(),
+            files,
+            main: String::new(),
+            sources: vec![preparation.source.clone()],
+        };
         let cell = self.run_compiler(kit, &staged, &[], false)?.map_err(|output| anyhow!(output))?;
         for name in cell.scratch().files()? {
             let path = folder.join(preparation.output.as_ref().filter(|_| name == "program").unwrap_or(&name));

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::linux::{Folder, memory_file, pipe, seal, serve_if_launcher, signal_name, stack_ceiling};
+pub use self::linux::{Folder, memory_file, pipe, serve_if_launcher, signal_name, stack_ceiling};
 pub use self::pool::{Cell, Sandbox};
 
 /// Threads and processes that one run may have at a time.

@@ -1,14 +1,16 @@
 //! Keeps launchers alive between runs, and lends them out as cells.
 
 use std::collections::HashSet;
-use std::os::fd::BorrowedFd;
+use std::fs::File;
+use std::io::Seek;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::linux::{Launcher, Setup};
+use super::linux::{Launcher, Setup, memory_file, seal};
 use super::{Command, Folder, Profile, Report, Walls, view};
 use crate::content::Digest;
 
@@ -51,7 +53,12 @@ impl Sandbox {
     }
 
     /// A cell whose program folder holds what `install` puts there for this `program`.
-    pub fn cell(&self, profile: &Profile, program: Digest, install: impl Fn(&Folder) -> Result<()>) -> Result<Cell<'_>> {
+    pub fn cell(
+        &self,
+        profile: &Profile,
+        program: Digest,
+        install: impl Fn(&Folder) -> Result<()>,
+    ) -> Result<Cell<'_>> {
         let mut slot = match self.take(profile, program) {
             Some(slot) => slot,
             None => Slot { launcher: self.launch(profile)?, profile: profile.clone(), program: None },
@@ -62,6 +69,14 @@ impl Sandbox {
             slot.program = Some(program);
         }
         Ok(Cell { slot: Some(slot), ready: true, sandbox: self })
+    }
+
+    /// What it enforces. Starts a launcher if there is none, to find out.
+    pub fn walls(&self) -> Result<Walls> {
+        if let Some(slot) = self.shelf().idle.first() {
+            return Ok(slot.launcher.greeting.walls);
+        }
+        Ok(self.cell(&Profile::default(), Digest::of(&()), |_| Ok(()))?.launcher().greeting.walls)
     }
 
     fn take(&self, profile: &Profile, program: Digest) -> Option<Slot> {
@@ -110,10 +125,6 @@ impl Cell<'_> {
         &self.slot.as_ref().expect("the slot is taken only on drop").launcher
     }
 
-    pub fn walls(&self) -> Walls {
-        self.launcher().greeting.walls
-    }
-
     /// The program's folder, as the program knows it.
     pub fn program_path(&self) -> &str {
         &self.launcher().greeting.program
@@ -128,9 +139,14 @@ impl Cell<'_> {
         &self.launcher().scratch
     }
 
-    pub fn run(&mut self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<Report> {
-        self.start(command, stdin, stdout)?;
-        self.wait()
+    /// Runs a command on a [`memory_file`], or on no input, and returns its stdout, rewound.
+    pub fn capture(&mut self, command: Command, stdin: Option<File>) -> Result<(Report, File)> {
+        let (stdin, mut stdout) = (stdin.map_or_else(memory_file, Ok)?, memory_file()?);
+        seal(&stdin)?;
+        self.start(command, stdin.as_fd(), stdout.as_fd())?;
+        let report = self.wait()?;
+        stdout.rewind()?;
+        Ok((report, stdout))
     }
 
     pub fn start(&mut self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<()> {
@@ -154,7 +170,8 @@ impl Cell<'_> {
         self.ready = true;
         // Stack traces name the program's folder, which means nothing outside the cell.
         if !report.stderr.is_empty() {
-            report.stderr = String::from_utf8_lossy(&report.stderr).replace(&format!("{}/", self.program_path()), "").into_bytes();
+            report.stderr =
+                String::from_utf8_lossy(&report.stderr).replace(&format!("{}/", self.program_path()), "").into_bytes();
         }
         Ok(report)
     }

@@ -4,8 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Programs and libraries.
-const SYSTEM: &[&str] =
-    &["/usr", "/bin", "/sbin", "/lib*", "/etc/ld.so.*", "/etc/ld-musl*", "/etc/alternatives", "/nix/store", "/gnu/store"];
+const SYSTEM: &[&str] = &[
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib*",
+    "/etc/ld.so.*",
+    "/etc/ld-musl*",
+    "/etc/alternatives",
+    "/nix/store",
+    "/gnu/store",
+];
 /// Parts of those where people keep their own work.
 const PERSONAL: &[&str] = &["/usr/src", "/usr/local/src", "/usr/local/etc", "/usr/home"];
 
@@ -31,7 +40,9 @@ pub fn visible(expose: &[PathBuf], hidden: &[PathBuf]) -> Vec<PathBuf> {
 
 fn matching(pattern: &Path) -> Vec<PathBuf> {
     match (pattern.to_str().and_then(|text| text.strip_suffix('*')), pattern.parent()) {
-        (Some(start), Some(folder)) => children(folder).filter(|path| path.to_string_lossy().starts_with(start)).collect(),
+        (Some(start), Some(folder)) => {
+            children(folder).filter(|path| path.to_string_lossy().starts_with(start)).collect()
+        }
         _ => vec![pattern.to_owned()],
     }
 }

@@ -21,13 +21,13 @@ pub struct Launcher {
     pub program: Folder,
     pub scratch: Folder,
     socket: OwnedFd,
+    guard: process::Child,
 }
 
 impl Launcher {
     pub fn start(setup: &Setup) -> Result<Self> {
         let (socket, far) = socket_pair()?;
-        // The guard is not waited for: taking namespaces down is slow, and it needs no help with that.
-        process::Command::new("/proc/self/exe")
+        let guard = process::Command::new("/proc/self/exe")
             .arg0(launcher::NAME)
             .env_clear()
             .stdin(far)
@@ -39,7 +39,7 @@ impl Launcher {
         protocol::send(socket.as_fd(), setup, &[]).context(GONE)?;
         let (greeting, folders) = answer(&socket)?;
         let [program, scratch] = <[OwnedFd; 2]>::try_from(folders).map_err(|_| anyhow!("too many files are open"))?;
-        Ok(Self { greeting, program: program.into(), scratch: scratch.into(), socket })
+        Ok(Self { greeting, program: program.into(), scratch: scratch.into(), socket, guard })
     }
 
     pub fn start_run(&self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<()> {
@@ -47,7 +47,8 @@ impl Launcher {
     }
 
     pub fn stop_run(&self, when_idle: bool) -> Result<()> {
-        protocol::send(self.socket.as_fd(), &if when_idle { Request::StopWhenIdle } else { Request::Stop }, &[]).context(GONE)
+        protocol::send(self.socket.as_fd(), &if when_idle { Request::StopWhenIdle } else { Request::Stop }, &[])
+            .context(GONE)
     }
 
     pub fn wait(&self) -> Result<Report> {
@@ -58,6 +59,16 @@ impl Launcher {
         let mut sockets = [PollFd::new(&self.socket, PollFlags::IN), PollFd::new(&other.socket, PollFlags::IN)];
         rustix::io::retry_on_intr(|| rustix::event::poll(&mut sockets, None))?;
         Ok(!sockets[0].revents().is_empty())
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+        // Namespaces are slow to take down and leave nothing behind, but a temporary folder must be gone.
+        if !self.greeting.walls.namespaces {
+            let _ = self.guard.wait();
+        }
     }
 }
 

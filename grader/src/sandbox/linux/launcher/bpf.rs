@@ -74,7 +74,9 @@ fn assemble(rules: &[Rule]) -> Vec<sock_filter> {
     for Rule { call, conditions, action } in rules {
         code.extend(call.map(|call| unless(call as u32, 3 * conditions.len() + 1)));
         for (index, condition) in conditions.iter().enumerate() {
-            code.push(load(offset_of!(seccomp_data, args) + 8 * condition.argument + 4 * usize::from(condition.high_half)));
+            code.push(load(
+                offset_of!(seccomp_data, args) + 8 * condition.argument + 4 * usize::from(condition.high_half),
+            ));
             code.push(step(BPF_ALU | BPF_AND, condition.mask));
             code.push(unless(condition.value, 3 * (conditions.len() - index - 1) + 1));
         }

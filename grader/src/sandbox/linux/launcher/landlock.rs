@@ -31,13 +31,16 @@ impl Landlock {
     pub fn new(visible: &[PathBuf], program: &Path, scratch: &Path, own_proc: bool) -> Result<Self> {
         let read = AccessFs::from_read(NEWEST);
         let readable = visible.iter().map(PathBuf::as_path).filter(|path| !path.is_symlink()).chain([program]);
-        let mut wanted: Vec<_> = readable.map(|path| (path, if path.is_dir() { read } else { read & !AccessFs::ReadDir })).collect();
+        let mut wanted: Vec<_> =
+            readable.map(|path| (path, if path.is_dir() { read } else { read & !AccessFs::ReadDir })).collect();
         wanted.extend(DEVICES.map(|device| (Path::new(device), AccessFs::ReadFile.into())));
         wanted.push((Path::new("/dev/null"), AccessFs::WriteFile | AccessFs::Truncate));
         wanted.push((scratch, AccessFs::from_all(NEWEST)));
         wanted.extend(own_proc.then_some((Path::new("/proc"), read)));
 
-        let open = |(path, access)| Some((rustix::fs::open::<&Path>(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?, access));
+        let open = |(path, access)| {
+            Some((rustix::fs::open::<&Path>(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?, access))
+        };
         let mut landlock = Self { rules: wanted.into_iter().flat_map(open).collect(), shared: None };
         // Made in either case, so that a kernel which refuses is found out now.
         landlock.shared = Some(landlock.ruleset()?).filter(|_| own_proc);
@@ -54,7 +57,8 @@ impl Landlock {
     }
 
     fn ruleset(&self) -> Result<OwnedFd> {
-        let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(NEWEST))?.scope(Scope::from_all(NEWEST))?.create()?;
+        let mut ruleset =
+            Ruleset::default().handle_access(AccessFs::from_all(NEWEST))?.scope(Scope::from_all(NEWEST))?.create()?;
         for (path, access) in &self.rules {
             ruleset = ruleset.add_rule(PathBeneath::new(path, *access))?;
         }
@@ -72,7 +76,9 @@ pub fn restrict_self(ruleset: BorrowedFd, add_own_proc: bool) -> io::Result<()> 
         let own = rustix::fs::open(c"/proc/self", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
         let rule = PathBeneathAttr((AccessFs::ReadFile | AccessFs::ReadDir).bits(), own.as_raw_fd());
         // SAFETY: the rule has the kernel's layout and outlives the call.
-        checked(unsafe { libc::syscall(libc::SYS_landlock_add_rule, ruleset.as_raw_fd(), RULE_PATH_BENEATH, &rule, 0) })?;
+        checked(unsafe {
+            libc::syscall(libc::SYS_landlock_add_rule, ruleset.as_raw_fd(), RULE_PATH_BENEATH, &rule, 0)
+        })?;
     }
     // SAFETY: it takes no pointer.
     checked(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) }).map(drop)

@@ -75,7 +75,9 @@ fn guard(socket: BorrowedFd<'static>) -> Result<()> {
     if let Some(launcher) = process::Pid::from_raw(launcher.max(0)) {
         let _ = process::waitpid(Some(launcher), WaitOptions::empty());
         loop {
-            usage::children(process::getpid()).into_iter().for_each(|child| _ = process::kill_process(child, Signal::KILL));
+            usage::children(process::getpid())
+                .into_iter()
+                .for_each(|child| _ = process::kill_process(child, Signal::KILL));
             if process::wait(WaitOptions::empty()).is_err() {
                 break;
             }

@@ -22,7 +22,8 @@ const STAGE: &str = "/dev";
 
 /// The next child of this process is PID 1 of the new namespaces.
 pub fn enter() -> Result<()> {
-    let all = UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC | UnshareFlags::NEWNET | UnshareFlags::NEWUTS;
+    let all =
+        UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC | UnshareFlags::NEWNET | UnshareFlags::NEWUTS;
     let (user, group) = (process::geteuid(), process::getegid());
     // SAFETY: descriptors are not unshared.
     let unshare = |flags| unsafe { unshare_unsafe(flags) };
@@ -40,7 +41,8 @@ pub fn enter() -> Result<()> {
 pub fn build_root(visible: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
     mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
     let staged = |path: &Path| Path::new(STAGE).join(path.strip_prefix("/").unwrap_or(path));
-    let (links, mut real): (Vec<&Path>, Vec<&Path>) = visible.iter().map(PathBuf::as_path).partition(|path| path.is_symlink());
+    let (links, mut real): (Vec<&Path>, Vec<&Path>) =
+        visible.iter().map(PathBuf::as_path).partition(|path| path.is_symlink());
     real.extend(landlock::DEVICES.map(Path::new));
 
     // Sources are opened first, since the stage covers some of them.
@@ -53,7 +55,8 @@ pub fn build_root(visible: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
             sources.push((path, source, path.is_dir()));
         }
     }
-    let mut links: Vec<(&Path, PathBuf)> = links.into_iter().flat_map(|link| Some((link, link.read_link().ok()?))).collect();
+    let mut links: Vec<(&Path, PathBuf)> =
+        links.into_iter().flat_map(|link| Some((link, link.read_link().ok()?))).collect();
     let standard = [("/dev/fd", ""), ("/dev/stdin", "0"), ("/dev/stdout", "1"), ("/dev/stderr", "2")];
     links.extend(standard.map(|(link, number)| (Path::new(link), Path::new("/proc/self/fd").join(number))));
 
@@ -113,7 +116,8 @@ fn make_read_only(folder: &Path) -> Result<()> {
     };
     let (path, size) = (folder.into_c_str()?, size_of_val(&attributes));
     // SAFETY: the path and the attributes outlive the call.
-    let result =
-        unsafe { libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), libc::AT_RECURSIVE, &attributes, size) };
+    let result = unsafe {
+        libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), libc::AT_RECURSIVE, &attributes, size)
+    };
     checked(result).context("mount_setattr").map(drop)
 }

@@ -124,8 +124,14 @@ pub const METADATA: &[Metadata] = &[
 /// The bit that asks `open` for a file with no name.
 pub const UNNAMED: i32 = O_TMPFILE & !O_DIRECTORY;
 /// Flags of `clone` that would make a namespace, or a child of the launcher.
-const ESCAPES: i32 =
-    CLONE_NEWNS | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP | CLONE_PARENT;
+const ESCAPES: i32 = CLONE_NEWNS
+    | CLONE_NEWUSER
+    | CLONE_NEWPID
+    | CLONE_NEWNET
+    | CLONE_NEWIPC
+    | CLONE_NEWUTS
+    | CLONE_NEWCGROUP
+    | CLONE_PARENT;
 /// A thread shares the table of descriptors, so that one limit bounds them all.
 pub const THREAD: i32 = CLONE_THREAD | CLONE_FILES;
 
@@ -134,12 +140,19 @@ pub fn is_thread(flags: u64) -> bool {
 }
 
 pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
-    let masked = |argument, mask: i32, value: i32| Condition { argument, high_half: false, mask: mask as u32, value: value as u32 };
+    let masked = |argument, mask: i32, value: i32| Condition {
+        argument,
+        high_half: false,
+        mask: mask as u32,
+        value: value as u32,
+    };
     let equal = |argument, value| masked(argument, !0, value);
-    let rule = |call, conditions: &[Condition], action| Rule { call: Some(call), conditions: conditions.to_vec(), action };
+    let rule =
+        |call, conditions: &[Condition], action| Rule { call: Some(call), conditions: conditions.to_vec(), action };
     let allow = |call, conditions: &[Condition]| rule(call, conditions, Action::Allow);
     let allow_all = |calls: &'static [c_long]| calls.iter().map(|call| allow(*call, &[]));
-    let fail_all = |calls: &'static [c_long], error| calls.iter().map(move |call| rule(*call, &[], Action::Fail(error)));
+    let fail_all =
+        |calls: &'static [c_long], error| calls.iter().map(move |call| rule(*call, &[], Action::Fail(error)));
     let mut rules = Vec::new();
 
     // Before its third version, Landlock lets a read-only `open` truncate.
@@ -157,7 +170,9 @@ pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
     rules.extend([FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|request| allow(SYS_ioctl, &[equal(1, request as i32)])));
     rules.extend([PR_SET_NAME, PR_GET_NAME, PR_SET_VMA].map(|option| allow(SYS_prctl, &[equal(0, option)])));
     // A datagram pair could send to any other local socket.
-    rules.extend([SOCK_STREAM, SOCK_SEQPACKET].map(|kind| allow(SYS_socketpair, &[equal(0, AF_UNIX), masked(1, 0xf, kind)])));
+    rules.extend(
+        [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| allow(SYS_socketpair, &[equal(0, AF_UNIX), masked(1, 0xf, kind)])),
+    );
     rules.extend(allow_all(ALLOWED).chain(allow_all(OLDER_FORMS)));
     if walls.namespaces || walls.landlock >= Some(3) {
         rules.push(allow(SYS_truncate, &[]));
@@ -175,7 +190,12 @@ pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
         rules.extend(OPENS.iter().map(|(call, _)| allow(*call, &[])));
     }
 
-    let half = |high_half: bool| Condition { argument: 3, high_half, mask: !0, value: (pass.0 >> (32 * u32::from(high_half))) as u32 };
+    let half = |high_half: bool| Condition {
+        argument: 3,
+        high_half,
+        mask: !0,
+        value: (pass.0 >> (32 * u32::from(high_half))) as u32,
+    };
     rules.push(Rule { call: None, conditions: vec![half(false), half(true)], action: Action::Allow });
 
     // A lock on a system file would be a channel between runs, and in a private folder it has no rival.

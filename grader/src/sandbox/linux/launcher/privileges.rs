@@ -14,7 +14,8 @@ pub const NOBODY: u32 = 65534;
 /// Root stays user 0, with no capability, where `nobody` could not read the toolchain: one under /root, say.
 pub fn drop(visible: &[PathBuf], owned: &[&Path]) -> io::Result<bool> {
     // Without these bits, user 0 would ask for its capabilities back at every exec.
-    let _ = thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT | CapabilitiesSecureBits::NO_ROOT_LOCKED);
+    let _ =
+        thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT | CapabilitiesSecureBits::NO_ROOT_LOCKED);
     let nobody = geteuid().is_root() && become_nobody(visible, owned).is_ok();
     let none = CapabilitySet::empty();
     thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
@@ -31,8 +32,10 @@ fn become_nobody(visible: &[PathBuf], owned: &[&Path]) -> io::Result<()> {
 
     let try_as_nobody = || {
         thread::set_thread_res_uid(None, user, None)?;
-        let mut needed = visible.iter().map(PathBuf::as_path).filter(|path| !path.is_symlink()).chain(owned.iter().copied());
-        let denied = needed.find_map(|path| File::open(path).err().filter(|error| error.kind() == io::ErrorKind::PermissionDenied));
+        let mut needed =
+            visible.iter().map(PathBuf::as_path).filter(|path| !path.is_symlink()).chain(owned.iter().copied());
+        let denied = needed
+            .find_map(|path| File::open(path).err().filter(|error| error.kind() == io::ErrorKind::PermissionDenied));
         thread::set_thread_res_uid(None, Uid::ROOT, None)?;
         denied.map_or_else(|| Ok(thread::set_thread_res_uid(user, user, user)?), Err)
     };

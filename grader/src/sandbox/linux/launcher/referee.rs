@@ -66,7 +66,9 @@ impl<'launcher> Referee<'launcher> {
     fn rule(&mut self, call: &seccomp_notif, listener: BorrowedFd) -> Ruling {
         let (number, args) = (c_long::from(call.data.nr), call.data.args);
         if let Some(metadata) = policy::METADATA.iter().find(|metadata| metadata.call == number) {
-            return self.change_metadata(call, metadata).unwrap_or(Ruling::Refuse(EPERM, "change a file outside its folder"));
+            return self
+                .change_metadata(call, metadata)
+                .unwrap_or(Ruling::Refuse(EPERM, "change a file outside its folder"));
         }
         if let Some((_, flags)) = policy::OPENS.iter().find(|(open, _)| *open == number) {
             return match args[*flags] as i32 & policy::UNNAMED {
@@ -79,7 +81,9 @@ impl<'launcher> Referee<'launcher> {
                 true => Ruling::Proceed,
                 false => Ruling::Refuse(EAGAIN, "start too many threads"),
             },
-            _ if number == SYS_clone || policy::FORKS.contains(&number) => Ruling::Refuse(EPERM, "start another process"),
+            _ if number == SYS_clone || policy::FORKS.contains(&number) => {
+                Ruling::Refuse(EPERM, "start another process")
+            }
             _ if policy::SIGNALS.contains(&number) => match self.is_own(args[0] as i32) {
                 true => Ruling::Proceed,
                 false => Ruling::Refuse(EPERM, "signal another process"),
@@ -100,8 +104,12 @@ impl<'launcher> Referee<'launcher> {
                 Ruling::Refuse(ENOSYS, "make memory or a queue that other processes could share")
             }
             SYS_mknodat => Ruling::Refuse(EPERM, "make a special file"),
-            SYS_mount | SYS_unshare | SYS_setns | SYS_chroot | SYS_pivot_root => Ruling::Refuse(EPERM, "leave the sandbox"),
-            SYS_setuid | SYS_setgid | SYS_setresuid | SYS_setresgid | SYS_setpriority | SYS_sched_setaffinity => Ruling::Fail(EPERM),
+            SYS_mount | SYS_unshare | SYS_setns | SYS_chroot | SYS_pivot_root => {
+                Ruling::Refuse(EPERM, "leave the sandbox")
+            }
+            SYS_setuid | SYS_setgid | SYS_setresuid | SYS_setresgid | SYS_setpriority | SYS_sched_setaffinity => {
+                Ruling::Fail(EPERM)
+            }
             SYS_setxattr | SYS_lsetxattr | SYS_fsetxattr => Ruling::Fail(EOPNOTSUPP),
             _ => Ruling::Fail(ENOSYS),
         }
@@ -148,12 +156,17 @@ impl<'launcher> Referee<'launcher> {
         let path = self.launcher.scratch.join(format!(".{:x}", random()?));
         let file = File::create_new(&path)?;
         fs::remove_file(path)?;
-        let mut gift = seccomp_notif_addfd { id: call.id, flags: 0, srcfd: file.as_raw_fd() as u32, newfd: 0, newfd_flags: 0 };
+        let mut gift =
+            seccomp_notif_addfd { id: call.id, flags: 0, srcfd: file.as_raw_fd() as u32, newfd: 0, newfd_flags: 0 };
         self.control(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &mut gift)
     }
 
     fn control<T>(&self, listener: BorrowedFd, request: Ioctl, data: &mut T) -> io::Result<c_long> {
         // SAFETY: each request is made with the structure that it takes.
-        unsafe { self.launcher.pass.call(SYS_ioctl, [listener.as_raw_fd() as usize, request as usize, std::ptr::from_mut(data) as usize]) }
+        unsafe {
+            self.launcher
+                .pass
+                .call(SYS_ioctl, [listener.as_raw_fd() as usize, request as usize, std::ptr::from_mut(data) as usize])
+        }
     }
 }

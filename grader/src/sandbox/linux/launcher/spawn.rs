@@ -46,13 +46,23 @@ struct Plan<'a> {
 }
 
 pub fn spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], stack: &mut Stack) -> Result<Child> {
-    let strings = |texts: &[String]| texts.iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>();
+    let strings =
+        |texts: &[String]| texts.iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>();
     let pointers = |strings: &[CString]| strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect();
     let (args, env) = (strings(&command.args)?, strings(&command.env)?);
 
     let mut start = |ruleset: Option<(BorrowedFd, bool)>| {
         let (processes, pass) = (launcher.processes, launcher.pass);
-        let mut plan = Plan { command, args: pointers(&args), env: pointers(&env), files, ruleset, processes, pass, failure: None };
+        let mut plan = Plan {
+            command,
+            args: pointers(&args),
+            env: pointers(&env),
+            files,
+            ruleset,
+            processes,
+            pass,
+            failure: None,
+        };
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_PIDFD | libc::SIGCHLD;
         let mut handle: c_int = -1;
         // SAFETY: the child has the stack and the plan to itself until it has called `exec` or exited. The kernel

@@ -22,7 +22,11 @@ pub fn sample(process: Pid) -> Sample {
     let read = |task: PathBuf| {
         let status = text(task.join("status"));
         let memory = field(&status, "VmRSS:")? + field(&status, "VmSwap:").unwrap_or(0);
-        Some(Sample { memory: memory << 10, page_tables: field(&status, "VmPTE:")? << 10, threads: field(&status, "Threads:")? })
+        Some(Sample {
+            memory: memory << 10,
+            page_tables: field(&status, "VmPTE:")? << 10,
+            threads: field(&status, "Threads:")?,
+        })
     };
     // Once the first thread has ended, only the others show the memory.
     read(format!("/proc/{process}").into()).or_else(|| tasks(process).find_map(read)).unwrap_or_default()
@@ -62,7 +66,9 @@ pub fn children(process: Pid) -> Vec<Pid> {
 
 /// Bytes and files in a scratch folder that is a file system of its own.
 pub fn own_scratch(folder: &Path) -> (u64, u64) {
-    let usage = |system: rustix::fs::StatVfs| ((system.f_blocks - system.f_bfree) * system.f_frsize, system.f_files - system.f_ffree);
+    let usage = |system: rustix::fs::StatVfs| {
+        ((system.f_blocks - system.f_bfree) * system.f_frsize, system.f_files - system.f_ffree)
+    };
     rustix::fs::statvfs(folder).map_or((0, 0), usage)
 }
 
@@ -81,7 +87,8 @@ pub fn shared_scratch(folder: &Path, processes: &[Pid]) -> (u64, u64) {
     let device = fs::metadata(folder).map_or(0, |folder| folder.dev());
     let tables = processes.iter().filter_map(|process| tasks(*process).last());
     let held = tables.flat_map(|task| entries(task.join("fd"))).flat_map(fs::metadata);
-    let mut removed: Vec<_> = held.filter(|file| file.nlink() == 0 && file.dev() == device).map(|file| (file.ino(), file.blocks())).collect();
+    let mut removed: Vec<_> =
+        held.filter(|file| file.nlink() == 0 && file.dev() == device).map(|file| (file.ino(), file.blocks())).collect();
     removed.sort_unstable();
     removed.dedup_by_key(|(inode, _)| *inode);
     (bytes + removed.iter().map(|(_, blocks)| blocks * 512).sum::<u64>(), files)

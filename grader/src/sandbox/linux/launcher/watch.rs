@@ -35,15 +35,23 @@ struct Run<'a> {
     memory: u64,
 }
 
-pub fn run(launcher: &Launcher, command: &Command, stdin: OwnedFd, stdout: OwnedFd, stack: &mut Stack) -> Result<Report> {
+pub fn run(
+    launcher: &Launcher,
+    command: &Command,
+    stdin: OwnedFd,
+    stdout: OwnedFd,
+    stack: &mut Stack,
+) -> Result<Report> {
     let (stderr, stderr_writer) = io::pipe()?;
     rustix::fs::fcntl_setfl(&stderr, OFlags::NONBLOCK)?;
-    let mut stderr = Stderr { pipe: stderr, kept: command.bounds.stderr, head: Vec::new(), tail: VecDeque::new(), cut: false };
+    let mut stderr =
+        Stderr { pipe: stderr, kept: command.bounds.stderr, head: Vec::new(), tail: VecDeque::new(), cut: false };
     let started = Instant::now();
     let child = spawn::spawn(launcher, command, [stdin.as_fd(), stdout.as_fd(), stderr_writer.as_fd()], stack)?;
     drop(stdin);
 
-    let is_file = |file: &OwnedFd| rustix::fs::fstat(file).is_ok_and(|file| FileType::from_raw_mode(file.st_mode).is_file());
+    let is_file =
+        |file: &OwnedFd| rustix::fs::fstat(file).is_ok_and(|file| FileType::from_raw_mode(file.st_mode).is_file());
     let mut run = Run {
         launcher,
         bounds: &command.bounds,
@@ -62,7 +70,9 @@ pub fn run(launcher: &Launcher, command: &Command, stdin: OwnedFd, stdout: Owned
     while stderr.read() {}
 
     let ending = match child.failure {
-        Some(error) if matches!(error.raw_os_error(), Some(libc::ENOEXEC | libc::ENOENT | libc::ELIBBAD)) => Ending::NotExecutable,
+        Some(error) if matches!(error.raw_os_error(), Some(libc::ENOEXEC | libc::ENOENT | libc::ELIBBAD)) => {
+            Ending::NotExecutable
+        }
         Some(error) => return Err(error).with_context(|| format!("cannot start {}", command.args[0])),
         None => run.ending(interruption?),
     };
@@ -76,7 +86,8 @@ impl Run<'_> {
         let listener = self.launcher.listener.as_ref().map(AsFd::as_fd);
         let (mut next_look, mut stop_when_idle) = (self.started + TICK, false);
         while self.status.is_none() {
-            let sources = [handle.as_fd(), self.launcher.socket, stderr.pipe.as_fd(), listener.unwrap_or(handle.as_fd())];
+            let sources =
+                [handle.as_fd(), self.launcher.socket, stderr.pipe.as_fd(), listener.unwrap_or(handle.as_fd())];
             let mut sources = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
             let patience = Timespec::try_from(next_look.saturating_duration_since(Instant::now()))?;
             rustix::io::retry_on_intr(|| rustix::event::poll(&mut sources, Some(&patience)))?;
@@ -114,7 +125,8 @@ impl Run<'_> {
         let (mut memory, mut page_tables, mut tasks) = (0, 0, 0);
         for &process in &processes {
             let sample = usage::sample(process);
-            (memory, page_tables, tasks) = (memory + sample.memory, page_tables + sample.page_tables, tasks + sample.threads.max(1));
+            (memory, page_tables, tasks) =
+                (memory + sample.memory, page_tables + sample.page_tables, tasks + sample.threads.max(1));
             let seen = self.seen_cpu.entry(process.as_raw_pid()).or_default();
             *seen = usage::cpu(process).max(*seen);
         }
@@ -122,7 +134,9 @@ impl Run<'_> {
         self.memory = self.memory.max(memory).max(page_tables);
 
         let elapsed = self.started.elapsed();
-        let idle = || usage::waited_for_core(&processes).is_some_and(|waited| elapsed.saturating_sub(waited) > self.bounds.wall);
+        let idle = || {
+            usage::waited_for_core(&processes).is_some_and(|waited| elapsed.saturating_sub(waited) > self.bounds.wall)
+        };
         self.exceeded(Some(&processes))
             .or_else(|| (elapsed > self.bounds.wall && idle()).then_some(Bound::Wall))
             // The referee may let a few more through at once than it means to.
@@ -131,9 +145,12 @@ impl Run<'_> {
 
     /// The first bound that the figures so far are past. The scratch folder counts only while processes live.
     fn exceeded(&self, live: Option<&[Pid]>) -> Option<Bound> {
-        let output = self.stdout.as_ref().and_then(|file| rustix::fs::fstat(file).ok()).map_or(0, |file| file.st_size as u64);
+        let output =
+            self.stdout.as_ref().and_then(|file| rustix::fs::fstat(file).ok()).map_or(0, |file| file.st_size as u64);
         let (bytes, files) = match live {
-            Some(processes) if !self.launcher.walls.namespaces => usage::shared_scratch(&self.launcher.scratch, processes),
+            Some(processes) if !self.launcher.walls.namespaces => {
+                usage::shared_scratch(&self.launcher.scratch, processes)
+            }
             Some(_) => usage::own_scratch(&self.launcher.scratch),
             None => (0, 0),
         };
@@ -172,7 +189,9 @@ impl Run<'_> {
                 let strays = if self.launcher.walls.filter { Vec::new() } else { usage::children(getpid()) };
                 for target in strays.iter().map(|stray| stray.as_raw_pid()).chain([-self.program.as_raw_pid()]) {
                     // SAFETY: it takes no pointer.
-                    let _ = unsafe { self.launcher.pass.call(libc::SYS_kill, [target as usize, libc::SIGKILL as usize, 0]) };
+                    let _ = unsafe {
+                        self.launcher.pass.call(libc::SYS_kill, [target as usize, libc::SIGKILL as usize, 0])
+                    };
                 }
                 self.reap(0);
             }
@@ -208,7 +227,9 @@ impl Run<'_> {
         };
         let reason = interruption.unwrap_or(own);
         match self.exceeded(None) {
-            Some(bound) if bound == Bound::Output || reason != Ending::Exceeded(Bound::Scratch) => Ending::Exceeded(bound),
+            Some(bound) if bound == Bound::Output || reason != Ending::Exceeded(Bound::Scratch) => {
+                Ending::Exceeded(bound)
+            }
             _ => reason,
         }
     }

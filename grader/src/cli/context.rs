@@ -1,0 +1,132 @@
+//! What commands start from: the workspace, the cache and a judge.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::{Context as _, Result, bail};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+
+use super::options::{Format, Running};
+use super::{Status, print};
+use crate::cache::Cache;
+use crate::class;
+use crate::judge::{Exam, Judge, Options};
+use crate::problem::Problem;
+use crate::report::terminal::{self, Progress};
+use crate::results::{Entry, Verdict};
+use crate::units::count;
+use crate::workspace::Workspace;
+
+const MOST_JOBS: usize = 1024;
+
+pub struct Context {
+    pub workspace: Workspace,
+    pub cache: Arc<Cache>,
+    running: Running,
+}
+
+impl Context {
+    pub fn open(running: &Running) -> Result<Self> {
+        let workspace = Workspace::find(Path::new("."))?;
+        let kept = Cache::default_folder().filter(|_| !running.no_cache).and_then(|folder| {
+            let warn = |error: &anyhow::Error| {
+                terminal::warning(&format!("{error:#}; going on without it. GRADER_CACHE_DIR moves it"))
+            };
+            Cache::open(&folder).inspect_err(warn).ok()
+        });
+        let cache = kept.map_or_else(Cache::temporary, Ok)?;
+        watch_for_interruption(cache.temporary_folder().map(Path::to_owned))?;
+        Ok(Self { workspace, cache: Arc::new(cache), running: running.clone() })
+    }
+
+    pub fn load(&self, id_or_path: &str) -> Result<Problem> {
+        self.workspace.load(id_or_path, &self.cache)
+    }
+
+    /// The problem that a program is for: the one around it or around here, the one that it names, or the only one.
+    pub fn problem_for(&self, program: &Path) -> Result<String> {
+        let enclosing = [program, Path::new(".")].into_iter().find_map(|path| self.workspace.enclosing_problem(path));
+        let ids = self.workspace.problem_ids()?;
+        let named = || class::problem_named(&ids, &program.file_stem()?.to_string_lossy()).map(str::to_owned);
+        match (enclosing.or_else(named), ids.as_slice()) {
+            (Some(problem), _) => Ok(problem),
+            (None, [only]) => Ok(only.clone()),
+            (None, []) => {
+                bail!("which problem is {} for? Name a folder of tests or a package with --problem", program.display())
+            }
+            (None, _) => {
+                bail!("which problem is {} for? Name one with --problem: {}", program.display(), ids.join(", "))
+            }
+        }
+    }
+
+    /// A judge whose programs can read nothing of the workspace, these problems or these other paths.
+    pub fn judge<'a>(&self, problems: impl IntoIterator<Item = &'a Problem>, private: &[PathBuf]) -> Result<Judge> {
+        let folders = problems.into_iter().flat_map(|problem| &problem.folders);
+        let private = folders.chain(&self.workspace.root).chain(private).cloned().collect();
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let jobs =
+            self.running.jobs.map(usize::from).or(self.workspace.settings.jobs).unwrap_or_else(cores).min(MOST_JOBS);
+        // Each launcher and each running test takes a few descriptors.
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+
+        let (options, progress) = (Options { jobs, private, sandbox: !self.running.no_sandbox }, Progress::default());
+        if !options.sandbox {
+            terminal::warning("the sandbox is off: programs can do whatever you can");
+        }
+        Judge::new(self.workspace.languages.clone(), self.cache.clone(), options, move |event| progress.show(event))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.cache.trim(self.workspace.settings.cache_size);
+    }
+}
+
+/// Says how a problem is set up before anything is judged, and which of its files are not used.
+pub fn announce(exam: &Exam, format: Format) -> Result<()> {
+    if let [first, ..] = exam.problem.strays.as_slice() {
+        let strays = count(exam.problem.strays.len(), "file");
+        terminal::warning(&format!(
+            "{}: {strays} among the tests left out for want of a partner, such as {}",
+            exam.record.id,
+            first.display()
+        ));
+    }
+    let heading = terminal::problem_heading(&exam.record);
+    if format == Format::Text { print(&heading) } else { Ok(terminal::note(heading.trim_end())) }
+}
+
+/// Any JE leaves the job incomplete.
+pub fn status_of(entries: &[Entry], failure: Status) -> Status {
+    let status = |entry: &Entry| match entry.verdict {
+        Verdict::JudgeError => Status::Incomplete,
+        verdict if verdict.is_failure() => failure,
+        _ => Status::Fine,
+    };
+    entries.iter().map(status).max().unwrap_or(Status::Fine)
+}
+
+/// Launchers end their runs when the grader goes, and the cache has each result already, so little is left to do.
+fn watch_for_interruption(temporary_cache: Option<PathBuf>) -> Result<()> {
+    // A limit on file size is then an error like a full disk, not a silent death.
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ]).context("cannot watch for Ctrl-C")?;
+    thread::Builder::new().spawn(move || {
+        if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
+            match temporary_cache {
+                Some(folder) => _ = fs::remove_dir_all(folder),
+                None => {
+                    terminal::note("\ninterrupted; what has finished is kept, and the same command goes on from there")
+                }
+            }
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    })?;
+    Ok(())
+}

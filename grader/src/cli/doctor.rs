@@ -1,0 +1,109 @@
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::context::Context;
+use super::options::Running;
+use super::{Status, print};
+use crate::report::terminal::{self, Finding, Health};
+use crate::runner::Runner;
+use crate::sandbox::{self, Walls};
+use crate::units::Size;
+
+/// Try the sandbox and every language on this machine, and say what to install
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  grader doctor
+
+Exit status: 0 if this machine can judge safely, whichever languages it has; otherwise 2.")]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let context = Context::open(&Running::default())?;
+        let judge = context.judge([], &[])?;
+        let walls = judge.runner.walls();
+        let mut findings = match &walls {
+            Ok(walls) => [describe(walls), trials(&judge.runner)].into_iter().flatten().collect(),
+            Err(error) => vec![Finding::new("sandbox", Health::Bad, format!("{error:#}"))],
+        };
+        findings.extend(sandbox::stack_ceiling().map(|ceiling| {
+            Finding::new("stack", Health::Lacking, format!("cannot grow past {}; raise `ulimit -Hs`", Size(ceiling)))
+        }));
+        let safe = findings.iter().all(|finding| finding.health != Health::Bad);
+        print(&terminal::findings("Sandbox", &findings))?;
+
+        let languages = context.workspace.languages.iter().filter(|(_, language)| !language.extensions.is_empty());
+        let examine = |(name, language): (&str, &crate::language::Language)| {
+            let tried = judge.runner.kit(name).and_then(|kit| Ok((judge.runner.examine(&kit)?, kit)));
+            match tried {
+                Err(error) => Finding::new(&language.title, Health::Lacking, format!("{error:#}")),
+                Ok((flags, kit)) => {
+                    let left_out: Vec<_> =
+                        language.optional_flags.iter().filter(|flag| !flags.contains(flag)).cloned().collect();
+                    let mut detail = kit.toolchain.version.clone();
+                    if !left_out.is_empty() {
+                        detail += &format!(
+                            "; slower without {}, which needs static libraries or the gold linker",
+                            left_out.join(" ")
+                        );
+                    }
+                    if language.hello.is_empty() {
+                        detail += "; found, but not tried, as it has no `hello`";
+                    }
+                    Finding::new(&language.title, Health::Good, detail)
+                }
+            }
+        };
+        if walls.is_ok() {
+            let languages: Vec<_> = languages.collect();
+            print(&terminal::findings(
+                "Languages",
+                &judge.threads.install(|| languages.into_par_iter().map(examine).collect::<Vec<_>>()),
+            ))?;
+        }
+        print(if safe { "This machine can judge safely.\n" } else { "This machine cannot judge safely.\n" })?;
+        Ok(if safe { Status::Fine } else { Status::Incomplete })
+    }
+}
+
+fn describe(walls: &Walls) -> Vec<Finding> {
+    let wall = |name, there: bool, with: String, without: &str| match there {
+        true => Finding::new(name, Health::Good, with),
+        false => Finding::new(name, Health::Lacking, without.to_owned()),
+    };
+    let user = if walls.nobody { "programs run as nobody" } else { "programs run with no capability" };
+    vec![
+        wall(
+            "namespaces",
+            walls.namespaces,
+            "programs see only the toolchain, and no other process".into(),
+            "denied here; Landlock and the filter are enough",
+        ),
+        wall(
+            "Landlock",
+            walls.landlock.is_some(),
+            format!("version {}", walls.landlock.unwrap_or(0)),
+            "absent; namespaces and the filter are enough",
+        ),
+        wall(
+            "seccomp filter",
+            walls.referee,
+            "only listed system calls are allowed".into(),
+            "on, but it cannot name the calls that it refuses",
+        ),
+        Finding::new("privileges", Health::Good, user.to_owned()),
+    ]
+}
+
+fn trials(runner: &Runner) -> Vec<Finding> {
+    match runner.try_containment() {
+        Ok(trials) => trials
+            .into_iter()
+            .map(|(name, held)| match held {
+                true => Finding::new(name, Health::Good, "tried, and stopped".to_owned()),
+                false => Finding::new(name, Health::Bad, "tried, and NOT stopped".to_owned()),
+            })
+            .collect(),
+        Err(error) => vec![Finding::new("a trial run", Health::Bad, format!("{error:#}"))],
+    }
+}

@@ -1,0 +1,99 @@
+//! Options that several commands share.
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum, value_parser};
+
+use super::{print, print_bytes};
+use crate::judge::{Selection, TimeLimit};
+use crate::report::junit;
+use crate::results::Results;
+use crate::units::{Size, parse_time};
+
+/// For every command that runs programs.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Running programs")]
+pub struct Running {
+    /// Programs to run at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Neither read nor keep anything in the cache
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Let programs do whatever you can; only for programs that you trust
+    #[arg(long)]
+    pub no_sandbox: bool,
+}
+
+/// For every command that gives verdicts.
+#[derive(Args, Clone, Debug, Default)]
+pub struct Judging {
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+    #[command(flatten)]
+    pub running: Running,
+    /// CPU time for each test, such as 2s; or 2x to scale each problem's own
+    #[arg(long, value_name = "TIME", value_parser = time_limit)]
+    pub time_limit: Option<TimeLimit>,
+    /// Memory for each test, such as 512MiB
+    #[arg(long, value_name = "SIZE")]
+    pub memory_limit: Option<Size>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct Fresh {
+    /// Add N newly generated tests, which count for the verdict but not the score
+    #[arg(long, value_name = "N", default_value_t, hide_default_value = true, value_parser = value_parser!(u32).range(..=1_000_000))]
+    pub fresh: u32,
+    /// The seed of the fresh tests [default: a new one]
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Junit,
+}
+
+impl Judging {
+    pub fn selection(&self) -> Selection {
+        Selection { time_limit: self.time_limit, memory_limit: self.memory_limit, ..Selection::default() }
+    }
+}
+
+impl Fresh {
+    pub fn added_to(&self, selection: Selection) -> Selection {
+        Selection { fresh: self.fresh as usize, seed: self.seed.unwrap_or_else(new_seed), ..selection }
+    }
+}
+
+impl Format {
+    pub fn print(self, results: &Results, text: impl FnOnce() -> String) -> Result<()> {
+        match self {
+            Self::Text => print(&text()),
+            Self::Json => print_bytes(&results.to_json()?),
+            Self::Junit => print_bytes(junit::render(results)?.as_bytes()),
+        }
+    }
+}
+
+/// Short enough to type again.
+pub fn new_seed() -> u64 {
+    RandomState::new().hash_one(()) % 1_000_000_000
+}
+
+fn time_limit(text: &str) -> Result<TimeLimit, String> {
+    match text.trim().strip_suffix(['x', 'X', '×']) {
+        None => parse_time(text).map(TimeLimit::Fixed),
+        Some(factor) => {
+            let factor = factor.trim().parse().ok().filter(|factor| (0.01..=1000.0).contains(factor));
+            factor.map(TimeLimit::Scaled).ok_or_else(|| "a factor is from 0.01x to 1000x".to_owned())
+        }
+    }
+}

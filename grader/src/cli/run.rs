@@ -1,0 +1,106 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+
+use super::context::{Context, announce, status_of};
+use super::options::{Format, Fresh, Judging};
+use super::{Status, print};
+use crate::content::Source;
+use crate::judge::{Exam, Judge, Selection, Submission};
+use crate::problem::Kind;
+use crate::report::terminal;
+use crate::results::{Entry, Results, Verdict};
+
+/// Judge programs test by test, and show the first failure
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  grader run camelot.cpp
+  grader run a.py b.cpp --problem path/to/tests
+  grader run sol.cpp --problem camelot --test 'large/*' --fresh 20")]
+pub struct Args {
+    /// Sources, executables, or folders of sources
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A problem's id, or the path of a folder of tests, a package or a zip
+    #[arg(short, long, value_name = "P")]
+    problem: Option<String>,
+    /// Only the tests that match, such as 03, sample or 'large/*'
+    #[arg(short, long, value_name = "GLOB")]
+    test: Vec<String>,
+    /// For an interactive problem, show what was said in the first failing test, or else the first test
+    #[arg(long)]
+    transcript: bool,
+    #[command(flatten)]
+    fresh: Fresh,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let context = Context::open(&self.judging.running)?;
+        let (mut names, mut programs) = (Vec::new(), Vec::new());
+        for file in &self.files {
+            let source = read_program(file)?;
+            let name = self.problem.clone().map_or_else(|| context.problem_for(file), Ok)?;
+            if !names.contains(&name) {
+                names.push(name.clone());
+            }
+            programs.push((file, source, names.iter().position(|known| *known == name).unwrap_or_default()));
+        }
+        let problems = names.iter().map(|name| context.load(name)).collect::<Result<Vec<_>>>()?;
+        let judge = context.judge(&problems, &[])?;
+        let selection = self.fresh.added_to(Selection { tests: self.test.clone(), ..self.judging.selection() });
+
+        // The first program is built while the tests are read.
+        let (_, first, problem) = &programs[0];
+        let first = judge.dress(&problems[*problem], first);
+        let (_, exams) = judge.threads.join(
+            || first.map(|source| judge.warm_up(&source)),
+            || problems.into_iter().map(|problem| judge.prepare(problem, &selection)).collect::<Result<Vec<_>>>(),
+        );
+        let exams = exams?;
+        exams.iter().try_for_each(|exam| announce(exam, self.judging.format))?;
+
+        let submission = |(file, source, problem): &(&PathBuf, Source, usize)| {
+            let exam = &exams[*problem];
+            let student = file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy();
+            Submission {
+                exam,
+                entry: Entry { file: Some(file.display().to_string()), ..exam.blank_entry(&student) },
+                source: Ok(source.clone()),
+            }
+        };
+        let entries = judge.grade(&judge, programs.iter().map(submission).collect())?;
+        let results = Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries);
+        self.judging.format.print(&results, || terminal::runs(&results))?;
+
+        for (entry, (_, source, problem)) in results.results.iter().zip(&programs).filter(|_| self.transcript) {
+            let text = transcript(&judge, &exams[*problem], source, entry)?;
+            if self.judging.format == Format::Text { print(&text)? } else { terminal::note(&text) }
+        }
+        Ok(status_of(&results.results, Status::Failed))
+    }
+}
+
+/// A file with the headers beside it, or a folder.
+pub fn read_program(path: &Path) -> Result<Source> {
+    let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+    let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+    Source::read(&real, folder, &[])
+}
+
+fn transcript(judge: &Judge, exam: &Exam, source: &Source, entry: &Entry) -> Result<String> {
+    ensure!(
+        matches!(exam.task.rules.kind, Kind::Interactive(_)),
+        "--transcript is for interactive problems, and {} is not one",
+        exam.record.id
+    );
+    if entry.tests.is_empty() || entry.verdict == Verdict::JudgeError {
+        return Ok(String::new());
+    }
+    let test = entry.tests.iter().position(|test| test.verdict.is_failure()).unwrap_or(0);
+    let executable = judge.runner.build(&*judge.runner.plan(&judge.dress(&exam.problem, source)?)?)?;
+    let transcript = judge.examiner(&exam.task.rules)?.transcript(&executable, &exam.task.cases[test])?;
+    Ok(terminal::transcript(&entry.tests[test].name, &transcript.into_turns()))
+}

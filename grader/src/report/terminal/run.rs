@@ -1,0 +1,87 @@
+//! Programs test by test.
+
+use std::time::Duration;
+
+use super::failure::{block, counterexample, diff};
+use super::style::{self, FAINT, STRONG, paint};
+use super::table::{self, Cell};
+use crate::results::{Entry, Results, TestResult, Verdict};
+use crate::text::{printable, printable_lines, shorten};
+use crate::units::{Size, decimal, show_time};
+
+pub fn runs(results: &Results) -> String {
+    results.results.iter().map(run).collect()
+}
+
+fn run(entry: &Entry) -> String {
+    let file = printable(entry.file.as_deref().unwrap_or(&entry.student)).into_owned();
+    let mut text = format!("\n{}", paint(STRONG, &file));
+    if let Some(limit) = entry.time_limit_ms {
+        text += &format!(" (its language has {})", show_time(Duration::from_secs_f64(limit / 1e3)));
+    }
+    text += "\n";
+    text += &table::render(&entry.tests.iter().map(row).collect::<Vec<_>>(), 2, 2);
+
+    let decisive = entry.tests.iter().find(|test| test.verdict == entry.verdict).filter(|_| entry.verdict.is_failure());
+    match decisive {
+        Some(test) => text += &failure(test),
+        None if entry.verdict.is_failure() => text += &format!("{}\n", printable_lines(&entry.message)),
+        None => {}
+    }
+    if let Some(diagnosis) = entry.diagnosis.as_ref().filter(|diagnosis| !diagnosis.message.is_empty()) {
+        let file = diagnosis.file.as_deref().unwrap_or(&file);
+        let place = diagnosis.line.map(|line| format!("{}:{line}: ", printable(file))).unwrap_or_default();
+        text += &format!("\n{} {place}{}\n", paint(STRONG, "Why:"), printable_lines(&diagnosis.message));
+    }
+    if let Some(found) = &entry.counterexample {
+        text += &format!(
+            "\n{}\n{}",
+            paint(STRONG, &format!("A small input that it fails ({})", found.verdict)),
+            counterexample(found)
+        );
+    }
+
+    text += &format!(
+        "\n{file}: {} ({})",
+        paint(style::of(entry.verdict).bold(), entry.verdict.code()),
+        entry.verdict.meaning()
+    );
+    text.extend(decisive.map(|test| format!(" on {}", printable(&test.name))));
+    text.extend(entry.score.map(|score| format!(", {}/{} points", decimal(score, 2), decimal(entry.max_score, 2))));
+    let groups = entry.groups.iter().filter(|group| group.name != "sample" && group.name != "fresh");
+    let groups: Vec<_> =
+        groups.map(|group| format!("{} {}", printable(&group.name), decimal(group.score, 2))).collect();
+    if (2..=12).contains(&groups.len()) {
+        text += &paint(FAINT, &format!(" ({})", groups.join(", ")));
+    }
+    text + "\n"
+}
+
+fn row(test: &TestResult) -> Vec<Cell> {
+    let mut row = vec![Cell::left(&test.name), Cell::verdict(test.verdict)];
+    if test.verdict != Verdict::Skipped {
+        row.push(Cell::right(&format!("{:.1} ms", test.time_ms)));
+        row.push(Cell::right(&format!("{:.1} MiB", test.memory_kib as f64 / 1024.0)));
+    }
+    if test.verdict.is_failure() {
+        row.push(Cell::left(&shorten(test.message.lines().next().unwrap_or_default(), 60)).styled(FAINT));
+    }
+    row
+}
+
+fn failure(test: &TestResult) -> String {
+    let heading = paint(style::of(test.verdict).bold(), &format!("{} on {}", test.verdict, printable(&test.name)));
+    let mut text = format!("\n{heading}: {}\n", printable_lines(&test.message));
+    if let Some(failure) = &test.failure {
+        let is_whole = failure.input_bytes <= failure.input.len() as u64;
+        let title =
+            if is_whole { "input".to_owned() } else { format!("input (the start of {})", Size(failure.input_bytes)) };
+        text += &block(&title, &failure.input, 12);
+        text.extend(failure.outputs.as_ref().map(diff));
+        // A crash is reported last, after whatever the program said by itself.
+        let lines: Vec<_> = failure.stderr.lines().collect();
+        let shown = if lines.len() > 16 { [&lines[..5], &["…"], &lines[lines.len() - 10..]].concat() } else { lines };
+        text += &block("stderr", &shown.join("\n"), usize::MAX);
+    }
+    text
+}

@@ -1,0 +1,136 @@
+//! A class at a glance.
+
+use std::collections::BTreeMap;
+
+use super::columns;
+use super::style::{self, FAINT, STRONG, paint};
+use super::table::{self, Cell};
+use crate::results::{Entry, ProblemRecord, Results, Verdict};
+use crate::text::{printable, shorten};
+use crate::units::{count, decimal};
+
+const NARROWEST_NAME: usize = 12;
+/// With fewer submissions than this, a test that all fail says little about the test.
+const ENOUGH_TO_DOUBT: usize = 2;
+
+pub fn scoreboard(results: &Results) -> String {
+    let students: Vec<&[Entry]> = results.results.chunk_by(|a, b| a.student == b.student).collect();
+    let fit = |compact: bool| {
+        let gap = if compact { 1 } else { 2 };
+        let widths = table::widths(&rows(results, &students, compact, usize::MAX));
+        let room = columns().saturating_sub(widths[1..].iter().map(|width| width + gap).sum());
+        let fits = room >= widths[0].min(2 * NARROWEST_NAME);
+        (fits || compact).then(|| table::render(&rows(results, &students, compact, room.max(NARROWEST_NAME)), 0, gap))
+    };
+    let mut text = "\n".to_owned() + &fit(false).unwrap_or_else(|| fit(true).unwrap_or_default() + &legend(results));
+
+    let mut tally: BTreeMap<Verdict, usize> = BTreeMap::new();
+    results.results.iter().for_each(|entry| *tally.entry(entry.verdict).or_default() += 1);
+    let tally: Vec<_> =
+        tally.iter().map(|(verdict, times)| paint(style::of(*verdict), &format!("{times} {verdict}"))).collect();
+    text += &format!("\n{}: {}\n", count(students.len(), "student"), tally.join(", "));
+    text
+}
+
+fn rows(results: &Results, students: &[&[Entry]], compact: bool, name_width: usize) -> Vec<Vec<Cell>> {
+    let title = |(index, problem): (usize, &ProblemRecord)| match compact {
+        true => Cell::right(&format!("#{}", index + 1)),
+        false => Cell::left(&problem.id),
+    };
+    let header = [Cell::left("student")]
+        .into_iter()
+        .chain(results.problems.iter().enumerate().map(title))
+        .chain([Cell::right("total")]);
+    let mut rows = vec![header.map(|cell| cell.styled(STRONG)).collect()];
+    for entries in students {
+        let Entry { student, name, .. } = &entries[0];
+        let name =
+            name.as_ref().filter(|name| *name != student).map_or(student.clone(), |name| format!("{name} ({student})"));
+        let mut row = vec![Cell::left(&shorten(&printable(&name), name_width))];
+        row.extend(
+            results
+                .problems
+                .iter()
+                .map(|problem| cell(entries.iter().find(|entry| entry.problem == problem.id), compact)),
+        );
+        // A total that lacks an unjudged submission is marked as open.
+        let open = if entries.iter().any(|entry| entry.verdict == Verdict::JudgeError) { "?" } else { "" };
+        let total = entries.iter().filter_map(|entry| entry.score).reduce(|a, b| a + b);
+        row.push(
+            Cell::right(&(total.map(|total| decimal(total, if compact { 0 } else { 2 })).unwrap_or_default() + open))
+                .styled(STRONG),
+        );
+        rows.push(row);
+    }
+    rows
+}
+
+fn cell(entry: Option<&Entry>, compact: bool) -> Cell {
+    let (verdict, score) = entry.map_or((Verdict::Missing, None), |entry| (entry.verdict, entry.score));
+    let cell = match (score, compact) {
+        (Some(score), true) if score > 0.0 && verdict != Verdict::Accepted => {
+            Cell::right(&format!("{}{:.1}", score.floor(), verdict.code()))
+        }
+        (_, true) => Cell::right(if verdict == Verdict::Missing { "-" } else { verdict.code() }),
+        (Some(score), false) => {
+            let late = if entry.is_some_and(|entry| entry.late) { " late" } else { "" };
+            Cell::left(&format!("{verdict:3} {:>5}{late}", decimal(score, 2)))
+        }
+        (None, false) => Cell::left(verdict.code()),
+    };
+    cell.styled(style::of(verdict))
+}
+
+fn legend(results: &Results) -> String {
+    let names = results
+        .problems
+        .iter()
+        .enumerate()
+        .map(|(index, problem)| format!("#{} {}", index + 1, printable(&problem.id)));
+    let mut lines = vec![String::new()];
+    for item in names.chain(["45W: 45 points and WA".to_owned(), "-: missing".to_owned()]) {
+        match lines.last_mut() {
+            Some(line) if crate::text::width(line) + crate::text::width(&item) < columns() => *line += &(item + "  "),
+            _ => lines.push(item + "  "),
+        }
+    }
+    lines.iter().map(|line| paint(FAINT, line.trim_end()) + "\n").collect()
+}
+
+/// What may be the set-up's fault and not the students': tests that nobody passes, and each cause of a JE.
+pub fn class_warnings(results: &Results) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for problem in &results.problems {
+        let ran: Vec<_> =
+            results.results.iter().filter(|entry| entry.problem == problem.id && !entry.tests.is_empty()).collect();
+        let nobody_passes = |test: &usize| {
+            let verdicts = || ran.iter().filter_map(|entry| entry.tests.get(*test)).map(|test| test.verdict);
+            let failures = verdicts().filter(|verdict| verdict.is_failure() && *verdict != Verdict::JudgeError).count();
+            failures > 0
+                && ran.len() >= ENOUGH_TO_DOUBT
+                && !verdicts().any(|verdict| matches!(verdict, Verdict::Accepted | Verdict::Partial))
+        };
+        let names: Vec<&str> =
+            (0..problem.tests.len()).filter(nobody_passes).map(|test| &*problem.tests[test].name).collect();
+        let which = match names.len() {
+            0 => continue,
+            all if all == problem.tests.len() && all > 1 => "any test".to_owned(),
+            1..=6 => format!("test {}", names.join(", ")),
+            many => format!("{many} tests ({}, …)", names[..6].join(", ")),
+        };
+        warnings.push(format!(
+            "{}: nobody passes {which}; check the answers, the limits, the I/O and the comparison",
+            problem.id
+        ));
+    }
+
+    let mut faults: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for entry in results.results.iter().filter(|entry| entry.verdict == Verdict::JudgeError) {
+        faults.entry(&entry.message).or_default().push(entry.file.as_deref().unwrap_or(&entry.student));
+    }
+    for (fault, files) in faults {
+        let others = if files.len() > 3 { format!(" and {} more", files.len() - 3) } else { String::new() };
+        warnings.push(format!("JE, so no score, for {}{others}: {fault}", files[..files.len().min(3)].join(", ")));
+    }
+    warnings
+}

@@ -1,0 +1,4 @@
+//! Tests of the real binary, with real compilers and the real sandbox.
+
+mod run;
+mod support;
