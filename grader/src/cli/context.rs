@@ -10,8 +10,8 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
+use super::Status;
 use super::options::{Format, Running};
-use super::{Status, print};
 use crate::cache::Cache;
 use crate::class;
 use crate::judge::{Exam, Judge, Options};
@@ -99,8 +99,7 @@ pub fn announce(exam: &Exam, format: Format) -> Result<()> {
             first.display()
         ));
     }
-    let heading = terminal::problem_heading(&exam.record);
-    if format == Format::Text { print(&heading) } else { Ok(terminal::note(heading.trim_end())) }
+    format.remark(&terminal::problem_heading(&exam.record))
 }
 
 /// Any JE leaves the job incomplete.

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use super::{print, print_bytes};
 use crate::judge::{Selection, TimeLimit};
-use crate::report::junit;
+use crate::report::{junit, terminal};
 use crate::results::Results;
 use crate::units::{Size, parse_time};
 
@@ -74,6 +74,15 @@ impl Fresh {
 }
 
 impl Format {
+    /// Text for people: on stdout, unless a program reads that.
+    pub fn remark(self, text: &str) -> Result<()> {
+        if self == Self::Text {
+            return print(text);
+        }
+        terminal::note(text.trim_end());
+        Ok(())
+    }
+
     pub fn print(self, results: &Results, text: impl FnOnce() -> String) -> Result<()> {
         match self {
             Self::Text => print(&text()),

@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 
+use super::Status;
 use super::context::{Context, announce, status_of};
-use super::options::{Format, Fresh, Judging};
-use super::{Status, print};
+use super::options::{Fresh, Judging};
 use crate::content::Source;
 use crate::judge::{Exam, Judge, Selection, Submission};
 use crate::problem::Kind;
@@ -76,8 +76,7 @@ impl Args {
         self.judging.format.print(&results, || terminal::runs(&results))?;
 
         for (entry, (_, source, problem)) in results.results.iter().zip(&programs).filter(|_| self.transcript) {
-            let text = transcript(&judge, &exams[*problem], source, entry)?;
-            if self.judging.format == Format::Text { print(&text)? } else { terminal::note(&text) }
+            self.judging.format.remark(&transcript(&judge, &exams[*problem], source, entry)?)?;
         }
         Ok(status_of(&results.results, Status::Failed))
     }

@@ -30,10 +30,12 @@ pub enum Speaker {
 
 /// The start of what the two sides said, in order.
 #[derive(Default)]
-pub struct Transcript(Mutex<(usize, Vec<(Speaker, Vec<u8>)>)>);
+pub struct Transcript(Mutex<(usize, Vec<Turn>)>);
+
+pub type Turn = (Speaker, Vec<u8>);
 
 impl Transcript {
-    pub fn into_turns(self) -> Vec<(Speaker, Vec<u8>)> {
+    pub fn into_turns(self) -> Vec<Turn> {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner).1
     }
 

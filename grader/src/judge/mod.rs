@@ -26,7 +26,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use self::attempt::{Attempt, Examiner};
 pub use self::exam::{Exam, Selection, TimeLimit};
 pub use self::grading::Submission;
-pub use self::interaction::{Speaker, Transcript};
+pub use self::interaction::{Speaker, Transcript, Turn};
 pub use self::job::{Case, Evidence, Job, Judged, Outcome, Pool, Task};
 pub use self::jury::Tool;
 use crate::cache::Cache;

@@ -2,7 +2,7 @@
 
 use super::style::{BAD, FAINT, GOOD, PLAIN, paint};
 use crate::compare::{Difference, Excerpts, Side};
-use crate::judge::Speaker;
+use crate::judge::{Speaker, Turn};
 use crate::results::Counterexample;
 use crate::text::{printable, printable_lines, shorten};
 
@@ -50,7 +50,7 @@ pub fn counterexample(found: &Counterexample) -> String {
     parts.map(|(title, text)| block(title, text, 40)).concat()
 }
 
-pub fn transcript(test: &str, turns: &[(Speaker, Vec<u8>)]) -> String {
+pub fn transcript(test: &str, turns: &[Turn]) -> String {
     let mut transcript = format!("\nTranscript of {} (< interactor, > submission)\n", printable(test));
     for (speaker, said) in turns {
         let (mark, style) = if *speaker == Speaker::Interactor { ('<', FAINT) } else { ('>', PLAIN) };
