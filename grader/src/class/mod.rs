@@ -37,6 +37,7 @@ pub use self::tree::RESULTS_MARK;
 use crate::cache::Cache;
 use crate::content::Source;
 use crate::language::Languages;
+use crate::text::natural_order;
 
 pub struct Search<'a> {
     /// The ids that may be matched.
@@ -120,8 +121,8 @@ pub fn find(path: &Path, search: &Search) -> Result<Class> {
         roster.apply(&mut class);
     }
     class.students.sort_by(|a, b| order((&a.id, a.name.as_deref()), (&b.id, b.name.as_deref())));
-    class.unplaced.sort_by(|a, b| alphanumeric_sort::compare_str(&a.file, &b.file));
-    class.ignored.sort_by(|a, b| alphanumeric_sort::compare_str(a, b));
+    class.unplaced.sort_by(|a, b| natural_order(&a.file, &b.file));
+    class.ignored.sort_by(|a, b| natural_order(a, b));
     Ok(class)
 }
 
@@ -130,7 +131,7 @@ pub fn order(a: (&str, Option<&str>), b: (&str, Option<&str>)) -> Ordering {
     fn label<'a>((id, name): (&'a str, Option<&'a str>)) -> &'a str {
         name.filter(|_| names::is_number(id)).unwrap_or(id)
     }
-    alphanumeric_sort::compare_str(label(a), label(b)).then_with(|| alphanumeric_sort::compare_str(a.0, b.0))
+    natural_order(label(a), label(b)).then_with(|| natural_order(a.0, b.0))
 }
 
 impl Class {

@@ -91,7 +91,7 @@ fn loose(id: &str) -> String {
     if is_number(id) { format!("0{}", id.trim_start_matches('0')) } else { id.nfc().collect::<String>().to_lowercase() }
 }
 
-fn unaccented(name: &str) -> String {
+pub fn unaccented(name: &str) -> String {
     name.nfd()
         .filter(|letter| !is_combining_mark(*letter))
         .map(|letter| if letter == 'đ' { 'd' } else { letter })

@@ -1,5 +1,6 @@
 //! CSV files as spreadsheets and gradebooks save them.
 
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,8 +11,9 @@ use crate::units::Size;
 const LARGEST: Size = Size::mib(64);
 
 pub struct Table {
-    pub separator: u8,
-    pub ends_lines_with_crlf: bool,
+    separator: u8,
+    ends_lines_with_crlf: bool,
+    has_byte_order_mark: bool,
     pub rows: Vec<Row>,
 }
 
@@ -23,7 +25,8 @@ pub struct Row {
 impl Table {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display();
-        ensure!(files::open(path)?.1.len() <= LARGEST.0, "{name} is over {LARGEST}, the limit");
+        let (mut file, metadata) = files::open(path)?;
+        ensure!(metadata.len() <= LARGEST.0, "{name} is over {LARGEST}, the limit");
         let text = files::read_text(path)?;
         if text.starts_with("PK\x03\x04") || text.contains('\0') {
             bail!("{name} is not a CSV file; save it as \"CSV UTF-8\"");
@@ -41,7 +44,20 @@ impl Table {
                 best = Some(table);
             }
         }
-        best.filter(|table| !table.rows.iter().all(Row::is_blank)).with_context(|| format!("{name} is empty"))
+        let table =
+            best.filter(|table| !table.rows.iter().all(Row::is_blank)).with_context(|| format!("{name} is empty"))?;
+        let mut start = [0; 3];
+        Ok(Self { has_byte_order_mark: file.read_exact(&mut start).is_ok() && start == *b"\xef\xbb\xbf", ..table })
+    }
+
+    /// In UTF-8, and otherwise as it was saved.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let ending = if self.ends_lines_with_crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+        let start = Vec::from(if self.has_byte_order_mark { "\u{feff}" } else { "" });
+        let mut writer =
+            csv::WriterBuilder::new().delimiter(self.separator).terminator(ending).flexible(true).from_writer(start);
+        self.rows.iter().try_for_each(|row| writer.write_record(&row.cells))?;
+        Ok(writer.into_inner()?)
     }
 
     fn parse(text: &str, separator: u8) -> Result<Self> {
@@ -58,7 +74,7 @@ impl Table {
             Row { line, cells: record.iter().map(str::to_owned).collect() }
         };
         let rows = reader.records().map(|record| record.map(row)).collect::<Result<_, _>>()?;
-        Ok(Self { separator, ends_lines_with_crlf: text.contains("\r\n"), rows })
+        Ok(Self { separator, ends_lines_with_crlf: text.contains("\r\n"), has_byte_order_mark: false, rows })
     }
 
     /// How many rows have several cells, none of them left in quotes.

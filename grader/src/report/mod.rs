@@ -1,5 +1,7 @@
 //! Shows results to people and to other programs.
 
+pub mod folder;
 pub mod html;
 pub mod junit;
+pub mod sheets;
 pub mod terminal;

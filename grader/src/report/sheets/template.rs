@@ -1,0 +1,144 @@
+//! Finds the students and the grade columns in a Moodle worksheet or a Canvas export.
+//!
+//! Headings are in the teacher's language, so the shape of the cells decides.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail};
+
+use crate::class::people::Person;
+use crate::class::table::{Row, Table};
+
+pub struct Template {
+    system: System,
+    /// Indices into the table's rows.
+    pub students: Vec<usize>,
+    pub columns: Vec<Column>,
+    /// The columns that say who a row is, beside the first.
+    details: Range<usize>,
+}
+
+enum System {
+    Moodle,
+    Canvas { id: usize },
+}
+
+/// Where the grades of one assignment go.
+pub struct Column {
+    pub index: usize,
+    pub title: String,
+    /// As it is written, with the file's own decimal mark.
+    pub maximum: String,
+}
+
+impl Template {
+    pub fn find(table: &Table) -> Result<Self> {
+        let headings = || (0..table.rows.len().min(20)).filter(|at| table.rows[*at].cells.len() > 2);
+        let canvas = headings().find_map(|at| Self::canvas(table, at));
+        canvas.map(Ok).or_else(|| Self::moodle(table)).context(
+            "it is neither Moodle's grading worksheet (the assignment's \"Download grading worksheet\") \
+             nor Canvas's gradebook export",
+        )?
+    }
+
+    /// The first column is `Participant 657755`. The grade comes right before the maximum, which every row repeats.
+    fn moodle(table: &Table) -> Option<Result<Self>> {
+        let is_student =
+            |row: &Row| participant(row.cell(0)).is_some() && (1..row.cells.len()).any(|at| !row.cell(at).is_empty());
+        let students: Vec<_> = (0..table.rows.len()).filter(|at| is_student(&table.rows[*at])).collect();
+        let heading = table.rows[..*students.first()?].iter().rfind(|row| !row.is_blank())?;
+        let cells = |column| students.iter().map(move |at| table.rows[*at].cell(column));
+        let maximum = |column| cells(column).next().unwrap_or_default();
+        let is_maximum = |column: &usize| {
+            number(maximum(*column))
+                .is_some_and(|most| most > 0.0 && cells(*column).all(|cell| number(cell) == Some(most)))
+        };
+        let is_grade = |column| cells(column).all(|cell| matches!(cell, "" | "-") || number(cell).is_some());
+        let named = heading.column("grade").zip(heading.column("maximumgrade")).filter(|(_, most)| is_maximum(most));
+        let shaped = || (3..heading.cells.len()).rfind(|column| is_maximum(column) && is_grade(column - 1));
+        let found =
+            named.or_else(|| shaped().filter(|_| heading.column("scale").is_none()).map(|most| (most - 1, most)));
+        let template = found.map(|(index, most)| Self {
+            system: System::Moodle,
+            columns: vec![Column { index, title: heading.cell(index).into(), maximum: maximum(most).into() }],
+            details: 1..index,
+            students: students.clone(),
+        });
+        Some(
+            template.context(
+                "no column holds one maximum grade for all rows; in Moodle, set the grade's type to \"Point\"",
+            ),
+        )
+    }
+
+    /// Assignments are `Title (98765)`. Their maximums are in a row without an id, above the students.
+    fn canvas(table: &Table, at: usize) -> Option<Self> {
+        let heading = &table.rows[at];
+        let is_assignment = |column: &usize| {
+            let id = heading.cell(*column).strip_suffix(')').and_then(|title| title.rsplit_once('('));
+            id.is_some_and(|(_, id)| id.parse::<u64>().is_ok())
+        };
+        let assignments: Vec<_> = (2..heading.cells.len()).filter(is_assignment).collect();
+        let first = *assignments.first()?;
+        let below = || (at + 1..table.rows.len()).map(|at| (at, &table.rows[at]));
+        let has_id = |row: &Row, column| row.cell(column).parse::<u64>().is_ok();
+        let id =
+            heading.column("id").or_else(|| (1..first).find(|column| below().any(|(_, row)| has_id(row, *column))))?;
+        let is_points =
+            |row: &&Row| row.cell(id).is_empty() && assignments.iter().any(|at| number(row.cell(*at)).is_some());
+        let points = below().map(|(_, row)| row).find(is_points);
+        let column = |index: &usize| Column {
+            index: *index,
+            title: heading.cell(*index).into(),
+            maximum: points.map_or("", |row| row.cell(*index)).into(),
+        };
+        Some(Self {
+            system: System::Canvas { id },
+            students: below().filter(|(_, row)| has_id(row, id)).map(|(at, _)| at).collect(),
+            columns: assignments.iter().map(column).collect(),
+            // The last before the assignments is the section.
+            details: id + 1..first.saturating_sub(1),
+        })
+    }
+
+    pub fn person<'a>(&self, row: &'a Row) -> Person<'a> {
+        let (id, name) = match self.system {
+            System::Moodle => (participant(row.cell(0)).unwrap_or_default(), row.cell(1).to_owned()),
+            System::Canvas { id } => (row.cell(id), (0..id).map(|at| row.cell(at)).collect::<Vec<_>>().join(" ")),
+        };
+        let is_id = |cell: &&str| !cell.is_empty() && !cell.contains(' ');
+        Person { ids: [id].into_iter().chain(self.details(row).filter(is_id)).collect(), names: vec![name] }
+    }
+
+    /// The cells that may name the team of a row's student.
+    pub fn teams<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
+        self.details(row).skip(1).take(if matches!(self.system, System::Moodle) { usize::MAX } else { 0 })
+    }
+
+    fn details<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.details.clone().map(|column| row.cell(column))
+    }
+}
+
+impl Column {
+    pub fn most(&self) -> Result<f64> {
+        match number(&self.maximum) {
+            Some(most) if most > 0.0 => Ok(most),
+            _ => bail!("{:?} has no points possible; give the assignment points, and export it again", self.title),
+        }
+    }
+}
+
+/// The number in `Participant 657755`, in any language.
+fn participant(cell: &str) -> Option<&str> {
+    let word = cell.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    (word.len() < cell.len() && word.contains(char::is_alphabetic)).then(|| &cell[word.len()..])
+}
+
+/// As both systems read numbers: the last point or comma is the decimal mark.
+pub fn number(text: &str) -> Option<f64> {
+    let (whole, fraction) = text.rsplit_once(['.', ',']).unwrap_or((text, "0"));
+    let whole = whole.replace(['.', ',', ' ', '\u{a0}', '\u{202f}'], "");
+    let is_date = text.matches('.').count() > 1;
+    format!("{whole}.{fraction}").parse().ok().filter(|_| !text.is_empty() && !is_date)
+}
