@@ -35,7 +35,7 @@ pub fn guess_problems(path: &Path, search: &Search) -> Result<Vec<String>> {
     })
 }
 
-/// For each source, the last part of its path that is not a name like `main` or `src`.
+/// For each source, the last part of its path that is not a name like `main` or `src`. Contests do name problems `a`.
 fn titles(work: &Work, search: &Search) -> BTreeSet<String> {
     let title = |own: &str| {
         let (folder, name) = names::split(own);
@@ -43,7 +43,7 @@ fn titles(work: &Work, search: &Search) -> BTreeSet<String> {
         search.languages.of_file(&name)?;
         let mut parts =
             [names::stem(&name)].into_iter().chain(folder.split_terminator('/').rev().map(names::unarchived));
-        Some(parts.find(|part| !names::is_generic(part))?.to_lowercase())
+        Some(parts.find(|part| part.len() == 1 || !names::is_generic(part))?.to_lowercase())
     };
     work.items.iter().filter_map(|item| title(&item.own)).collect()
 }

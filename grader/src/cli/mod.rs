@@ -8,6 +8,7 @@ mod grade;
 mod manual;
 mod options;
 mod run;
+mod similar;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -42,6 +43,7 @@ enum Command {
     Run(run::Args),
     Grade(grade::Args),
     Diff(diff::Args),
+    Similar(similar::Args),
     Doctor(doctor::Args),
     Cache(cache::Args),
     Completions(manual::Completions),
@@ -77,6 +79,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Run(args) => args.run(),
         Command::Grade(args) => args.run(),
         Command::Diff(args) => args.run(),
+        Command::Similar(args) => args.run(),
         Command::Doctor(args) => args.run(),
         Command::Cache(args) => args.run(),
         Command::Completions(args) => args.run(),

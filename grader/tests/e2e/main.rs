@@ -1,4 +1,5 @@
 //! Tests of the real binary, with real compilers and the real sandbox.
 
 mod run;
+mod similar;
 mod support;

@@ -5,6 +5,7 @@ mod failure;
 mod progress;
 mod run;
 mod scoreboard;
+mod similar;
 pub mod style;
 pub mod table;
 
@@ -15,6 +16,7 @@ pub use self::failure::{block, counterexample, diff, difference, transcript};
 pub use self::progress::Progress;
 pub use self::run::runs;
 pub use self::scoreboard::{class_warnings, scoreboard};
+pub use self::similar::similar;
 use self::style::{BAD, DOUBTFUL, STRONG, paint};
 use crate::results::ProblemRecord;
 use crate::text::{printable, printable_lines};
