@@ -90,7 +90,8 @@ impl<'a> Examiner<'a> {
     /// Judges the file that an output-only submission has for this test.
     pub(super) fn submitted(&self, source: &Source, case: &Case) -> Outcome {
         let wanted = case.setup.output_name.as_deref().unwrap_or_default();
-        let named = |path: &&String| path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
+        let ending = format!("/{}", wanted.to_lowercase());
+        let named = |path: &&String| format!("/{}", path.to_lowercase()).ends_with(&ending);
         match source.files.keys().find(named).map(|path| &source.files[path]) {
             None => Outcome::new(Verdict::WrongAnswer, format!("no file {wanted} was submitted")),
             Some(output) if output.size() > self.rules.limits.output.0 => Outcome::new(
@@ -154,13 +155,13 @@ impl<'a> Examiner<'a> {
 
     pub fn attempt_within(&self, executable: &Executable, case: &Case, bounds: Bounds) -> Result<Attempt> {
         let mut cell = self.judge.runner.cell(executable, &case.setup.files)?;
-        if let Some(name) = &self.rules.input_file {
-            self.lay(&cell, name, &case.input)?;
+        for name in self.rules.input_names() {
+            self.lay(&cell, &name, &case.input)?;
         }
         let (mut report, stdout) =
             cell.capture(executable.command(&cell, &case.setup.args, bounds), Some(self.copy(&case.input)?))?;
 
-        let file = self.rules.output_file.as_ref().map(|name| cell.scratch().open(name)).transpose()?.flatten();
+        let file = self.output_file(&cell)?;
         if let Some(file) = &file
             && file.metadata()?.len() > bounds.output
         {
@@ -172,10 +173,17 @@ impl<'a> Examiner<'a> {
         Ok(Attempt { report, bounds, output: file.unwrap_or(stdout) })
     }
 
+    fn output_file(&self, cell: &Cell) -> io::Result<Option<File>> {
+        let Some(name) = &self.rules.output_file else { return Ok(None) };
+        let others = if self.rules.any_case { cell.scratch().files()? } else { Vec::new() };
+        cell.scratch().open(others.iter().filter(|other| other.eq_ignore_ascii_case(name)).min().unwrap_or(name))
+    }
+
     pub fn bounds(&self, executable: &Executable, case: &Case) -> Bounds {
         let limits = self.rules.limits;
         let cpu = limits.time.mul_f64(executable.kit.toolchain.language.time_factor.unwrap_or(1.0));
-        let given = case.input.size() + case.setup.files.values().map(Blob::size).sum::<u64>();
+        let copies = self.rules.input_names().len().max(1) as u64;
+        let given = copies * case.input.size() + case.setup.files.values().map(Blob::size).sum::<u64>();
         let scratch = given + limits.output.0 + SPARE_ROOM.0;
         Bounds {
             cpu,

@@ -3,6 +3,7 @@
 //! The grader holds every end of both pipes, so neither side learns that the other has ended until the grader has.
 //! A verdict therefore never comes from a closed pipe that the other side's failure caused.
 
+use std::fs::File;
 use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::sync::{Mutex, PoisonError};
@@ -12,14 +13,16 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::checker::{Arbiter, Notes, OUTPUT};
-use super::{Case, Examiner, Outcome};
-use crate::problem::Protocol;
+use super::{Case, Examiner, Outcome, Tool};
+use crate::problem::{Award, Protocol};
 use crate::results::Verdict;
 use crate::runner::Executable;
 use crate::sandbox::{self, Bound, Bounds, Command, Ending, Report};
 
 /// How long the interactor may take beyond twice the submission's wall limit.
 const GRACE: Duration = Duration::from_secs(5);
+/// With this many bytes unread, an interactor that is out of time has been flooded, and is not stuck.
+const FLOOD: u64 = 4096;
 const LONGEST_TRANSCRIPT: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +73,13 @@ fn channel<'scope>(
     Ok((passed_on, said))
 }
 
+struct Dialogue {
+    report: Report,
+    outcome: Outcome,
+    /// What a testlib interactor that accepted has left for a checker.
+    written: Option<File>,
+}
+
 impl Examiner<'_> {
     /// The submission's report, and the outcome.
     pub(super) fn interact(
@@ -80,6 +90,35 @@ impl Examiner<'_> {
         notes: &mut Notes,
         transcript: Option<&Transcript>,
     ) -> Result<(Report, Outcome)> {
+        let Dialogue { report, mut outcome, written } =
+            self.converse(interactor, executable, case, notes, transcript)?;
+        if let Some(written) = written.filter(|_| !self.checkers.is_empty()) {
+            let checked = self.judge_output(case, &written, notes)?;
+            // Where the checker has no fault to find, the interactor's points stand.
+            if checked.award != Award::FULL || outcome.award == Award::FULL {
+                outcome = checked;
+            }
+        }
+        Ok((report, outcome))
+    }
+
+    /// What a testlib interactor writes when it talks to the reference: the answer that its checker expects.
+    pub(super) fn answer_by_dialogue(&self, reference: &Tool, case: &Case) -> Result<File> {
+        let interactor = self.interactor.as_ref().context("the task is not interactive")?;
+        let executable = reference.executable(self.judge)?;
+        let Dialogue { outcome, written, .. } =
+            self.converse(interactor, &executable, case, &mut Notes::default(), None)?;
+        written.with_context(|| format!("{} got {}: {}", reference.label, outcome.verdict, outcome.message))
+    }
+
+    fn converse(
+        &self,
+        interactor: &Arbiter,
+        executable: &Executable,
+        case: &Case,
+        notes: &mut Notes,
+        transcript: Option<&Transcript>,
+    ) -> Result<Dialogue> {
         let bounds = self.bounds(executable, case);
         let jury_bounds = Bounds { wall: 2 * bounds.wall + GRACE, ..Arbiter::bounds(self.rules, case) };
         thread::scope(|scope| {
@@ -111,19 +150,24 @@ impl Examiner<'_> {
                 ruling = interactor.ruling(&jury, &jury_report, &jury_bounds, "", notes);
             }
 
-            // An interactor that ran out of patience with a submission that was still going.
-            if (jury_report.ending, report.ending) == (Ending::Exceeded(Bound::Wall), Ending::Stopped) {
+            // An interactor that ran out of patience with a submission that was still going, or had flooded it.
+            let out_of_time = jury_report.ending == Ending::Exceeded(Bound::Wall);
+            if out_of_time && report.ending == Ending::Exited(0) && rustix::io::ioctl_fionread(&questions)? >= FLOOD {
+                let outcome = Outcome::new(
+                    Verdict::TimeLimit,
+                    "sent more than the interactor could read in time; read each reply",
+                );
+                return Ok(Dialogue { report, outcome, written: None });
+            } else if out_of_time && report.ending == Ending::Stopped {
                 report.ending = Ending::Exceeded(Bound::Wall);
-            } else if jury_report.ending != Ending::Stopped {
-                let mut outcome = ruling?;
-                if outcome.verdict == Verdict::Accepted && report.ending == Ending::Exited(0) {
-                    if interactor.protocol == Protocol::Testlib && !self.checkers.is_empty() {
-                        let written = jury.scratch().open(OUTPUT)?.map_or_else(sandbox::memory_file, Ok)?;
-                        outcome = self.judge_output(case, &written, notes)?;
-                    }
-                    return Ok((report, outcome));
-                } else if outcome.verdict != Verdict::Accepted {
-                    return Ok((report, outcome));
+            } else if jury_report.ending != Ending::Stopped && !(out_of_time && report.ending != Ending::Exited(0)) {
+                let outcome = ruling?;
+                if outcome.verdict != Verdict::Accepted {
+                    return Ok(Dialogue { report, outcome, written: None });
+                } else if report.ending == Ending::Exited(0) {
+                    let written = (interactor.protocol == Protocol::Testlib)
+                        .then(|| jury.scratch().open(OUTPUT)?.map_or_else(sandbox::memory_file, Ok));
+                    return Ok(Dialogue { report, outcome, written: written.transpose()? });
                 }
             }
             let mut outcome =
@@ -131,7 +175,7 @@ impl Examiner<'_> {
             if report.ending == Ending::Exceeded(Bound::Wall) {
                 outcome.message += "; flush the output after each query, and read each reply";
             }
-            Ok((report, outcome))
+            Ok(Dialogue { report, outcome, written: None })
         })
     }
 }

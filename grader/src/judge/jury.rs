@@ -8,12 +8,12 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::{Case, Examiner, Judge, cargo};
 use crate::content::{Blob, Source};
-use crate::problem::{Code, Kind, Problem, Program, Recipe, Rules, Setup, Test, Validator};
+use crate::problem::{Code, Kind, Limits, Problem, Program, Recipe, Rules, Setup, Test, Validator};
 use crate::runner::{Build, Executable, describe, wall_limit};
 use crate::sandbox::{Bounds, Ending, Report};
 use crate::units::Size;
@@ -30,6 +30,9 @@ const BOUNDS: Bounds = Bounds {
 /// Outputs up to this size stay in memory.
 const SMALL: u64 = 64 << 10;
 
+const NO_TESTLIB: &str = "it needs testlib.h; get that from https://github.com/MikeMirzayanov/testlib, and put it beside the \
+                          program or in a folder that `include` names in judge.toml";
+
 /// One of the jury's programs, ready to be built.
 #[derive(Clone)]
 pub struct Tool {
@@ -40,7 +43,19 @@ pub struct Tool {
 
 impl Tool {
     pub fn executable(&self, judge: &Judge) -> Result<Arc<Executable>> {
-        judge.runner.build(&self.build).with_context(|| self.label.clone())
+        judge.runner.build(&self.build).map_err(|fault| {
+            let lacks_testlib = ["testlib.h: No such file", "'testlib.h' file not found"]
+                .iter()
+                .any(|sign| fault.to_string().contains(sign));
+            let fault = if lacks_testlib { anyhow!(NO_TESTLIB) } else { anyhow::Error::from(fault) };
+            fault.context(self.label.clone())
+        })
+    }
+
+    /// A test for the reference to answer.
+    fn case(&self, input: &Blob, setup: &Setup) -> Case {
+        let setup = Setup { args: [self.args.as_slice(), &setup.args].concat(), ..setup.clone() };
+        Case { input: input.clone(), answer: Blob::empty(), setup }
     }
 
     pub fn with_args(&self, args: Vec<String>) -> Self {
@@ -150,20 +165,28 @@ impl Judge {
     pub fn answer(&self, problem: &Problem, input: &Blob, setup: &Setup) -> Result<Blob> {
         let rules = &problem.rules;
         let is_dialogue = matches!(rules.kind, Kind::Interactive(_)) || rules.passes.is_some_and(|passes| passes > 1);
-        match self.reference(problem)?.filter(|_| !is_dialogue) {
-            Some(reference) => {
+        match (self.reference(problem)?, &rules.kind) {
+            (Some(reference), Kind::Interactive(interactor)) if !rules.checkers.is_empty() => {
+                let interactor = self.tool(&interactor.program)?;
+                let limits =
+                    Limits { time: TIME, memory: Size(BOUNDS.memory).max(rules.limits.memory), ..rules.limits };
+                let rules = Rules { limits, checkers: Vec::new(), ..rules.clone() };
+                let (examiner, case) = (self.examiner(&rules)?, reference.case(input, setup));
+                let key = (reference.key(), interactor.key(), &case, rules.binary);
+                self.remember("answer", &key, || self.keep(&examiner.answer_by_dialogue(&reference, &case)?))
+            }
+            (Some(reference), _) if !is_dialogue => {
                 let key = (reference.key(), input, setup, rules.binary, &rules.input_file, &rules.output_file);
                 self.remember("answer", &key, || self.solve(&reference, rules, input, setup))
             }
-            None if is_dialogue || !rules.checkers.is_empty() => Ok(Blob::empty()),
-            None => bail!("there is no answer, and no `reference` to write one"),
+            _ if is_dialogue || !rules.checkers.is_empty() => Ok(Blob::empty()),
+            _ => bail!("there is no answer, and no `reference` to write one"),
         }
     }
 
     /// What the reference prints, with the jury's limits instead of the problem's.
     pub fn solve(&self, reference: &Tool, rules: &Rules, input: &Blob, setup: &Setup) -> Result<Blob> {
-        let setup = Setup { args: [reference.args.as_slice(), &setup.args].concat(), ..setup.clone() };
-        let case = Case { input: input.clone(), answer: Blob::empty(), setup };
+        let case = reference.case(input, setup);
         let bounds = Bounds { memory: BOUNDS.memory.max(rules.limits.memory.0), ..BOUNDS };
         let attempt = Examiner::plain(self, rules).attempt_within(&*reference.executable(self)?, &case, bounds)?;
         reference.ensure_success(&attempt.report, &bounds)?;

@@ -1,5 +1,6 @@
 //! One program sitting one task: which tests are left, what the cache knows, and which TLEs are in doubt.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -23,19 +24,18 @@ pub struct Bench<'a> {
     places: Places,
     key: Digest,
     case_keys: Vec<Digest>,
+    /// The keys that several cases have.
+    repeated: Vec<Digest>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(judge: &'a Judge, task: &'a Task) -> Result<Self> {
         let examiner = judge.examiner(&task.rules)?;
         let key = Digest::of(&(examiner.key(), processor(), sandbox::stack_ceiling()));
-        Ok(Self {
-            task,
-            examiner,
-            places: Places::of(task),
-            key,
-            case_keys: task.cases.iter().map(Digest::of).collect(),
-        })
+        let case_keys: Vec<Digest> = task.cases.iter().map(Digest::of).collect();
+        let mut seen = HashSet::with_capacity(case_keys.len());
+        let repeated = case_keys.iter().copied().filter(|&key| !seen.insert(key)).collect();
+        Ok(Self { task, examiner, places: Places::of(task), key, case_keys, repeated })
     }
 }
 
@@ -46,6 +46,8 @@ pub struct Sitting<'a> {
     build: Option<Arc<Build>>,
     journal: Journal<'a, Outcome>,
     traffic: &'a Traffic,
+    /// A test that stands under several names, as in packages whose groups link to each other's, runs once.
+    repeated: HashMap<Digest, OnceLock<(Outcome, bool)>>,
     state: Mutex<State<'a>>,
 }
 
@@ -72,7 +74,8 @@ impl<'a> Sitting<'a> {
         let outcomes: Vec<_> = bench.case_keys.iter().map(|key| known.get(key).cloned()).collect();
         let standing = Standing::new(bench.task, &bench.places, &outcomes);
         let state = Mutex::new(State { outcomes, standing, next: 0, doubts: Vec::new(), fault: None });
-        Self { bench, source, build, journal, traffic, state }
+        let repeated = bench.repeated.iter().map(|&key| (key, OnceLock::new())).collect();
+        Self { bench, source, build, journal, traffic, repeated, state }
     }
 
     pub fn build(&self) -> Option<&Build> {
@@ -108,7 +111,9 @@ impl<'a> Sitting<'a> {
 
     fn work(&self) {
         while let Some(test) = self.take() {
-            let (outcome, alone) = self.traffic.join(|| self.run(test));
+            let run = || self.traffic.join(|| self.run(test));
+            let (outcome, alone) =
+                self.repeated.get(&self.bench.case_keys[test]).map_or_else(run, |once| once.get_or_init(run).clone());
             let in_doubt = outcome.verdict == Verdict::TimeLimit && !alone;
             if !in_doubt {
                 self.save(test, &outcome);

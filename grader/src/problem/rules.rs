@@ -1,6 +1,6 @@
 //! How a submission is run and how its output is judged: plain data that travels with a job.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,6 +18,8 @@ pub struct Rules {
     pub input_file: Option<String>,
     /// The output is this file if the program makes it, else stdout.
     pub output_file: Option<String>,
+    /// Programs may spell those names in another letter case, as on Windows.
+    pub any_case: bool,
     /// Tests, answers and outputs are used as they are, not cleaned as text.
     pub binary: bool,
     /// Used where there is neither a checker nor an interactor.
@@ -26,6 +28,23 @@ pub struct Rules {
     pub checkers: Vec<Checker>,
     /// A Kattis checker or interactor may ask for the program to be run again, up to this many times in all.
     pub passes: Option<u32>,
+}
+
+impl Rules {
+    /// The names under which the input is offered. Only the usual spellings can stand for any letter case.
+    pub fn input_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::from_iter(self.input_file.clone());
+        if let Some((stem, extension)) =
+            self.input_file.as_ref().filter(|_| self.any_case).and_then(|name| name.rsplit_once('.'))
+        {
+            let (upper, lower, small) =
+                (stem.to_ascii_uppercase(), stem.to_ascii_lowercase(), extension.to_ascii_lowercase());
+            let capitalised: String = upper.chars().take(1).chain(lower.chars().skip(1)).collect();
+            names.extend([&upper, &lower, &capitalised].map(|stem| format!("{stem}.{small}")));
+            names.extend([&upper, &lower, &capitalised].map(|stem| format!("{stem}.{}", small.to_ascii_uppercase())));
+        }
+        names
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +99,8 @@ pub enum PointsScale {
     Fraction,
     /// From 0 to 100 of what the test is worth.
     Percent,
+    /// The test's points, with no stated maximum: any figure marks the output as short of the best.
+    Open,
 }
 
 /// One of the jury's programs, with its arguments.

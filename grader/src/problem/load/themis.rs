@@ -40,6 +40,7 @@ fn read(package: &Package, marker: &str, exam: Node) -> Result<Problem> {
     let rules = &mut problem.rules;
     rules.input_file = file("InputFile").or(rules.input_file.take());
     rules.output_file = file("OutputFile").or(rules.output_file.take());
+    rules.any_case = true;
     let evaluator = attribute(exam, "EvaluatorName").unwrap_or("C1");
     let (mode, ignore_case) = match evaluator.get(..2) {
         Some("C1") => (Mode::Lines, true),

@@ -68,12 +68,12 @@ struct PlannedData {
 
 #[derive(Deserialize)]
 struct PlannedFolder {
-    data: Option<Rules>,
+    data: Option<Recipes>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Rules {
+enum Recipes {
     Empty([(); 0]),
     Some(IgnoredAny),
 }
@@ -96,7 +96,7 @@ impl Loader<'_> {
         if problem.tests.iter().all(|test| test.sample) {
             let plan: Plan = yaml::read(self.package, GENERATORS)?;
             ensure!(
-                !matches!(plan.data.and_then(|data| data.secret?.data), Some(Rules::Some(_))),
+                !matches!(plan.data.and_then(|data| data.secret?.data), Some(Recipes::Some(_))),
                 "the tests of {} have not been generated, and that file is not supported; run `bt generate` first",
                 self.package.shown(GENERATORS).display()
             );

@@ -8,7 +8,7 @@ use super::groups::SAMPLE;
 use super::keys::{GroupKeys, RecipeKeys};
 use super::{Loader, MARKER};
 use crate::problem::load::package::{base_name, lies_in};
-use crate::problem::load::pairs::{Pair, Pairs};
+use crate::problem::load::pairs::{FileNames, Pair, Pairs};
 use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
 use crate::text::natural_order;
 
@@ -101,7 +101,10 @@ impl Loader<'_> {
         if package.has(MARKER) && !package.is_zip {
             problem.testdata = Some(package.path(folder)?);
         }
-        if let Some((input, output)) = own.adopt_file_names(&problem.id).filter(|_| problem.defaults.io) {
+        if let Some(FileNames { input, output, any_case }) =
+            own.adopt_file_names(&problem.id).filter(|_| problem.defaults.io)
+        {
+            problem.rules.any_case = any_case;
             (problem.rules.input_file, problem.rules.output_file) = (Some(input), Some(output));
         }
         Ok(own)

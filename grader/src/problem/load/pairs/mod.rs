@@ -27,6 +27,13 @@ pub struct Pair {
     pub answer: Option<PathBuf>,
 }
 
+pub struct FileNames {
+    pub input: String,
+    pub output: String,
+    /// They are those of a judge that runs on Windows.
+    pub any_case: bool,
+}
+
 /// The files that one reading of their names puts in one test.
 struct Candidates {
     name: String,
@@ -85,7 +92,7 @@ impl Pairs {
     ///
     /// Themis keeps each test in a folder of its own, under those very names; the folder then names the test.
     /// LemonLime numbers them: `plus1.in` in the folder `plus`.
-    pub fn adopt_file_names(&mut self, id: &str) -> Option<(String, String)> {
+    pub fn adopt_file_names(&mut self, id: &str) -> Option<FileNames> {
         let file_name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
         let (_, input, answer) = self.whole().min_by_key(|(name, ..)| *name)?;
         let (input, answer) = (file_name(input)?, file_name(answer)?);
@@ -103,11 +110,15 @@ impl Pairs {
             }
             let is_out = answer.to_lowercase().ends_with(".out");
             let output = if is_out { answer } else { format!("{stem}.out") };
-            return Some((input, output));
+            return Some(FileNames { input, output, any_case: true });
         }
         let numbered =
             |name: &str| name.strip_prefix(id).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        self.whole().all(|(name, ..)| numbered(name)).then(|| (format!("{id}.in"), format!("{id}.out")))
+        self.whole().all(|(name, ..)| numbered(name)).then(|| FileNames {
+            input: format!("{id}.in"),
+            output: format!("{id}.out"),
+            any_case: false,
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::problem::load::jury::tagged;
 use crate::problem::load::order::put_requirements_first;
 use crate::problem::load::package::{base_name, is_plain_name, stem};
 use crate::problem::load::xml::{self, attribute};
-use crate::problem::{Code, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
+use crate::problem::{Checker, Code, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
 
 /// The group of tests that name none.
 const UNGROUPED: &str = "tests";
@@ -27,7 +27,11 @@ impl<'a> Loader<'a> {
             *uses.entry(command).or_default() += 1;
         }
         // Older testlib takes further arguments for the name of a report file.
-        let checker_asks = problem.rules.checkers.iter().any(|checker| asks_for_group(&checker.program));
+        let checker_asks = problem
+            .rules
+            .checkers
+            .iter()
+            .any(|checker| calls(&checker.program, &["checker.group(", "checker.testset("]));
         let mut generators = HashMap::new();
 
         for (number, &node) in (1..).zip(&nodes) {
@@ -85,10 +89,22 @@ impl<'a> Loader<'a> {
         Ok(Program { args: words.collect(), ..program.clone() })
     }
 
-    fn groups(&self, tests: &[Node], problem: &Problem) -> Result<Vec<Group>> {
+    fn groups(&self, tests: &[Node], problem: &mut Problem) -> Result<Vec<Group>> {
         let declared = xml::all(self.testset, "groups/group");
-        if tests.iter().chain(&declared).all(|node| attribute(*node, "points").is_none()) {
-            return Ok(vec![Group::even(UNGROUPED, 100.0, Scoring::All, 0..tests.len())]);
+        let stated = tests.iter().chain(&declared).map(|node| points(*node)).collect::<Result<Vec<_>>>()?;
+        if stated.iter().flatten().all(|points| *points == 0.0) {
+            let gives_points = |checker: &&mut Checker| {
+                checker.points == PointsScale::Absolute && calls(&checker.program, &["quitp("])
+            };
+            let Some(checker) =
+                problem.rules.checkers.iter_mut().find(gives_points).filter(|_| stated.iter().any(Option::is_some))
+            else {
+                return Ok(vec![Group::even(UNGROUPED, 100.0, Scoring::All, 0..tests.len())]);
+            };
+            checker.points = PointsScale::Open;
+            problem.notes.push(
+                "every test is worth 0 points, so only the checker's `quitp` scores, and `_ok` does not".to_owned(),
+            );
         }
         let mut groups: Vec<Group> = Vec::new();
         for (test, &node) in tests.iter().enumerate() {
@@ -146,9 +162,9 @@ fn numbered(pattern: Node, number: usize) -> Result<String> {
     attempt().ok_or_else(|| xml::mistake(pattern, "it must be like tests/%02d"))
 }
 
-fn asks_for_group(checker: &Program) -> bool {
+fn calls(checker: &Program, functions: &[&str]) -> bool {
     let Code::Source(source) = &checker.code else { return false };
     let mut own = source.clone();
     own.files.retain(|name, _| base_name(name) != "testlib.h");
-    ["checker.group(", "checker.testset("].iter().any(|call| !tagged(&own, call).is_empty())
+    functions.iter().any(|call| !tagged(&own, call).is_empty())
 }
