@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde::{Serialize, Serializer};
 
 pub use self::guess::guess_problems;
 use self::layout::Sorted;
@@ -55,7 +56,7 @@ pub struct Search<'a> {
     pub cache: &'a Cache,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Class {
     /// In natural order, absentees included.
     pub students: Vec<Student>,
@@ -68,7 +69,7 @@ pub struct Class {
     pub layout: &'static str,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Student {
     /// The name of the student's folder or file, or their number or login in a download.
     pub id: String,
@@ -77,17 +78,18 @@ pub struct Student {
     pub submissions: BTreeMap<String, Submission>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Submission {
     /// Relative to the class, such as `s04/camelot.cpp`. A zip counts as a folder.
     pub file: String,
     /// Or why it cannot be judged.
+    #[serde(flatten, serialize_with = "files_or_error")]
     pub source: Result<Source, String>,
     pub late: bool,
     pub earlier_attempts: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unplaced {
     pub file: String,
     pub reason: String,
@@ -134,7 +136,18 @@ pub fn order(a: (&str, Option<&str>), b: (&str, Option<&str>)) -> Ordering {
     natural_order(label(a), label(b)).then_with(|| natural_order(a.0, b.0))
 }
 
+fn files_or_error<S: Serializer>(source: &Result<Source, String>, serializer: S) -> Result<S::Ok, S::Error> {
+    match source {
+        Ok(source) => serializer.collect_map([("files", Vec::from_iter(source.files.keys()))]),
+        Err(why) => serializer.collect_map([("error", why)]),
+    }
+}
+
 impl Class {
+    pub fn submissions(&self) -> impl Iterator<Item = &Submission> {
+        self.students.iter().flat_map(|student| student.submissions.values())
+    }
+
     fn cannot_place(&mut self, file: &str, reason: impl Into<String>) {
         self.unplaced.push(Unplaced { file: file.into(), reason: reason.into() });
     }

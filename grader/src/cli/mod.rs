@@ -1,6 +1,7 @@
 //! The command line: one file for each command, which parses, calls the library and prints.
 
 mod cache;
+mod class;
 mod context;
 mod diff;
 mod doctor;

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 
 use super::Status;
+use super::class::Layout;
 use super::context::{Context, announce, status_of};
 use super::options::{Fresh, Judging};
 use crate::content::Source;
@@ -27,6 +28,12 @@ pub struct Args {
     /// Only the tests that match, such as 03, sample or 'large/*'
     #[arg(short, long, value_name = "GLOB")]
     test: Vec<String>,
+    /// Take FILE for a class, and judge this student's submission
+    #[arg(long, value_name = "ID", requires = "problem")]
+    student: Option<String>,
+    /// How that class is laid out, as for `grade`
+    #[arg(long, requires = "student")]
+    pattern: Option<String>,
     /// For an interactive problem, show what was said in the first failing test, or else the first test
     #[arg(long)]
     transcript: bool,
@@ -41,7 +48,8 @@ impl Args {
         let context = Context::open(&self.judging.running)?;
         let (mut names, mut programs) = (Vec::new(), Vec::new());
         for file in &self.files {
-            let source = read_program(file)?;
+            let source =
+                self.student.as_ref().map_or_else(|| read_program(file), |id| self.work_of(id, file, &context))?;
             let name = self.problem.clone().map_or_else(|| context.problem_for(file), Ok)?;
             if !names.contains(&name) {
                 names.push(name.clone());
@@ -49,7 +57,7 @@ impl Args {
             programs.push((file, source, names.iter().position(|known| *known == name).unwrap_or_default()));
         }
         let problems = names.iter().map(|name| context.load(name)).collect::<Result<Vec<_>>>()?;
-        let judge = context.judge(&problems, &[])?;
+        let judge = context.judge(&problems, if self.student.is_some() { &self.files } else { &[] })?;
         let selection = self.fresh.added_to(Selection { tests: self.test.clone(), ..self.judging.selection() });
 
         // The first program is built while the tests are read.
@@ -64,7 +72,8 @@ impl Args {
 
         let submission = |(file, source, problem): &(&PathBuf, Source, usize)| {
             let exam = &exams[*problem];
-            let student = file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy();
+            let stem = || file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
+            let student = self.student.clone().unwrap_or_else(stem);
             Submission {
                 exam,
                 entry: Entry { file: Some(file.display().to_string()), ..exam.blank_entry(&student) },
@@ -79,6 +88,16 @@ impl Args {
             self.judging.format.remark(&transcript(&judge, &exams[*problem], source, entry)?)?;
         }
         Ok(status_of(&results.results, Status::Failed))
+    }
+
+    fn work_of(&self, id: &str, class: &Path, context: &Context) -> Result<Source> {
+        let layout = Layout { pattern: self.pattern.clone(), roster: None };
+        let students = layout.find(context, class, self.problem.as_slice(), &[])?.0.students;
+        let work =
+            students.into_iter().find(|student| student.id == id).and_then(|mut one| one.submissions.pop_first());
+        let missing =
+            || format!("{} has no such work by {id}; `grader grade --dry-run` lists what it has", class.display());
+        work.with_context(missing)?.1.source.map_err(anyhow::Error::msg)
     }
 }
 

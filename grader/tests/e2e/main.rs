@@ -1,8 +1,10 @@
 //! Tests of the real binary, with real compilers and the real sandbox.
 
 mod checkers;
+mod classes;
 mod interaction;
 mod packages;
+mod results_folder;
 mod run;
 mod similar;
 mod support;

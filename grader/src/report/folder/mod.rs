@@ -189,7 +189,7 @@ fn render(Merged { results, ledger, .. }: &Merged, mut extras: Extras) -> Result
         (SCORES, &|| sheets::csv(results)),
         (WORKBOOK, &|| sheets::xlsx(results)),
         (LEDGER, &|| Ok(serde_json::to_vec(ledger)?)),
-        (RESULTS, &|| Ok([serde_json::to_vec(results)?, vec![b'\n']].concat())),
+        (RESULTS, &|| Ok(results.to_json()?)),
     ];
     let data = || data.par_iter().map(|(name, make)| Ok((name.to_string(), make()?))).collect::<Result<Files>>();
     let (pages, data) = rayon::join(|| html::render(results, &extras), data);

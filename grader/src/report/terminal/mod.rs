@@ -2,6 +2,7 @@
 
 mod doctor;
 mod failure;
+mod matches;
 mod progress;
 mod run;
 mod scoreboard;
@@ -13,6 +14,7 @@ use std::io::Write;
 
 pub use self::doctor::{Finding, Health, findings};
 pub use self::failure::{block, counterexample, diff, difference, transcript};
+pub use self::matches::{changes, matches};
 pub use self::progress::Progress;
 pub use self::run::runs;
 pub use self::scoreboard::{class_warnings, scoreboard};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::columns;
+use super::matches::label;
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
 use crate::results::{Entry, ProblemRecord, Results, Verdict};
@@ -44,8 +45,7 @@ fn rows(results: &Results, students: &[&[Entry]], compact: bool, name_width: usi
     let mut rows = vec![header.map(|cell| cell.styled(STRONG)).collect()];
     for entries in students {
         let Entry { student, name, .. } = &entries[0];
-        let name =
-            name.as_ref().filter(|name| *name != student).map_or(student.clone(), |name| format!("{name} ({student})"));
+        let name = label(student, name.as_deref());
         let mut row = vec![Cell::left(&shorten(&printable(&name), name_width))];
         row.extend(
             results

@@ -1,0 +1,83 @@
+//! Finding a class and its problems, for every command that takes one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+
+use super::context::Context;
+use crate::class::{self, Class, Search};
+use crate::problem::{Kind, Problem};
+use crate::report::terminal;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Layout {
+    /// How the files are laid out, such as '{student}/{problem}.*' [default: found from their names]
+    #[arg(long)]
+    pub pattern: Option<String>,
+    /// A CSV file of ids and names, which also shows who submitted nothing
+    #[arg(long, value_name = "FILE")]
+    pub roster: Option<PathBuf>,
+}
+
+impl Layout {
+    /// The class, with the `chosen` problems or else those that somebody submitted. Nothing in `apart` is a student's.
+    pub fn find(
+        &self,
+        context: &Context,
+        path: &Path,
+        chosen: &[String],
+        apart: &[PathBuf],
+    ) -> Result<(Class, Vec<Problem>)> {
+        let known = context.workspace.problem_ids()?;
+        let mut loaded: Vec<(String, Result<Problem>)> = Vec::new();
+        if chosen.is_empty() {
+            ensure!(
+                !known.is_empty(),
+                "which problem is {} for? Name a folder of tests or a package with --problem",
+                path.display()
+            );
+            // A draft that does not load is in nobody's way until somebody submits to it.
+            loaded = known.par_iter().map(|id| (id.clone(), context.load(id))).collect();
+        }
+        for name in chosen {
+            let problem = context.load(name)?;
+            match loaded.iter().flat_map(|(_, problem)| problem).find(|other| other.id == problem.id) {
+                None => loaded.push((problem.id.clone(), Ok(problem))),
+                Some(other) if other.origin == problem.origin => {}
+                Some(other) => bail!("{} and {name} are both called {}; rename one", other.origin.display(), other.id),
+            }
+        }
+
+        let problems = || loaded.iter().flat_map(|(_, problem)| problem);
+        let ids: Vec<_> = loaded.iter().map(|(id, _)| id.clone()).collect();
+        let others: Vec<_> = known.into_iter().filter(|id| !ids.contains(id)).collect();
+        let output_only = problems().filter(|problem| matches!(problem.rules.kind, Kind::OutputOnly));
+        let output_only: Vec<_> = output_only.map(|problem| problem.id.clone()).collect();
+        let root = context.workspace.root.iter();
+        let mut apart: Vec<_> = problems().flat_map(|problem| &problem.folders).chain(apart).cloned().collect();
+        apart.extend(root.flat_map(|root| ["judge.toml", "problems", "testdata"].map(|name| root.join(name))));
+        let search = Search {
+            problems: &ids,
+            chosen: !chosen.is_empty(),
+            others: &others,
+            output_only: &output_only,
+            languages: &context.workspace.languages,
+            pattern: self.pattern.as_deref(),
+            roster: self.roster.as_deref(),
+            apart: &apart,
+            cache: &context.cache,
+        };
+        let class = class::find(path, &search)?;
+        loaded.retain(|(id, _)| {
+            !chosen.is_empty() || class.students.iter().any(|student| student.submissions.contains_key(id))
+        });
+        Ok((class, loaded.into_iter().map(|(_, problem)| problem).collect::<Result<_>>()?))
+    }
+}
+
+/// Names every file that is in no submission, and every match that needs a look.
+pub fn warn_of_leftovers(class: &Class) {
+    class.unplaced.iter().for_each(|file| terminal::warning(&format!("{} was not judged: {}", file.file, file.reason)));
+    class.notes.iter().for_each(|note| terminal::warning(note));
+}

@@ -1,0 +1,166 @@
+//! `grader grade` on each layout, with rosters and gradebooks.
+
+use std::io::{Cursor, Write};
+
+use zip::write::SimpleFileOptions;
+
+use crate::support::{Desk, Ran, SUM_CPP, SUM_PY};
+
+/// Right on one test of the three.
+pub const ZERO_PY: &str = "print(0)\n";
+
+pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        zip.start_file(*name, SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored)).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn marks(ran: &Ran) -> Vec<String> {
+    let mark = |entry: &serde_json::Value| {
+        format!("{} {}", entry["student"].as_str().unwrap(), entry["verdict"].as_str().unwrap())
+    };
+    ran.json()["results"].as_array().unwrap().iter().map(mark).collect()
+}
+
+#[test]
+fn every_layout_is_graded_from_its_zip() {
+    let layouts = [
+        ("7a/11/sum.py", "7a/12/Sum (1).PY.txt", ""),
+        ("11.py", "12.py", "--problem sum"),
+        ("sum/11.py", "sum/12/main.py", ""),
+        ("contest/source/11/sum/sum.py", "contest/source/12/sum.py", ""),
+        ("hw-submissions/hw-11/sum.py", "hw-submissions/hw-12/src/main.py", ""),
+        ("Ученик А_11_assignsubmission_file/sum.py", "Ученик Б_12_assignsubmission_file_/sum.py", ""),
+        ("Học Sinh_11_assignsubmission_file_sum.py", "Học Sinh_12_assignsubmission_file_sum.py", ""),
+        ("a_11_901_sum.py", "b_LATE_12_902_sum-1.py", ""),
+        ("H_W_11_attempt_2021-12-10-22-29-43_sum.py", "H_W_12_attempt_2021-12-10-22-29-43_sum.py", ""),
+        ("11-7 - A - Dec 5, 2024 1149 AM - sum.py", "12-7 - B - Dec 5, 2024 149 PM/sum.py", ""),
+        ("x\\hw (11).py", "y\\hw (12).py", "--pattern '*/hw ({student}).*'"),
+    ];
+    let desk = Desk::with_sum("");
+    for (right, wrong, args) in layouts {
+        desk.write(
+            "d.zip",
+            zip(&[(right, SUM_PY.as_bytes()), (wrong, ZERO_PY.as_bytes()), ("__MACOSX/._sum.py", b"")]),
+        );
+        let ran = desk.grader(&format!("grade d.zip --format json {args}")).exits(0);
+        assert_eq!(marks(&ran), ["11 AC", "12 WA"], "{right}");
+        assert!(!ran.stderr.contains("not judged"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn programs_of_several_files_and_executables_are_judged() {
+    let desk = Desk::with_sum("");
+    let main = "#include <cstdio>\n#include \"Add.h\"\nint main() { long a, b; scanf(\"%ld %ld\", &a, &b); printf(\"%ld\", add(a, b)); }";
+    desk.write("class/a/sum.cpp", main).write("class/a/add.h", "long add(long, long);");
+    desk.write("class/a/add.cpp", "long add(long a, long b) { return a + b; }").write("class/a/draft.cpp", "not C++");
+    desk.write("class/b/sum.py", "import lib.add").write("class/b/lib/add.py", SUM_PY);
+    desk.write("class/c/sum", "#!/bin/sh\nread a b; echo $((a + b))\n");
+    desk.write(
+        "class/d/sum.py",
+        [0xff, 0xfe].into_iter().chain(SUM_PY.bytes().flat_map(|byte| [byte, 0])).collect::<Vec<_>>(),
+    );
+    desk.write("class/e/sum.py", "import add");
+    let ran = desk.grader("grade class --format json").exits(0).says("a/draft.cpp");
+    assert_eq!(marks(&ran), ["a AC", "b AC", "c AC", "d AC", "e RE"]);
+}
+
+#[test]
+fn damage_and_ambiguity_cost_only_their_student() {
+    let desk = Desk::with_sum("");
+    let inner = zip(&[("sum.py", SUM_PY.as_bytes())]);
+    let files: [(&str, &[u8]); 5] = [
+        ("a/w.zip", &inner),
+        ("b/w.zip", &inner[..40]),
+        ("c/sum.py", b"#damage me"),
+        ("d/sum.py", b"1"),
+        ("d/sum.cpp", SUM_CPP.as_bytes()),
+    ];
+    let mut download = zip(&files);
+    let at = download.windows(7).position(|part| part == b"#damage").unwrap();
+    download[at] = b'!';
+    desk.write("d.zip", download);
+    let ran =
+        desk.grader("grade d.zip --format json").exits(2).says("c/sum.py: it is damaged").says("d/sum.py, d/sum.cpp");
+    assert_eq!(marks(&ran), ["a AC", "b JE", "c JE", "d JE"]);
+    assert!(desk.read("results/scores.csv").contains("a,,100,100,\nb,,,,sum: JE\n"));
+}
+
+#[test]
+fn a_dry_run_shows_the_matches_and_writes_nothing() {
+    let desk = Desk::with_sum("");
+    desk.write("class/a/sum.py", SUM_PY).write("class/a/essay\x1b[2J.pdf", "").write("class/a/.DS_Store", "");
+    desk.write("roster.csv", "ID;Name\r\nA;Student A\r\nb;Student B\r\n");
+    let ran = desk.grader("grade class --dry-run --roster roster.csv").exits(0);
+    let ran = ran
+        .says("Student A (a)  sum      a/sum.py\nStudent B (b)  sum      MISSING")
+        .says("a/essay")
+        .says("a/.DS_Store");
+    assert!(!ran.stdout.contains('\x1b') && !desk.path("results").exists());
+    assert_eq!(
+        desk.grader("grade class --dry-run --format json").json()["students"][0]["submissions"]["sum"]["file"],
+        "a/sum.py"
+    );
+}
+
+#[test]
+fn a_problem_that_nobody_submitted_may_be_broken() {
+    let desk = Desk::with_sum("");
+    desk.write("problems/draft/problem.toml", "time_limt = 1").write("class/a/sum.py", SUM_PY);
+    desk.grader("grade class").exits(0);
+    desk.write("class/a/draft.py", "").grader("grade class").exits(2).says("time_limt");
+}
+
+#[test]
+fn the_reports_command_repeats_a_submission_from_a_zip() {
+    let desk = Desk::with_sum("");
+    desk.write("d.zip", zip(&[("a_11_901_sum-1.py", ZERO_PY.as_bytes()), ("b_12_902_sum.py", SUM_PY.as_bytes())]));
+    desk.grader("grade d.zip").exits(0);
+    let command = "run d.zip --student 11 --problem sum";
+    assert!(desk.read("results/report.html").contains(command));
+    desk.grader(command).exits(1).says("expected 3");
+    desk.grader("run d.zip --student 13 --problem sum").exits(2).says("13");
+}
+
+#[test]
+fn a_moodle_worksheet_is_filled_in_with_late_work_too() {
+    let sheet = |[a, b, c]: [&str; 3]| {
+        format!(
+            "\u{feff}Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade)\n\
+             Participant 11,Student A,Submitted,{a},6.00,-\nParticipant 12,Student B,Submitted,{b},6.00,-\n\
+             Participant 13,Student C,No submission,{c},6.00,-\n"
+        )
+    };
+    let desk = Desk::with_sum("");
+    let download =
+        [("Student A_11_assignsubmission_file/sum.py", SUM_PY), ("Student B_12_assignsubmission_file/sum.py", ZERO_PY)];
+    desk.write("d.zip", zip(&download.map(|(name, text)| (name, text.as_bytes()))))
+        .write("w.csv", sheet(["", "5.00", ""]));
+    desk.grader("grade d.zip --gradebook w.csv").exits(0).says("kept 5.00").says("(Student C): it matches nobody");
+    assert_eq!(desk.read("results/gradebook.csv"), sheet(["6", "5.00", ""]));
+
+    desk.write("late.zip", zip(&[("Student C_13_assignsubmission_file/sum.py", SUM_PY.as_bytes())]));
+    desk.grader("grade late.zip --gradebook w.csv --overwrite-grades").exits(0).says("replaced 5.00 with 2");
+    assert_eq!(desk.read("results/gradebook.csv"), sheet(["6", "2", "6"]));
+    assert_eq!(desk.read("w.csv"), sheet(["", "5.00", ""]));
+}
+
+#[test]
+fn a_canvas_export_is_checked_first_and_never_left_stale() {
+    let sheet = |grade: &str| {
+        format!("Student,ID,Section,Week 1 (7),Week 2 (8)\nPoints Possible,,,10,30\n\"A, Student\",11,7a,9,{grade}\n")
+    };
+    let desk = Desk::with_sum("");
+    desk.write("class/astudent_11_901_sum.py", ZERO_PY).write("g.csv", sheet(""));
+    desk.grader("grade class --gradebook g.csv").exits(2).says("--gradebook-column");
+    assert!(!desk.path("results").exists());
+    desk.grader("grade class --gradebook g.csv --gradebook-column 'week 2'").exits(0);
+    assert_eq!(desk.read("results/gradebook.csv"), sheet("10"));
+
+    desk.write("class/astudent_11_902_sum-1.py", SUM_PY).grader("grade class").exits(0).says("gradebook.outdated.csv");
+    assert!(!desk.path("results/gradebook.csv").exists());
+}
