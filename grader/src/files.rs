@@ -32,12 +32,21 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Like [`write`], for contents that are streamed.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    publish(path, true, fill)
+}
+
+/// Like [`write`], but whatever is there already stays, and is an error.
+pub fn create(path: &Path, mut contents: impl Read) -> Result<()> {
+    publish(path, false, |file| Ok(io::copy(&mut contents, file).map(drop)?))
+}
+
+fn publish(path: &Path, replace: bool, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let attempt = || {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         fill(draft.as_file_mut())?;
-        draft.persist(path).map_err(|failure| failure.error)?;
+        if replace { draft.persist(path) } else { draft.persist_noclobber(path) }.map_err(|failure| failure.error)?;
         anyhow::Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))

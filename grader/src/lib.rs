@@ -1,6 +1,7 @@
 //! Judges programs against tests, in a sandbox. docs/architecture.md maps the modules.
 
 pub mod archive;
+pub mod authoring;
 pub mod cache;
 pub mod class;
 pub mod cli;

@@ -47,6 +47,20 @@ impl Context {
         self.workspace.load(id_or_path, &self.cache)
     }
 
+    /// The named problems, or else the one around here, or else all of the workspace's; each with its name.
+    pub fn load_each(&self, names: &[String]) -> Result<Vec<(String, Result<Problem>)>> {
+        let names = match (names, self.workspace.enclosing_problem(Path::new("."))) {
+            ([], Some(enclosing)) => vec![enclosing],
+            ([], None) => self.workspace.problem_ids()?,
+            _ => names.to_vec(),
+        };
+        match (names.is_empty(), &self.workspace.root) {
+            (true, Some(_)) => bail!("the workspace has no problems; `grader new ID` makes one"),
+            (true, None) => bail!("no judge.toml marks a workspace here; name a problem's path, or run `grader init`"),
+            (false, _) => Ok(names.iter().map(|name| (name.clone(), self.load(name))).collect()),
+        }
+    }
+
     /// The problem that a program is for: the one around it or around here, the one that it names, or the only one.
     pub fn problem_for(&self, program: &Path) -> Result<String> {
         let enclosing = [program, Path::new(".")].into_iter().find_map(|path| self.workspace.enclosing_problem(path));

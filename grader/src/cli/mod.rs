@@ -1,6 +1,7 @@
 //! The command line: one file for each command, which parses, calls the library and prints.
 
 mod cache;
+mod check;
 mod class;
 mod context;
 mod diff;
@@ -43,6 +44,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Grade(grade::Args),
+    Check(check::Args),
     Diff(diff::Args),
     Similar(similar::Args),
     Doctor(doctor::Args),
@@ -79,6 +81,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
     match cli.command {
         Command::Run(args) => args.run(),
         Command::Grade(args) => args.run(),
+        Command::Check(args) => args.run(),
         Command::Diff(args) => args.run(),
         Command::Similar(args) => args.run(),
         Command::Doctor(args) => args.run(),

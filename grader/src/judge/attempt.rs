@@ -69,7 +69,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// Changes with anything that could change an outcome, other than the program and the test.
-    pub(super) fn key(&self) -> Digest {
+    pub fn key(&self) -> Digest {
         Digest::of(&(self.rules, self.builds().map(|build| build.key).collect::<Vec<_>>()))
     }
 

@@ -17,7 +17,7 @@ use crate::sandbox;
 use crate::units::{Size, count, decimal, round, show_time};
 
 /// What the solutions that a time limit is derived from may take.
-const TRIAL_TIME: Duration = Duration::from_secs(30);
+pub const TRIAL_TIME: Duration = Duration::from_secs(30);
 
 /// What a command changes about a problem.
 #[derive(Clone, Debug, Default)]

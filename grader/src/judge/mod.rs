@@ -24,7 +24,7 @@ use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub use self::attempt::{Attempt, Examiner};
-pub use self::exam::{Exam, Selection, TimeLimit};
+pub use self::exam::{Exam, Selection, TRIAL_TIME, TimeLimit};
 pub use self::grading::Submission;
 pub use self::interaction::{Speaker, Transcript, Turn};
 pub use self::job::{Case, Evidence, Job, Judged, Outcome, Pool, Task};

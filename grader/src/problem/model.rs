@@ -35,6 +35,10 @@ pub struct Problem {
     pub tests: Vec<Test>,
     /// Every test is in at least one. A group comes after those that it requires.
     pub groups: Vec<Group>,
+    /// Its problem.toml names the groups, and each is a folder that takes new tests.
+    pub declares_groups: bool,
+    /// The names of the tests that its problem.toml excludes.
+    pub withdrawn: Vec<String>,
 
     pub reference: Option<Program>,
     pub generator: Option<Program>,

@@ -1,5 +1,6 @@
 //! Shows results to people and to other programs.
 
+pub mod check;
 pub mod folder;
 pub mod html;
 pub mod junit;

@@ -49,7 +49,7 @@ impl Package<'_> {
 
 /// A validator or a solution that cannot be used changes no verdict, so it is only noted.
 pub fn or_note<T>(problem: &mut Problem, program: Result<T>) -> Option<T> {
-    program.map_err(|error| problem.notes.push(format!("not run: {error:#}"))).ok()
+    program.map_err(|error| problem.notes.push(format!("{}: {error:#}", super::NOT_RUN))).ok()
 }
 
 /// What follows a tag such as `@check-accepted:` on each line of a solution that has it.

@@ -20,6 +20,7 @@ use anyhow::{Result, bail, ensure};
 
 use self::package::Package;
 pub use self::package::is_hidden;
+pub use self::pairs::is_named_like_a_test;
 use super::{ChosenLimits, Problem};
 use crate::cache::Cache;
 use crate::language::Languages;
@@ -43,6 +44,9 @@ pub struct Home<'a> {
     /// It is the workspace that the user is working in.
     pub trusted: bool,
 }
+
+/// How a note starts if it is about a program that cannot be run.
+pub const NOT_RUN: &str = "not run";
 
 type Loader = fn(&Package) -> Result<Problem>;
 

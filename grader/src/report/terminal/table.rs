@@ -26,6 +26,10 @@ impl Cell {
         Self::left(verdict.code()).styled(super::style::of(verdict))
     }
 
+    pub fn width(&self) -> usize {
+        width(&self.text)
+    }
+
     pub fn styled(self, style: Style) -> Self {
         Self { style, ..self }
     }

@@ -35,6 +35,7 @@ impl Loader<'_> {
             return Ok(());
         }
 
+        problem.declares_groups = true;
         let first = problem.groups.len();
         for keys in declared {
             if problem.groups.iter().any(|group| group.name == keys.name()) {

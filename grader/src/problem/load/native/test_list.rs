@@ -34,6 +34,7 @@ impl Loader<'_> {
         }
         let mut tests = self.merge(drafts, &problem.id)?;
         let excluded = self.keys.exclude.as_ref().map(|key| self.select(key, &tests)).transpose()?.unwrap_or_default();
+        problem.withdrawn = excluded.iter().map(|&test| tests[test].name.clone()).collect();
 
         // An interactor needs no answers.
         let answers_follow = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));

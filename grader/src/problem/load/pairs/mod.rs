@@ -133,6 +133,12 @@ impl Candidates {
     }
 }
 
+/// Whether a file's name, or its folder's, makes it an input or an answer.
+pub fn is_named_like_a_test(file: &Path) -> bool {
+    let name = |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().display().to_string();
+    names::by_any_part(&format!("{}/{}", name(file.parent()), name(Some(file)))).is_some()
+}
+
 /// Groups files by their test's `key`, and returns those that `read` makes nothing of.
 fn sort_out(
     files: Vec<Found>,

@@ -1,0 +1,62 @@
+//! Tries a checker on outputs whose verdict is known: the jury's answers, nothing, and nonsense.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::checkup::{Finding, Level, Topic};
+use super::subject::Subject;
+use crate::content::{Blob, Digest};
+use crate::judge::{Case, Outcome, Task};
+use crate::problem::Test;
+use crate::results::Verdict;
+
+/// So many tests are tried with each wrong output.
+const TRIALS: usize = 3;
+const WRONG_OUTPUTS: [(&str, &[u8]); 2] = [("an empty output", b""), ("garbage", b"%garbage% -@7 \x01 )(*&^ ~#\n")];
+
+impl Subject<'_> {
+    /// `is_solved` says that one of the jury's solutions passes every test.
+    pub fn try_checker(self, task: &Task, is_solved: bool) -> Result<Vec<Finding>> {
+        let Some(checker) = self.problem.rules.checkers.first().filter(|_| !self.is_dialogue()) else {
+            return Ok(Vec::new());
+        };
+        let examiner = self.judge.examiner(&task.rules)?;
+        let journal = self.judge.cache().journal::<Outcome>("trials", &examiner.key());
+        let known = journal.read();
+        let ruling = |case: &Case, output: &Blob| {
+            let key = Digest::of(&(case, output));
+            let judge = || examiner.judge_text(case, output).inspect(|outcome| journal.put(key, outcome));
+            known.get(&key).cloned().map_or_else(judge, Ok)
+        };
+
+        // In other judges' formats an answer file may be a mere hint for the checker.
+        let may_be_hints = is_solved && !self.is_writable();
+        let own_answer = |(test, case): (&Test, &Case)| {
+            let (level, message) = match ruling(case, &case.answer) {
+                Ok(outcome) if outcome.verdict == Verdict::Accepted => return None,
+                Ok(outcome) => (Level::Failure, format!("the checker rejects the jury's answer\n{}", outcome.message)),
+                Err(error) => (Level::Error, format!("the checker cannot judge the jury's answer\n{error:#}")),
+            };
+            let level = if may_be_hints { Level::Warning } else { level };
+            Some(self.about(level, Topic::Checker, test, &test.answer, message.trim_end()))
+        };
+        let tests = self.problem.tests.par_iter().zip(&task.cases);
+        let answered = tests.filter(|(test, case)| test.answer.is_some() || case.answer.size() > 0);
+        let mut findings: Vec<_> = answered.filter_map(own_answer).collect();
+
+        // Where the right output is blank, so may be anybody's.
+        let has_text = |case: &Case| case.answer.head(64).is_ok_and(|head| !head.trim_ascii().is_empty());
+        let tests = || self.problem.tests.iter().zip(&task.cases);
+        let any_text = task.cases.iter().any(has_text);
+        let trials: Vec<_> = tests().filter(|(_, case)| !any_text || has_text(case)).take(TRIALS).collect();
+        findings.par_extend(WRONG_OUTPUTS.par_iter().filter_map(|(name, output)| {
+            let message = trials.iter().find_map(|(test, case)| match ruling(case, &Blob::from_bytes(*output)) {
+                Ok(outcome) if outcome.verdict != Verdict::Accepted => None,
+                Ok(_) => Some(format!("it accepts {name} on test {}", test.name)),
+                Err(error) => Some(format!("it fails on {name} on test {}, which makes a JE\n{error:#}", test.name)),
+            })?;
+            Some(Level::Warning.of(Topic::Checker, self.file_of(&checker.program), message))
+        }));
+        Ok(findings)
+    }
+}

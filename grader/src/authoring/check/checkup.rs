@@ -1,0 +1,178 @@
+//! What `check` found: the document that `--format json` prints, and that every other format reads.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::compare::Excerpts;
+use crate::files::familiar;
+use crate::results::Verdict;
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Checkup {
+    version: u32,
+    /// Warnings, and whatever is unverified, count as failures.
+    pub strict: bool,
+    pub passed: bool,
+    pub verified: usize,
+    pub failed: usize,
+    pub unverified: usize,
+    pub warnings: usize,
+    pub problems: Vec<Checked>,
+}
+
+/// One problem.
+#[derive(Debug, Default, Serialize)]
+pub struct Checked {
+    pub id: String,
+    pub status: Status,
+    /// Limits, I/O and comparison in one line; empty if its tests could not be made ready.
+    pub summary: String,
+    pub tests: usize,
+    /// How many inputs the validators approved.
+    pub valid_inputs: usize,
+    /// How many answers the reference or a right solution agrees with.
+    pub confirmed_answers: usize,
+    pub time_limit_ms: Option<f64>,
+    pub suggested_time_limit_ms: Option<f64>,
+    pub groups: Vec<GroupRule>,
+    pub solutions: Vec<Tried>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Verified,
+    #[default]
+    Unverified,
+    Failed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct GroupRule {
+    pub name: String,
+    pub points: f64,
+    pub scoring: String,
+    pub requires: Vec<String>,
+    pub tests: usize,
+}
+
+/// How the reference or one of the jury's solutions did.
+#[derive(Debug, Serialize)]
+pub struct Tried {
+    pub file: String,
+    pub reference: bool,
+    pub verdict: Verdict,
+    pub score: Option<f64>,
+    /// Of its slowest test.
+    pub time_ms: f64,
+    pub as_expected: bool,
+    /// In the order of the problem's groups; empty if nothing ran.
+    pub groups: Vec<GroupResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct GroupResult {
+    pub name: String,
+    pub verdict: Verdict,
+    pub score: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub level: Level,
+    pub kind: Topic,
+    pub file: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    pub message: String,
+    /// What is stored, and what was printed or shown instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<Excerpts>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// The check itself could not be done.
+    Error,
+    Failure,
+    Unverified,
+    Warning,
+}
+
+/// What a finding is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Topic {
+    Problem,
+    Program,
+    Files,
+    Recipe,
+    Input,
+    Answer,
+    Checker,
+    Statement,
+    Solution,
+    Duplicate,
+    Time,
+}
+
+impl Checkup {
+    pub fn new(problems: Vec<Checked>, strict: bool) -> Self {
+        let with = |status| problems.iter().filter(|problem| problem.status == status).count();
+        let findings = || problems.iter().flat_map(|problem| &problem.findings);
+        Self {
+            version: VERSION,
+            strict,
+            passed: !findings().any(|finding| finding.level.fails(strict)),
+            verified: with(Status::Verified),
+            failed: with(Status::Failed),
+            unverified: with(Status::Unverified),
+            warnings: findings().filter(|finding| finding.level == Level::Warning).count(),
+            problems,
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.problems.iter().flat_map(|problem| &problem.findings).all(|finding| finding.level != Level::Error)
+    }
+}
+
+impl Checked {
+    /// Puts the findings in order, and draws the status from them.
+    pub(super) fn concluded(mut self) -> Self {
+        self.findings.sort_by_key(|finding| (finding.level, finding.kind));
+        self.status = match self.findings.first().map(|finding| finding.level) {
+            Some(Level::Error | Level::Failure) => Status::Failed,
+            Some(Level::Unverified) => Status::Unverified,
+            Some(Level::Warning) | None => Status::Verified,
+        };
+        self
+    }
+}
+
+impl Level {
+    pub fn fails(self, strict: bool) -> bool {
+        strict || self <= Self::Failure
+    }
+
+    pub(super) fn of(self, kind: Topic, file: impl AsRef<Path>, message: impl Into<String>) -> Finding {
+        let file = shown(file.as_ref()).display().to_string();
+        Finding { level: self, kind, file, line: None, message: message.into(), outputs: None }
+    }
+}
+
+impl Finding {
+    pub(super) fn showing(self, outputs: Option<Excerpts>) -> Self {
+        Self { outputs, ..self }
+    }
+}
+
+pub(super) fn shown(path: &Path) -> PathBuf {
+    if path.is_absolute() { familiar(path) } else { path.to_owned() }
+}

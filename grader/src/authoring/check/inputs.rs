@@ -1,0 +1,165 @@
+//! What can be checked before any solution runs: files, recipes and inputs.
+
+use std::collections::HashMap;
+use std::fs;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::checkup::{Finding, Level, Topic};
+use super::programs::Broken;
+use super::subject::Subject;
+use crate::authoring::fingerprint::fingerprint;
+use crate::content::{Blob, Digest};
+use crate::judge::Event;
+use crate::problem::{Problem, Test, load};
+
+/// What is known of a problem once its inputs have been looked at.
+#[derive(Default)]
+pub struct Groundwork {
+    pub findings: Vec<Finding>,
+    pub valid_inputs: usize,
+    /// The problem without the programs that cannot be run, if it can still be judged.
+    pub ready: Option<Problem>,
+}
+
+#[derive(Default)]
+struct Inspected {
+    findings: Vec<Finding>,
+    /// Equal for tests that ask the same of a program. A test that cannot be judged has none.
+    identity: Option<Digest>,
+    is_valid: bool,
+}
+
+impl Subject<'_> {
+    pub fn groundwork(self) -> Groundwork {
+        let mut findings = self.loose_ends();
+        if self.problem.tests.is_empty() {
+            let message = "it has no tests; add NAME.in and NAME.ans files, or a recipe";
+            findings.push(Level::Failure.of(Topic::Problem, &self.problem.origin, message));
+            return Groundwork { findings, ..Groundwork::default() };
+        }
+        let broken = self.build_jury(&mut findings);
+        let mut problem = self.problem.clone();
+        problem.validators.retain(|validator| !broken.contains(&validator.program.label));
+        let lost_reference = problem.reference.take_if(|reference| broken.contains(&reference.label)).is_some();
+
+        let subject = Subject { problem: &problem, ..self };
+        let inspect = |(test, groups): (&Test, Vec<&str>)| {
+            let inspected = subject.inspect(test, &groups, &broken);
+            self.judge.emit(Event::Steps(1));
+            inspected
+        };
+        let tests: Vec<Inspected> = problem.tests.par_iter().zip(self.further_groups()).map(inspect).collect();
+        findings.extend(self.duplicates(&tests));
+        let lacks_answers = lost_reference && problem.tests.iter().any(|test| test.answer.is_none());
+        let is_ready = self.can_judge(&broken) && !lacks_answers && tests.iter().all(|test| test.identity.is_some());
+        let valid_inputs = tests.iter().filter(|test| test.is_valid).count();
+        findings.extend(tests.into_iter().flat_map(|test| test.findings));
+        Groundwork { findings, valid_inputs, ready: is_ready.then_some(problem) }
+    }
+
+    /// What the loader had no use for.
+    fn loose_ends(self) -> Vec<Finding> {
+        let stray = |file| match load::is_named_like_a_test(file) {
+            true => Level::Failure.of(Topic::Files, file, "it has no partner: a test is one input with one answer"),
+            false => Level::Warning.of(Topic::Files, file, "it lies among the tests, but belongs to none"),
+        };
+        let note = |note: &String| {
+            let level = if note.starts_with(load::NOT_RUN) { Level::Unverified } else { Level::Warning };
+            level.of(Topic::Problem, &self.problem.origin, note)
+        };
+        self.problem.strays.iter().map(|file| stray(file)).chain(self.problem.notes.iter().map(note)).collect()
+    }
+
+    /// For each test, the groups other than its own that list it, and whose limits it must keep too.
+    fn further_groups(&self) -> Vec<Vec<&str>> {
+        let mut further = vec![Vec::new(); self.problem.tests.len()];
+        for group in self.problem.groups.iter().filter(|_| self.problem.declares_groups) {
+            let guests = group.members.iter().filter(|member| self.problem.tests[member.test].group != group.name);
+            guests.for_each(|member| further[member.test].push(group.name.as_str()));
+        }
+        further
+    }
+
+    fn inspect(self, test: &Test, further_groups: &[&str], broken: &Broken) -> Inspected {
+        let mut inspected = Inspected::default();
+        if let Err(error) = self.try_inspect(test, further_groups, broken, &mut inspected) {
+            inspected.findings.push(self.about(Level::Failure, Topic::Input, test, &test.input, &format!("{error:#}")));
+        }
+        inspected
+    }
+
+    fn try_inspect(self, test: &Test, further_groups: &[&str], broken: &Broken, found: &mut Inspected) -> Result<()> {
+        let Self { judge, problem } = self;
+        let mut fail = |kind, file, message: &str| {
+            found.findings.push(self.about(Level::Failure, kind, test, file, message));
+        };
+        match (&test.input, &test.answer) {
+            _ if !self.is_writable() || self.is_dialogue() => {}
+            (Some(_), None) => fail(Topic::Files, &test.input, "it has no partner; `grader gen` writes its answer"),
+            (None, Some(_)) => fail(Topic::Files, &test.answer, "it has no partner; `grader gen` writes its input"),
+            _ => {}
+        }
+
+        let recipe = self.live_recipe(test).filter(|recipe| !broken.contains(&recipe.generator.label));
+        let made = recipe
+            .map(|recipe| judge.generate(recipe))
+            .and_then(|made| made.inspect_err(|error| fail(Topic::Recipe, &test.input, &format!("{error:#}"))).ok());
+        let stored = test.input.as_deref().map(|path| judge.cache().read(path)).transpose()?;
+        let Some(input) = stored.as_ref().or(made.as_ref()) else { return Ok(()) };
+        let print = |data: &Blob| fingerprint(judge.cache(), &problem.rules, data);
+        let input_print = print(input)?;
+        if let Some(made) = made.as_ref().filter(|made| *made != input)
+            && print(made)? != input_print
+        {
+            let cure = "`grader gen` writes it anew; if it was edited on purpose, rename it";
+            fail(Topic::Recipe, &test.input, &format!("its recipe no longer gives these bytes; {cure}"));
+        }
+
+        let mut is_valid = true;
+        for group in std::iter::once(test.group.as_str()).chain(further_groups.iter().copied()) {
+            let as_member =
+                Test { group: group.to_owned(), validator_args: test.validator_args.clone(), ..Test::default() };
+            if let Some(complaint) = judge.validate(problem, &as_member, input)? {
+                let scope = if group.is_empty() { String::new() } else { format!(" for the group {group}") };
+                fail(Topic::Input, &test.input, &format!("the input is invalid{scope}\n{complaint}"));
+                is_valid = false;
+                break;
+            }
+        }
+        found.is_valid = is_valid && !problem.validators.is_empty();
+        if !is_valid && stored.is_none() {
+            return Ok(());
+        }
+
+        let answer = match &test.answer {
+            Some(path) => judge.cache().read(path),
+            None if problem.reference.is_some() => judge.answer(problem, input, &test.setup),
+            None => Ok(Blob::empty()),
+        };
+        match answer {
+            // An interactor may take its secret from the answer.
+            Ok(answer) => {
+                found.identity = Some(Digest::of(&(input_print, &test.setup, self.is_dialogue().then_some(answer))));
+            }
+            Err(error) => fail(Topic::Answer, &test.answer, &format!("{error:#}")),
+        }
+        Ok(())
+    }
+
+    fn duplicates(self, inspected: &[Inspected]) -> Vec<Finding> {
+        let (mut firsts, mut findings) = (HashMap::new(), Vec::new());
+        let real = |test: &Test| fs::canonicalize(test.input.as_ref()?).ok();
+        for (test, inspected) in self.problem.tests.iter().zip(inspected) {
+            let Some(identity) = inspected.identity else { continue };
+            let first: &Test = firsts.entry(identity).or_insert(test);
+            // A link is how some formats put one test in several groups.
+            if first.name != test.name && real(test).is_none_or(|file| Some(file) != real(first)) {
+                let message = format!("it has the same input as {}", first.name);
+                findings.push(self.about(Level::Warning, Topic::Duplicate, test, &test.input, &message));
+            }
+        }
+        findings
+    }
+}

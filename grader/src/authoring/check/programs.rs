@@ -1,0 +1,94 @@
+//! The jury's programs: which a problem needs, and whether they build.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::checkup::{Finding, Level, Topic};
+use super::subject::Subject;
+use crate::judge::Tool;
+use crate::problem::{Code, Kind, Program, Recipe, Test};
+use crate::runner::{Build, Fault};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Checker,
+    Validator,
+    Generator,
+    Reference,
+}
+
+/// The labels of the programs that cannot be run.
+pub type Broken = HashSet<String>;
+
+impl<'a> Subject<'a> {
+    /// A recipe has to be run if its test is not stored, or if what is stored is meant to follow it.
+    pub fn live_recipe(self, test: &'a Test) -> Option<&'a Recipe> {
+        test.recipe.as_ref().filter(|_| test.input.is_none() || self.is_writable())
+    }
+
+    pub fn jury_builds(self) -> Vec<Arc<Build>> {
+        self.jury().into_iter().flat_map(|(role, program)| self.tool(role, program)).map(|tool| tool.build).collect()
+    }
+
+    pub fn solution_builds(self) -> Vec<Arc<Build>> {
+        let are_programs = !matches!(self.problem.rules.kind, Kind::OutputOnly);
+        let solutions = self.problem.solutions.iter().filter(|_| are_programs);
+        let sources = solutions.flat_map(|solution| self.judge.dress(self.problem, &solution.source));
+        sources.flat_map(|source| self.judge.runner.plan(&source)).collect()
+    }
+
+    /// One finding for each program that cannot be run, instead of one for each test.
+    pub fn build_jury(self, findings: &mut Vec<Finding>) -> Broken {
+        let mut broken = Broken::new();
+        for (role, program) in self.jury() {
+            let (level, message) = match self.tool(role, program).map(|tool| self.judge.runner.build(&tool.build)) {
+                Ok(Ok(_)) => continue,
+                Ok(Err(fault @ Fault::Rejected(_))) => (Level::Failure, fault.to_string()),
+                Ok(Err(fault)) => (Level::Error, fault.to_string()),
+                // A package often brings validators in languages that a machine lacks, and can be judged without them.
+                Err(error) if role == Role::Validator && !self.is_writable() => {
+                    (Level::Unverified, format!("not run: {}", error.root_cause()))
+                }
+                Err(error) => (Level::Error, error.root_cause().to_string()),
+            };
+            if broken.insert(program.label.clone()) {
+                findings.push(level.of(Topic::Program, self.file_of(program), message));
+            }
+        }
+        broken
+    }
+
+    /// Whether outputs can be judged without these programs.
+    pub fn can_judge(self, broken: &Broken) -> bool {
+        !self.jury().iter().any(|(role, program)| *role == Role::Checker && broken.contains(&program.label))
+    }
+
+    /// A Cargo package has no one file, so the place that names it stands in.
+    pub fn file_of(self, program: &Program) -> String {
+        match program.code {
+            Code::Source(_) => program.label.clone(),
+            Code::Cargo { .. } => self.problem.origin.display().to_string(),
+        }
+    }
+
+    fn jury(self) -> Vec<(Role, &'a Program)> {
+        let problem = self.problem;
+        let interactor = if let Kind::Interactive(interactor) = &problem.rules.kind { Some(interactor) } else { None };
+        let checkers = problem.rules.checkers.iter().chain(interactor).map(|checker| (Role::Checker, &checker.program));
+        let validators = problem.validators.iter().map(|validator| (Role::Validator, &validator.program));
+        let mut seen = HashSet::new();
+        let generators = problem.tests.iter().filter_map(|test| self.live_recipe(test)).map(|recipe| &recipe.generator);
+        let generators = generators.filter(|program| seen.insert(&program.label));
+        let reference = problem.reference.iter().map(|program| (Role::Reference, program));
+        validators
+            .chain(generators.map(|program| (Role::Generator, program)))
+            .chain(checkers)
+            .chain(reference)
+            .collect()
+    }
+
+    fn tool(self, role: Role, program: &Program) -> anyhow::Result<Tool> {
+        let dressed = if role == Role::Reference { self.judge.reference(self.problem)? } else { None };
+        dressed.map_or_else(|| self.judge.tool(program), Ok)
+    }
+}
