@@ -36,7 +36,7 @@ impl ConfigFile {
                 .is_some_and(|line| line.ends_with('.') && !line.starts_with('['));
             let message = match reword::<T>(error.message()) {
                 Some(message) if follows_dot => format!("{message}; a name with a dot in it goes in quotation marks"),
-                reworded => reworded.unwrap_or_else(|| error.message().to_owned()),
+                reworded => reworded.unwrap_or_else(|| in_plain_words(error.message())),
             };
             self.mistake_in(span, &message)
         })
@@ -64,6 +64,16 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
         None if known.is_empty() => "there are none".to_owned(),
         None if known.len() > LISTED => format!("there are {}, ...", known[..LISTED].join(", ")),
         None => format!("the choices are {}", known.join(", ")),
+    }
+}
+
+/// Serde calls numbers by their Rust types.
+fn in_plain_words(message: &str) -> String {
+    let plain = [("f64", "a number"), ("u32", "a whole number"), ("a nonzero usize", "a whole number from 1 up")];
+    let reworded = plain.into_iter().find_map(|(rust, words)| Some(message.strip_suffix(rust)?.to_owned() + words));
+    match reworded {
+        Some(reworded) if message.starts_with("invalid type: string") => reworded + ", with no quotation marks",
+        reworded => reworded.unwrap_or_else(|| message.to_owned()),
     }
 }
 

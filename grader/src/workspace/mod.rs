@@ -87,7 +87,9 @@ impl Workspace {
         if let Some((id, _)) = member.filter(|(id, _)| self.problem_ids().is_ok_and(|ids| ids.contains(id))) {
             return Some(id);
         }
-        let folder = familiar(real.ancestors().find(|folder| load::is_package(folder))?);
+        let is_above_workspace =
+            |folder: &Path| self.root.as_ref().is_some_and(|root| root != folder && root.starts_with(folder));
+        let folder = familiar(real.ancestors().find(|folder| load::is_package(folder) && !is_above_workspace(folder))?);
         // A bare name could be taken for an id.
         let folder = if folder.iter().count() == 1 && folder.file_name().is_some() {
             Path::new(".").join(folder)

@@ -9,7 +9,7 @@ fn problem(config: &str) -> Disk {
 }
 
 /// Each has its mistake on its last line.
-const MISTAKES: [(&str, &str); 31] = [
+const MISTAKES: [(&str, &str); 32] = [
     ("title = 'x'\ntime_limt = 2", "did you mean `time_limit`?"),
     ("title = 'x", "invalid literal string"),
     ("time_limit = '2 parsecs'", "write it like 2s"),
@@ -34,6 +34,7 @@ const MISTAKES: [(&str, &str); 31] = [
     ("[[group]]\nrequires = ['a']\nname = 'a'", "requires itself"),
     ("[[group]]\nname = 'a'\npoints = nan", "from 0"),
     ("[[group]]\nname = 'sample'\ntests = 'a'\npoints = 5", "worth nothing"),
+    ("[[group]]\nname = 'a'\npoints = '40'", "a number, with no quotation marks"),
     ("[[generate]]", "needs a generator"),
     ("generator = 'main.py'\n[[generate]]\nsize = 1000", "from 1 to 100"),
     ("generator = 'main.py'\n[[generate]]\n[[generate]]", "another recipe"),
@@ -55,7 +56,7 @@ fn a_mistake_in_problem_toml_is_shown_at_its_line() {
 fn a_mistake_in_judge_toml_is_shown_at_its_line() {
     for (config, reason) in [
         ("\njob = 2", "did you mean `jobs`?"),
-        ("\njobs = 0", "nonzero"),
+        ("\njobs = 0", "a whole number from 1 up"),
         ("\nfeedback = 'ful'", "did you mean `full`?"),
         ("\ninclude = ['lib']", "no folder lib"),
         ("[languages.cpp]\ncompil = []", "did you mean `compile`?"),

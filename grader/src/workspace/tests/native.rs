@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Disk, groups, names};
+use super::{Disk, Workspace, groups, names};
 use crate::problem::seed_from;
 use crate::units::Size;
 
@@ -73,6 +73,16 @@ fn every_path_to_a_problem_loads_the_same_one() {
     }
     assert_eq!(disk.workspace().enclosing_problem(&disk.path("problems")), None);
     disk.refuses("sun", "did you mean `sum`?");
+}
+
+#[test]
+fn a_package_encloses_its_files_but_not_a_workspace_below_it() {
+    let disk =
+        Disk::with(&[("p/problem.yaml", ""), ("p/sub/a.py", ""), ("p/course/judge.toml", ""), ("p/course/a.py", "")]);
+    let found = disk.workspace().enclosing_problem(&disk.path("p/sub/a.py")).unwrap();
+    assert_eq!(disk.workspace().load(&found, &disk.cache).unwrap().id, "p");
+    let course = Workspace::find(&disk.path("p/course")).unwrap();
+    assert_eq!(course.enclosing_problem(&disk.path("p/course/a.py")), None);
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
 
 impl Loader<'_> {
     fn fill(&self, mut problem: Problem) -> Result<Problem> {
-        problem.title = self.keys.title.clone().unwrap_or(problem.title);
+        problem.title = self.keys.title.clone().filter(|title| !title.trim().is_empty()).unwrap_or(problem.title);
         problem.topics = self.keys.topics.0.clone();
         problem.difficulty = self.keys.difficulty.clone().map(|difficulty| difficulty.0);
         problem.statement = self.package.optional("statement.md")?;
