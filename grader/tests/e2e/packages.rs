@@ -244,3 +244,24 @@ fn themis_programs_may_spell_the_file_names_in_either_case() {
         assert_verdict(&desk.judge("mine.py", source, "--problem SUM"), "AC");
     }
 }
+
+#[test]
+fn check_holds_each_formats_solutions_to_what_the_package_states() {
+    for (desk, solution) in [
+        (kattis_legacy(), "submissions/partially_accepted/unsigned.py"),
+        (kattis_2025(), "submissions/wrong_answer/unsigned.py"),
+        (polygon(), "solutions/unsigned.py"),
+        (cms(), "sol/unsigned.py"),
+    ] {
+        desk.grader("check sum").exits(0);
+        let path = format!("sum/{solution}");
+        desk.write(&path, desk.read(&path).replace("abs(a)", "a"));
+        desk.grader("check sum").exits(1).says(solution);
+    }
+}
+
+#[test]
+fn check_gives_validators_their_groups_arguments() {
+    let desk = kattis_legacy();
+    desk.test("sum/data/secret/a/2", "-3 4\n", "1\n").grader("check sum").exits(1).says("secret/a/2");
+}
