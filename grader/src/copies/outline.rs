@@ -34,6 +34,8 @@ pub struct Outline {
     pub files: Vec<String>,
     /// The file and the line of each token.
     pub places: Vec<(u32, u32)>,
+    /// Whether each token is the first use of a name.
+    pub introduces: Vec<bool>,
     /// A hash of the [`WINDOW`] tokens from each position.
     pub windows: Vec<u64>,
     /// Each window with its position, sorted.
@@ -62,7 +64,7 @@ impl Outline {
                 let hash = FxBuildHasher.hash_one(folded.as_deref().unwrap_or(token.text));
                 let here = shapes.len();
                 shapes.push(match token.kind {
-                    Kind::Name => Shape::Name { back: last_use.insert(hash, here).map_or(WINDOW, |last| here - last) },
+                    Kind::Name => Shape::Name { back: last_use.insert(hash, here).map_or(usize::MAX, |last| here - last) },
                     // Messages, array sizes and infinities are changed at no cost.
                     Kind::Text | Kind::Number if token.text.len() > 2 => Shape::Fixed(token.kind as u64),
                     _ => Shape::Fixed(hash),
@@ -70,10 +72,11 @@ impl Outline {
                 places.push((number as u32, line));
             }
         }
+        let introduces = shapes.iter().map(|shape| matches!(shape, Shape::Name { back: usize::MAX })).collect();
         let windows: Vec<_> = shapes.windows(WINDOW).map(hash_window).collect();
         let mut sorted: Vec<_> = windows.iter().copied().zip(0..).collect();
         sorted.sort_unstable();
-        Self { family, files: files.iter().map(|file| file.name.clone()).collect(), places, windows, sorted }
+        Self { family, files: files.iter().map(|file| file.name.clone()).collect(), places, introduces, windows, sorted }
     }
 
     /// Each window once.

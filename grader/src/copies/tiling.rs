@@ -38,7 +38,10 @@ pub fn tiles([a, b]: [&Outline; 2]) -> Vec<Tile> {
                 let matches = |&at: &usize| {
                     same((at + 1).saturating_sub(WINDOW)) && !taken[0][start + at] && !taken[1][other + at]
                 };
-                Tile { starts: [start, other], length: (0..).take_while(matches).count() }
+                // Any two new names match, so at the end they are no evidence: they start the next function.
+                let is_telling = |at: &usize| !(a.introduces[start + at] && b.introduces[other + at]);
+                let length = (0..).take_while(matches).filter(is_telling).last().map_or(0, |last| last + 1);
+                Tile { starts: [start, other], length }
             };
             let longest = places.iter().map(|(_, other)| tile_at(*other as usize)).min_by_key(|tile| !tile.length);
             if let Some(tile) = longest.filter(|tile| tile.length >= shortest) {

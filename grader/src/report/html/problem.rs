@@ -119,6 +119,10 @@ impl<'a> Overview<'a> {
         students.into_iter().enumerate().map(bar).collect()
     }
 
+    fn pass_rate(&self, column: &Column) -> u32 {
+        percent(column.passed as f64, self.scores.len() as f64)
+    }
+
     fn hardest(&self) -> Option<&Column> {
         self.columns.iter().rev().max_by_key(|column| column.failed).filter(|column| column.failed > 0)
     }
@@ -166,13 +170,6 @@ impl<'a> Overview<'a> {
 
 struct Mistake<'a> {
     rows: Vec<&'a Row<'a>>,
-}
-
-impl Column {
-    /// Of those who ran the test.
-    fn pass_rate(&self) -> u32 {
-        percent(self.passed as f64, (self.passed + self.failed) as f64)
-    }
 }
 
 /// A result of an earlier run may not have this test.
