@@ -64,7 +64,9 @@ impl Outline {
                 let hash = FxBuildHasher.hash_one(folded.as_deref().unwrap_or(token.text));
                 let here = shapes.len();
                 shapes.push(match token.kind {
-                    Kind::Name => Shape::Name { back: last_use.insert(hash, here).map_or(usize::MAX, |last| here - last) },
+                    Kind::Name => {
+                        Shape::Name { back: last_use.insert(hash, here).map_or(usize::MAX, |last| here - last) }
+                    }
                     // Messages, array sizes and infinities are changed at no cost.
                     Kind::Text | Kind::Number if token.text.len() > 2 => Shape::Fixed(token.kind as u64),
                     _ => Shape::Fixed(hash),
@@ -76,7 +78,14 @@ impl Outline {
         let windows: Vec<_> = shapes.windows(WINDOW).map(hash_window).collect();
         let mut sorted: Vec<_> = windows.iter().copied().zip(0..).collect();
         sorted.sort_unstable();
-        Self { family, files: files.iter().map(|file| file.name.clone()).collect(), places, introduces, windows, sorted }
+        Self {
+            family,
+            files: files.iter().map(|file| file.name.clone()).collect(),
+            places,
+            introduces,
+            windows,
+            sorted,
+        }
     }
 
     /// Each window once.

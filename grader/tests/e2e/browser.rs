@@ -36,7 +36,8 @@ impl Browser {
         let replies = BufReader::new(process.stdout.take().unwrap());
         let mut browser = Self { process, replies, session: None, errors: Vec::new(), _profile: profile };
         let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
-        let attached = browser.call("Target.attachToTarget", json!({ "targetId": target["targetId"], "flatten": true }));
+        let attached =
+            browser.call("Target.attachToTarget", json!({ "targetId": target["targetId"], "flatten": true }));
         browser.session = Some(attached["sessionId"].clone());
         for domain in ["Page", "Runtime", "Log"] {
             browser.call(&format!("{domain}.enable"), json!({}));
@@ -59,8 +60,10 @@ impl Browser {
 
     /// The value of an expression, once the page has dealt with the events so far.
     pub fn eval(&mut self, expression: &str) -> Value {
-        let settled = format!("new Promise(done => requestAnimationFrame(() => setTimeout(done))).then(() => ({expression}))");
-        let reply = self.call("Runtime.evaluate", json!({ "expression": settled, "awaitPromise": true, "returnByValue": true }));
+        let settled =
+            format!("new Promise(done => requestAnimationFrame(() => setTimeout(done))).then(() => ({expression}))");
+        let reply = self
+            .call("Runtime.evaluate", json!({ "expression": settled, "awaitPromise": true, "returnByValue": true }));
         assert!(reply["exceptionDetails"].is_null(), "{expression}: {reply}");
         reply["result"]["value"].clone()
     }
@@ -75,7 +78,9 @@ impl Browser {
     pub fn click(&mut self, selector: &str) {
         let element = format!("document.querySelector({selector:?})");
         self.eval(&format!("{element}.scrollIntoView({{ block: 'center' }})"));
-        let at = self.eval(&format!("(box => [box.x + box.width / 2, box.y + box.height / 2])({element}.getBoundingClientRect())"));
+        let at = self.eval(&format!(
+            "(box => [box.x + box.width / 2, box.y + box.height / 2])({element}.getBoundingClientRect())"
+        ));
         for kind in ["mousePressed", "mouseReleased"] {
             let event = json!({ "type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1 });
             self.call("Input.dispatchMouseEvent", event);
@@ -85,7 +90,13 @@ impl Browser {
     /// Keys by their names, such as `a` or `ArrowDown`, with spaces between.
     pub fn press(&mut self, keys: &str) {
         for key in keys.split(' ') {
-            let text = if key == "Enter" { "\r" } else if key.chars().count() == 1 { key } else { "" };
+            let text = if key == "Enter" {
+                "\r"
+            } else if key.chars().count() == 1 {
+                key
+            } else {
+                ""
+            };
             self.eval("0");
             self.call("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": key, "text": text }));
             self.call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": key }));

@@ -34,9 +34,11 @@ fn a_program_cannot_bring_a_hidden_test_onto_its_students_page() {
     let desk = Desk::with_sum("visualizer = 'draw.py'\n");
     desk.write("problems/sum/draw.py", "print('<svg xmlns=\"http://www.w3.org/2000/svg\"/>')\n");
     desk.test("testdata/sum/4", "7771 7772\n", "15543\n");
-    let leak = |how: &str| format!("import sys\na, b = map(int, input().split())\nif a > 999: {how}\nelse: print(a + b)\n");
+    let leak =
+        |how: &str| format!("import sys\na, b = map(int, input().split())\nif a > 999: {how}\nelse: print(a + b)\n");
     let leaks = ["print(a, b)", "sys.exit(str(a))", "raise ValueError(a)", "sys.exit(a % 100)"].map(leak);
-    let students: Vec<_> = ["by-output", "by-stderr", "by-trace", "by-status"].into_iter().zip(leaks.iter().map(String::as_str)).collect();
+    let students: Vec<_> =
+        ["by-output", "by-stderr", "by-trace", "by-status"].into_iter().zip(leaks.iter().map(String::as_str)).collect();
     let desk = graded(&students, desk);
 
     let coach = desk.read("results/report.html");
@@ -112,7 +114,8 @@ fn a_copy_is_shown_side_by_side() {
 #[ignore = "needs chromium"]
 fn hostile_text_stays_text_and_fits_a_phone() {
     let name = "<img src=x onerror=window.hit=1>\"'&amp;";
-    let source = format!("import sys\n# {HOSTILE}\ntext = '''{HOSTILE}'''\nprint(text)\nprint(text * 9, file=sys.stderr)\n");
+    let source =
+        format!("import sys\n# {HOSTILE}\ntext = '''{HOSTILE}'''\nprint(text)\nprint(text * 9, file=sys.stderr)\n");
     let desk = Desk::with_sum("visualizer = 'draw.py'\n");
     desk.test("testdata/sum/sample/1", HOSTILE, "3\n").write("problems/sum/statement.md", format!("$n^2$ {HOSTILE}"));
     let svg = "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9' onload='top.hit=1'><script>top.hit=1</script></svg>";
@@ -123,7 +126,10 @@ fn hostile_text_stays_text_and_fits_a_phone() {
     let phone = json!({ "width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": false });
     browser.call("Emulation.setDeviceMetricsOverride", phone);
     let check = |browser: &mut Browser| {
-        assert_eq!(browser.eval("[window.hit, document.querySelector('[onerror], svg, #view script')]"), json!([null, null]));
+        assert_eq!(
+            browser.eval("[window.hit, document.querySelector('[onerror], svg, #view script')]"),
+            json!([null, null])
+        );
         assert_eq!(browser.eval("document.documentElement.scrollWidth <= innerWidth"), true);
     };
     let check_submission = |browser: &mut Browser| {
