@@ -7,6 +7,7 @@ pub use family::Family;
 pub use lexer::{Kind, Token, tokens};
 
 use crate::content::Source;
+use crate::text;
 use crate::units::Size;
 
 /// A larger file is a table of data, which nobody reads or copies by hand.
@@ -21,12 +22,6 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    pub fn new(name: &str, family: Family, bytes: &[u8]) -> Self {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
-        Self { name: name.to_owned(), family, text }
-    }
-
     /// The program's text files, the entry first. Files that are binary, over [`LARGEST`] or gone are left out.
     pub fn all_of(source: &Source) -> Vec<Self> {
         let language = source.language.as_deref().and_then(Family::named);
@@ -34,7 +29,8 @@ impl SourceFile {
             .filter(|(_, blob)| blob.size() <= LARGEST.0)
             .filter_map(|(name, blob)| {
                 let family = Family::of_file(name).or(language).unwrap_or(Family::Generic);
-                Some(Self::new(name, family, &blob.bytes().ok()?))
+                let text = String::from_utf8_lossy(&text::clean(&blob.bytes().ok()?)).into_owned();
+                Some(Self { name: name.clone(), family, text })
             })
             .filter(|file| !file.text.contains('\0'))
             .collect();

@@ -120,7 +120,7 @@ fn hostile_text_stays_text_and_fits_a_phone() {
     desk.test("testdata/sum/sample/1", HOSTILE, "3\n").write("problems/sum/statement.md", format!("$n^2$ {HOSTILE}"));
     let svg = "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9' onload='top.hit=1'><script>top.hit=1</script></svg>";
     desk.write("problems/sum/draw.py", format!("print({svg:?})\n"));
-    let desk = graded(&[(name, &source), ("s2", "print(0)\n")], desk);
+    let desk = graded(&[(name, &source), ("s2", "print(-1)\n")], desk);
 
     let mut browser = open(&desk, "report.html");
     let phone = json!({ "width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": false });

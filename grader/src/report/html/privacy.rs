@@ -2,9 +2,10 @@
 //!
 //! Every field is named here, so that a new one does not build until somebody has decided on it.
 
+use super::listing::Listing;
 use crate::results::{Diagnosis, Entry, Feedback, ProblemRecord, TestResult, Verdict};
 
-pub fn for_student(entry: &Entry, problem: &ProblemRecord, feedback: Feedback) -> Entry {
+pub fn for_student(entry: &Entry, problem: &ProblemRecord, listings: &[Listing], feedback: Feedback) -> Entry {
     let is_open = |at: usize| {
         let is_sample = problem.tests.get(at).is_some_and(|test| test.sample && test.name == entry.tests[at].name);
         is_sample || feedback == Feedback::Full
@@ -31,7 +32,8 @@ pub fn for_student(entry: &Entry, problem: &ProblemRecord, feedback: Feedback) -
             kind: diagnosis.kind.clone(),
             message: if open { diagnosis.message.clone() } else { String::new() },
             test: diagnosis.test.clone().filter(|_| open),
-            file: diagnosis.file.clone(),
+            // A program can forge a trace that names its input as the file.
+            file: diagnosis.file.clone().filter(|file| open || listings.iter().any(|own| own.file == *file)),
             line: diagnosis.line,
             shared_with: Vec::new(),
         }

@@ -19,9 +19,8 @@ struct Page<'a> {
 
 pub fn page(class: &Class, student: &Student, listings: &[Vec<Listing>]) -> Result<String> {
     let extras = class.extras;
-    let visible: Vec<_> = student
-        .work()
-        .map(|(entry, cell)| (privacy::for_student(entry, cell.problem, extras.feedback), cell))
+    let visible: Vec<_> = (student.work().zip(listings))
+        .map(|((entry, cell), listings)| (privacy::for_student(entry, cell.problem, listings, extras.feedback), cell))
         .collect();
     let sections = visible.iter().zip(listings).map(|((entry, cell), listings)| {
         (*cell, Submission { entry, problem: cell.problem, listings, extras, command: None, for_coach: false })

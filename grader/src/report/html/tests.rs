@@ -51,7 +51,7 @@ fn entry(student: &str) -> Entry {
             kind: "index out of bounds".into(),
             message: "HIDDENdiagnosis".into(),
             test: Some("secret".into()),
-            file: Some("sum.py".into()),
+            file: Some("HIDDENfile".into()),
             line: Some(2),
             shared_with: vec!["classmate".into()],
         }),

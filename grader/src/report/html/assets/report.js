@@ -120,6 +120,9 @@ byId("theme").addEventListener("click", () => {
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
 });
+// Headings can stick to the top of the window only where the table need not scroll sideways.
+const frame = board.parentElement;
+new ResizeObserver(() => frame.classList.toggle("fits", board.offsetWidth <= frame.clientWidth)).observe(frame);
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 // The views come after this script, so that the scoreboard works while a large report is still loading.
