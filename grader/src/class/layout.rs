@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::lms::{self, Attempt, Upload};
 use super::problems::{Problems, single};
 use super::tree::{Found, Node};
-use super::{Class, Search, names};
+use super::{Class, Search, names, piece};
 
 /// Folders in which olympiad systems and coaches keep the students.
 const HOLDERS: &str = "source src players contestants submissions students class thisinh bailam";
@@ -95,6 +95,10 @@ impl<'a> Reader<'a> {
             self.leave_all_but(top, &folders);
             folders.iter().for_each(|folder| self.plain(folder, self.problems.named(folder.title())));
             self.class.layout = "a folder for each problem";
+        } else if programs.is_empty() && self.is_by_group(&folders) {
+            self.leave_all_but(top, &folders);
+            folders.iter().for_each(|folder| self.plain(folder, None));
+            self.class.layout = "a folder for each group, and in it for each student";
         } else {
             self.plain(top, None);
         }
@@ -159,7 +163,9 @@ impl<'a> Reader<'a> {
         let (folders, programs) = (self.folders(folder), self.programs(folder));
         let is_task =
             |task: &&'a Node| is_problem(task.title()) && self.programs(task).iter().any(|stem| is_impersonal(stem));
-        (programs.iter().any(|stem| is_problem(stem)) || folders.iter().any(is_task))
+        let is_lone_main =
+            folders.is_empty() && matches!(&programs[..], [only] if names::is_among(only, "main solution"));
+        (is_lone_main || programs.iter().any(|stem| is_problem(stem)) || folders.iter().any(is_task))
             && programs.iter().all(|stem| is_impersonal(stem))
             && folders.iter().all(|one| is_impersonal(one.title()) || names::is_by_product(&format!("{}/", one.name)))
     }
@@ -167,6 +173,22 @@ impl<'a> Reader<'a> {
     fn is_by_problem(&self, folders: &[&'a Node]) -> bool {
         let is_open = |folder: &Node| folder.children(self.search.cache).is_some();
         folders.iter().all(|folder| self.problems.named(folder.title()).is_some() && is_open(folder))
+    }
+
+    /// Whether each folder holds several students. Unlike one student's versions, they have names that occur once.
+    fn is_by_group(&self, folders: &[&'a Node]) -> bool {
+        let mut titles = BTreeSet::new();
+        let mut is_group = |group: &'a Node| {
+            let members = self.folders(group);
+            let has_own_name =
+                |one: &&Node| self.problems.mentioned(one.title()).is_none() && !names::is_generic(one.title());
+            let stems = || members.iter().flat_map(|one| self.programs(one));
+            let solved = || stems().filter_map(|stem| self.problems.named(&stem)).collect::<Vec<_>>();
+            self.programs(group).is_empty()
+                && members.iter().all(|one| has_own_name(one) && !one.is_zip() && titles.insert(one.title()))
+                && BTreeSet::from_iter(solved()).len() < solved().len()
+        };
+        folders.len() > 1 && folders.iter().all(|group| is_group(group))
     }
 
     fn download(&mut self, folder: &'a Node, (system, read): (&'static str, lms::Reader)) {
@@ -194,7 +216,7 @@ impl<'a> Reader<'a> {
         let stems = programs.iter().map(String::as_str).chain(folders.iter().map(|folder| folder.title()));
         let named: BTreeSet<_> = stems.filter_map(|stem| Some(self.problems.split(stem)?.1)).collect();
         let given = problem.or(self.problems.only());
-        let names_tell = problem.is_none() && (given.is_none() || named.len() > 1);
+        let names_tell = problem.is_none() && (given.is_none() || named.iter().any(|id| Some(*id) != given));
 
         for entry in self.children(top) {
             let repaired = names::repair(&entry.name, self.search.languages);
@@ -202,7 +224,9 @@ impl<'a> Reader<'a> {
             let stem = if is_source { names::stem(&repaired) } else { entry.title() };
             let told = self.problems.split(stem).filter(|_| names_tell);
             let is_program = match entry.found() {
-                Some(Found::File(path)) => is_source || super::program::is_executable(path),
+                Some(Found::File(path)) => {
+                    is_source || names::is_in_another_language(&entry.name) || piece::is_executable(path)
+                }
                 Some(Found::Lost(_)) => is_source,
                 _ => false,
             };
@@ -248,5 +272,9 @@ impl<'a> Reader<'a> {
 
 /// `s01.sh` is `s01`, but `first.last` keeps its dot.
 fn without_program_extension(name: &str) -> &str {
-    if names::is_among(&names::extension(name), "sh bash pl rb awk out bin exe elf") { names::stem(name) } else { name }
+    if names::is_among(&names::extension(name), "sh bash awk out bin exe elf") || names::is_in_another_language(name) {
+        names::stem(name)
+    } else {
+        name
+    }
 }

@@ -1,8 +1,9 @@
 //! Finds who submitted what.
 //!
 //! `tree` lists the files, `layout` or `pattern` says whose they are, `place` says which problem each is for,
-//! and `program` gathers the files that one program needs.
+//! `choose` picks one for each problem, and `program` gathers the other files that it needs.
 
+mod choose;
 mod guess;
 mod layout;
 mod lms;
@@ -10,7 +11,9 @@ mod names;
 mod outline;
 mod pattern;
 pub mod people;
+mod piece;
 mod place;
+mod placed;
 mod problems;
 mod program;
 mod roster;
@@ -107,12 +110,12 @@ pub fn find(path: &Path, search: &Search) -> Result<Class> {
     };
 
     let placer = Placer::new(search, &problems, &works);
-    let mut placed: Vec<_> = works.par_iter().map(|(id, work)| placer.place(id, work)).collect();
+    let placed: Vec<_> = works.par_iter().map(|(id, work)| placer.place(id, work)).collect();
     let mut graded: BTreeSet<_> = placed.iter().flat_map(|one| one.student.submissions.keys().cloned()).collect();
     if search.chosen || search.problems.len() == 1 {
         graded.extend(search.problems.iter().cloned());
     }
-    for mut one in placed.drain(..) {
+    for mut one in placed {
         one.doubt_what_is_sealed(&graded);
         class.students.push(one.student);
         class.unplaced.extend(one.unplaced);

@@ -69,6 +69,11 @@ pub fn is_aside(path: &str) -> bool {
     path.split(|letter: char| !letter.is_alphabetic()).any(|word| is_among(word, WORDS))
 }
 
+/// A source, though perhaps in no language that the grader has been told of.
+pub fn is_in_another_language(path: &str) -> bool {
+    is_among(&extension(path), "kt cs fs vb rb hs swift scala php ts lua nim jl ml pl zig dart ipynb")
+}
+
 /// A name that anybody might give to any program, or to its folder.
 pub fn is_generic(name: &str) -> bool {
     is_among(name, "main solution sol program source src code app index a") || is_aside(name)

@@ -4,6 +4,18 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Search, names};
 
+/// What ties a file to a problem, the surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tie {
+    Name,
+    Folder,
+    Word,
+    /// There is just one problem.
+    Default,
+    /// Its name says that it only tries out the solution.
+    Aside,
+}
+
 pub struct Problems<'a> {
     /// The problems that are graded and those that are not, each with the words of its id.
     all: Vec<(&'a str, Vec<String>)>,

@@ -26,16 +26,16 @@ pub struct Roster {
 impl Roster {
     pub fn read(path: &Path) -> Result<Self> {
         let mut rows = Table::read(path)?.rows;
-        rows.retain(|row| !row.is_blank() && !row.cell(0).starts_with("# ") && row.cell(0) != "Points Possible");
-        let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let is_remark = |row: &Row| ["# ", "```", "Points Possible"].iter().any(|start| row.cell(0).starts_with(start));
+        rows.retain(|row| !row.is_blank() && !is_remark(row));
         let is_heading = |row: &Row| [IDS, NAMES, LAST_NAMES].iter().any(|headings| row.column(headings).is_some());
         let heading = match rows.iter().take(10).position(is_heading) {
             Some(at) => rows.drain(..=at).next_back(),
             None => {
                 // A title fills one cell, and a heading in another language lacks the digits that every id has.
-                let title = rows.iter().take(10).position(|row| filled(row) > 1).unwrap_or(0);
+                let title = rows.iter().take(10).position(|row| row.filled() > 1).unwrap_or(0);
                 let has_digit = |row: &Row| row.cells.iter().any(|cell| cell.contains(char::is_numeric));
-                let is_wide = rows[title..].iter().all(|row| filled(row) > 1);
+                let is_wide = rows[title..].iter().all(|row| row.filled() > 1);
                 rows.drain(..if is_wide { title } else { 0 });
                 (rows.len() > 1 && !has_digit(&rows[0]) && rows[1..].iter().all(has_digit)).then(|| rows.remove(0))
             }

@@ -254,6 +254,28 @@ fn wrappers_are_looked_through_and_a_lone_student_is_not() {
 }
 
 #[test]
+fn groups_of_students_are_told_from_versions() {
+    let lab = Lab::of(&["7a/s1/chess.c", "7a/s2/chess.c", "7b/s3/chess.c", "7b/s4/chess.c"]);
+    check(lab, &["s1 chess chess.c", "s2 chess chess.c", "s3 chess chess.c", "s4 chess chess.c"]);
+    check(Lab::of(&["a/v1/chess.c", "a/v2/chess.c", "b/v1/chess.c", "b/v2/chess.c"]), &["a chess JE", "b chess JE"]);
+}
+
+#[test]
+fn helpers_and_copies_give_way_and_an_unknown_language_is_not_missing() {
+    let lab = Lab::new(&[
+        ("a/test_chess.py", "1"),
+        ("a/main.cpp", "#include \"u.h\""),
+        ("a/u (1).h", "old"),
+        ("a/u.h", "new"),
+        ("b/chess.kt", ""),
+    ]);
+    check(lab.problems("chess"), &["a chess main.cpp u.h", "b chess chess.kt", "? a/test_chess.py", "? a/u (1).h"]);
+    let lab = Lab::of(&["a_chess.c", "b.c"]).problems("camelot");
+    check(Lab { others: vec!["chess".into()], ..lab }, &["a", "b camelot b.c"]);
+    assert_eq!(lines(&Lab::of(&["s1/main.c"]).problems("chess").find_in("s1")), ["s1 chess main.c"]);
+}
+
+#[test]
 fn moodle_in_every_form() {
     let lab = Lab::of(&[
         "d.zip/Student A_11_assignsubmission_file/chess.cpp",

@@ -99,6 +99,15 @@ fn late_work_joins_its_class_and_outlasts_a_regrade() {
 }
 
 #[test]
+fn work_sent_to_mend_a_damaged_zip_outlasts_a_regrade() {
+    let desk = graded();
+    desk.write("7a/c/work.zip", "damaged").grader("grade 7a").exits(2);
+    desk.write("again/c/sum.py", SUM_PY).grader("grade again").exits(0).says("JE  →  100 AC");
+    desk.grader("grade 7a").exits(2);
+    assert_eq!(scores(&desk, "results"), format!("{GRADED}c,,100,100,\n"));
+}
+
+#[test]
 fn another_class_with_the_same_ids_is_set_apart_and_comes_back() {
     let desk = graded();
     desk.write("7b/a/sum.py", "print(1)").write("7b/b/sum.py", "print(2)");

@@ -6,6 +6,7 @@ use std::fmt;
 use super::ledger::{self, Ledger, Work};
 use super::relation::Relation;
 use crate::class;
+use crate::content::Digest;
 use crate::results::{Entry, ProblemRecord, Results, TestRecord, TestResult, Verdict};
 use crate::units::{count, decimal};
 
@@ -59,92 +60,140 @@ impl Merged {
     }
 }
 
+/// A result with what the ledger has on it.
+type Judged = (Entry, Work);
+
 pub fn merge(earlier: Results, mut old: Ledger, run: &Results, mut new: Ledger, relation: Relation) -> Merged {
-    let mut problems: Vec<_> =
-        earlier.problems.iter().map(|problem| run.problem(&problem.id).unwrap_or(problem).clone()).collect();
-    problems.extend(run.problems.iter().filter(|problem| earlier.problem(&problem.id).is_none()).cloned());
     let students = students(&earlier, run, &old, relation);
-    let Results { problems: old_problems, results: old_entries, .. } = earlier;
-    let mut old_entries: HashMap<_, _> =
-        old_entries.into_iter().map(|entry| ((entry.student.clone(), entry.problem.clone()), entry)).collect();
-    let new_entries: HashMap<_, _> =
-        run.results.iter().map(|entry| ((&entry.student, &entry.problem), entry)).collect();
+    let latest = |problem: &ProblemRecord| run.problem(&problem.id).unwrap_or(problem).clone();
+    let added = run.problems.iter().filter(|problem| earlier.problem(&problem.id).is_none());
+    let problems: Vec<_> = earlier.problems.iter().chain(added).map(latest).collect();
+    let column = |problem| Column {
+        problem,
+        terms: ledger::terms(problem),
+        was: earlier.problems.iter().find(|old| old.id == problem.id),
+        is_redone: relation == Relation::Regrade && run.problem(&problem.id).is_some(),
+    };
+    let columns: Vec<_> = problems.iter().map(column).collect();
+    let by_key = |entry: Entry| ((entry.student.clone(), entry.problem.clone()), entry);
+    let mut old_entries: HashMap<_, _> = earlier.results.into_iter().map(by_key).collect();
+    let mut new_entries: HashMap<_, _> = run.results.iter().cloned().map(by_key).collect();
 
     let ledger = Ledger { origin: old.origin.clone(), ..Ledger::default() };
-    let mut merged = Merged::fresh(&Results::new(Vec::new(), Vec::new()), ledger);
-    let (mut kept, mut stale) = (0, BTreeMap::<_, BTreeSet<_>>::new());
-    let terms: Vec<_> = problems.iter().map(ledger::terms).collect();
-    for (student, name) in &students {
-        let first = merged.results.results.len();
-        for (problem, terms) in problems.iter().zip(&terms) {
-            let before = old_entries.remove(&(student.clone(), problem.id.clone())).zip(old.take(student, &problem.id));
-            let now = new_entries
-                .get(&(student, &problem.id))
-                .map(|entry| (*entry).clone())
-                .zip(new.take(student, &problem.id));
-            let was = before.as_ref().map_or(Mark::default(), |(entry, _)| Mark::of(entry));
-            let is_judged = run.problem(&problem.id).is_some();
-            let old_problem = old_problems.iter().find(|old| old.id == problem.id);
-            let stays = before.as_ref().is_some_and(|before| match &now {
-                Some(now) => outlasts(before, now, relation, &mut merged.warnings),
-                None => relation != Relation::Regrade || !is_judged || before.1.origin != new.origin,
-            });
-            let (mut entry, work) = match (before, now) {
-                (Some((entry, work)), _) if stays => {
-                    kept += 1;
-                    if work.terms != *terms {
-                        stale.entry(work.origin.clone()).or_default().insert(&problem.id);
-                    }
-                    let is_realigned =
-                        old_problem.is_none_or(|old| old.tests != problem.tests || old.groups != problem.groups);
-                    merged.loses |= is_realigned && work.terms != *terms;
-                    (if is_realigned { realigned(entry, old_problem, problem) } else { entry }, Some(work))
-                }
-                (before, Some((entry, mut work))) => {
-                    if let Some((_, before)) = before {
-                        merged.loses |= was.0.is_some() && (was != Mark::of(&entry) || before.source != work.source);
-                        work.replaces = before.replaces;
-                        work.replaces.extend(
-                            before.source.filter(|_| before.origin != work.origin && relation != Relation::Regrade),
-                        );
-                        work.replaces.retain(|source| Some(*source) != work.source);
-                    }
-                    (entry, Some(work))
-                }
-                (_, None) => {
-                    merged.loses |= was.0.is_some();
-                    let (student, max_score) = (student.clone(), problem.max_score);
-                    (Entry { student, problem: problem.id.clone(), max_score, ..Entry::default() }, None)
-                }
-            };
-            entry.name.clone_from(name);
-            if was != Mark::of(&entry) && old_problem.is_some() {
-                let (student, name, problem) = (student.clone(), name.clone(), problem.id.clone());
-                merged.changes.push(Change { student, name, problem, before: was, after: Mark::of(&entry) });
-            }
-            if let Some(work) = work {
-                merged.ledger.work.entry(student.clone()).or_default().insert(problem.id.clone(), work);
-            }
-            merged.results.results.push(entry);
-        }
-        let is_listed = old.absent.contains(student) || new.absent.contains(student);
-        if !merged.ledger.work.contains_key(student) && !is_listed {
-            merged.results.results.truncate(first);
+    let merged = Merged::fresh(&Results::new(problems.clone(), Vec::new()), ledger);
+    let mut merger = Merger { merged, relation, origin: new.origin.clone(), kept: 0, stale: BTreeSet::new() };
+    for (student, name) in students {
+        let mut cell = |column: &Column| {
+            let key = (student.clone(), column.problem.id.clone());
+            let before = old_entries.remove(&key).zip(old.take(&key.0, &key.1));
+            let now = new_entries.remove(&key).zip(new.take(&key.0, &key.1));
+            let (student, problem) = key;
+            let blank =
+                Entry { student, name: name.clone(), problem, max_score: column.problem.max_score, ..Entry::default() };
+            merger.cell(column, blank, before, now)
+        };
+        let row: Vec<_> = columns.iter().map(&mut cell).collect();
+        let is_listed = old.absent.contains(&student) || new.absent.contains(&student);
+        if is_listed || row.iter().any(|entry| entry.verdict != Verdict::Missing) {
+            merger.merged.results.results.extend(row);
         }
     }
 
+    let Merger { mut merged, kept, stale, .. } = merger;
     merged
         .notes
         .extend((kept > 0).then(|| format!("the reports also hold {} from earlier runs", count(kept, "result"))));
-    for (origin, problems) in stale {
-        let problems = problems.into_iter().cloned().collect::<Vec<_>>().join(", ");
-        merged.warnings.push(format!("{origin} was judged on other tests or limits of {problems}; grade it again"));
-    }
-    old.problems.extend(new.problems);
-    old.pictures.extend(new.pictures);
-    (merged.ledger.problems, merged.ledger.pictures, merged.results.problems) = (old.problems, old.pictures, problems);
+    merged.warnings.extend(stale);
+    merged.ledger.problems = old.problems.into_iter().chain(new.problems).collect();
+    merged.ledger.pictures = old.pictures.into_iter().chain(new.pictures).collect();
     merged.ledger.count_absentees(&merged.results);
     merged
+}
+
+/// One problem of the merged results.
+struct Column<'a> {
+    problem: &'a ProblemRecord,
+    terms: Digest,
+    was: Option<&'a ProblemRecord>,
+    /// The whole class was searched for it again.
+    is_redone: bool,
+}
+
+struct Merger {
+    merged: Merged,
+    relation: Relation,
+    /// The run's.
+    origin: String,
+    kept: usize,
+    stale: BTreeSet<String>,
+}
+
+impl Merger {
+    /// The entry that stands for one student and problem: the earlier one, this run's, or else `blank`.
+    fn cell(&mut self, column: &Column, blank: Entry, before: Option<Judged>, now: Option<Judged>) -> Entry {
+        let was = before.as_ref().map_or(Mark::default(), |(entry, _)| Mark::of(entry));
+        let (student, name, problem) = (blank.student.clone(), blank.name.clone(), blank.problem.clone());
+        let stands = match (before, now) {
+            (Some(before), Some(now)) if self.outlasts(&before, &now) => Some(self.keep(before, column)),
+            (Some(before), Some(now)) => Some(self.replace(before, now)),
+            (Some(before), None) if !column.is_redone || before.1.origin != self.origin => {
+                Some(self.keep(before, column))
+            }
+            (_, now) => now,
+        };
+        let entry = stands.map_or(blank, |(entry, work)| {
+            self.merged.ledger.work.entry(student.clone()).or_default().insert(problem.clone(), work);
+            Entry { name: name.clone(), ..entry }
+        });
+        if was != Mark::of(&entry) && column.was.is_some() {
+            self.merged.loses |= was.0.is_some();
+            self.merged.changes.push(Change { student, name, problem, before: was, after: Mark::of(&entry) });
+        }
+        entry
+    }
+
+    /// Whether an earlier result stands although this run has one too.
+    fn outlasts(&mut self, (entry, work): &Judged, now: &Judged) -> bool {
+        let (whose, mark) = (format!("{}, {}", entry.student, entry.problem), Mark::of(entry));
+        let is_superseded = match now.1.source {
+            Some(source) => work.replaces.contains(&source),
+            // What was sent to mend a damaged archive.
+            None => work.origin != now.1.origin && entry.score.is_some() && self.relation == Relation::Regrade,
+        };
+        let warning = if now.1.source == work.source && now.0.verdict == Verdict::JudgeError && entry.score.is_some() {
+            format!("{whose}: the judge failed this time, so the reports keep the earlier {mark} of the same source")
+        } else if is_superseded && self.relation != Relation::Added {
+            format!("{whose}: the reports keep {mark} of the later work in {}; --add replaces it", work.origin)
+        } else {
+            return false;
+        };
+        self.merged.warnings.push(warning);
+        true
+    }
+
+    fn keep(&mut self, (entry, work): Judged, Column { problem, terms, was, .. }: &Column) -> Judged {
+        self.kept += 1;
+        if work.terms != *terms {
+            self.stale.insert(format!(
+                "{} was judged on other tests or limits of {}; grade it again",
+                work.origin, problem.id
+            ));
+        }
+        if was.is_some_and(|was| was.tests == problem.tests && was.groups == problem.groups) {
+            return (entry, work);
+        }
+        self.merged.loses |= work.terms != *terms;
+        (realigned(entry, *was, problem), work)
+    }
+
+    fn replace(&mut self, (earlier, before): Judged, (entry, mut work): Judged) -> Judged {
+        self.merged.loses |= earlier.score.is_some() && before.source != work.source;
+        let is_from_elsewhere = before.origin != work.origin && self.relation != Relation::Regrade;
+        work.replaces = before.replaces;
+        work.replaces.extend(before.source.filter(|_| is_from_elsewhere));
+        work.replaces.retain(|source| Some(*source) != work.source);
+        (entry, work)
+    }
 }
 
 /// Everybody with their name, in order. An earlier absentee who is now here under a download's number is left out.
@@ -162,27 +211,6 @@ fn students(earlier: &Results, run: &Results, old: &Ledger, relation: Relation) 
     let mut students: Vec<_> = students.into_iter().collect();
     students.sort_by(|a, b| class::order((&a.0, a.1.as_deref()), (&b.0, b.1.as_deref())));
     students
-}
-
-/// Whether an earlier result stands although this run has one too.
-fn outlasts(
-    (entry, work): &(Entry, Work),
-    now: &(Entry, Work),
-    relation: Relation,
-    warnings: &mut Vec<String>,
-) -> bool {
-    let (whose, mark) = (format!("{}, {}", entry.student, entry.problem), Mark::of(entry));
-    let warning = match now.1.source {
-        source if source == work.source && now.0.verdict == Verdict::JudgeError && entry.score.is_some() => {
-            format!("{whose}: the judge failed this time, so the reports keep the earlier {mark} of the same source")
-        }
-        Some(source) if work.replaces.contains(&source) && relation != Relation::Added => {
-            format!("{whose}: the reports keep {mark} of the later work in {}; --add replaces it", work.origin)
-        }
-        _ => return false,
-    };
-    warnings.push(warning);
-    true
 }
 
 /// An entry with its tests in the order of the problem as it is now, which is how every report reads them.

@@ -105,7 +105,10 @@ impl Folder {
             if !shelf.is_empty() {
                 let place = self.new_place(&shelf.label())?;
                 shelf.move_to(&place, &mut saved.notes)?;
-                saved.notes.push(format!("the results of another class or homework are now in {}", place.display()));
+                saved.notes.push(format!(
+                    "this run does not continue the earlier results, which are now in {}",
+                    place.display()
+                ));
             }
             if let Some(base) = base {
                 saved.notes.push(format!("took up this class's results from {}", base.path.display()));

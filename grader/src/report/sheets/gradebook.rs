@@ -135,10 +135,13 @@ fn place(file: &str, row: &Row, who: &str) -> String {
 /// Numbers from two sources may be equal by chance; then the names have nothing in common.
 fn is_namesake(person: &Person, row: &Row, standing: &Standing) -> bool {
     let Some(name) = standing.name.filter(|_| standing.id.parse::<u64>().is_ok()) else { return true };
-    let name = people::unaccented(&words(name).concat());
+    // A roster may have given the name in another script, but the download's own is in the files' names.
+    let files = standing.work.iter().flatten().filter_map(|entry| entry.file.as_deref());
+    let downloaded = files.flat_map(|file| file.split('/')).filter_map(|part| Some(part.split_once(standing.id)?.0));
+    let name = people::unaccented(&downloaded.chain([name]).flat_map(words).collect::<String>());
     let known = words(&format!("{} {}", row.cell(0), person.names[0]));
     let shared = known.iter().filter(|word| word.chars().count() > 1 && name.contains(&people::unaccented(word)));
-    shared.count() > 0 || name == words(&person.names[0]).concat()
+    shared.count() > 0 || name.ends_with(&words(&person.names[0]).concat())
 }
 
 fn targets(columns: &[Column], wanted: Option<&str>, problems: &[String]) -> Result<BTreeMap<usize, Vec<String>>> {

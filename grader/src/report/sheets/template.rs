@@ -2,8 +2,6 @@
 //!
 //! Headings are in the teacher's language, so the shape of the cells decides.
 
-use std::ops::Range;
-
 use anyhow::{Context, Result, bail};
 
 use crate::class::people::Person;
@@ -14,12 +12,12 @@ pub struct Template {
     /// Indices into the table's rows.
     pub students: Vec<usize>,
     pub columns: Vec<Column>,
-    /// The columns that say who a row is, beside the first.
-    details: Range<usize>,
+    /// The columns that say who a row is, beside its id and its name.
+    details: Vec<usize>,
 }
 
 enum System {
-    Moodle,
+    Moodle { id: usize, name: usize },
     Canvas { id: usize },
 }
 
@@ -37,38 +35,44 @@ impl Template {
         let canvas = headings().find_map(|at| Self::canvas(table, at));
         canvas.map(Ok).or_else(|| Self::moodle(table)).context(
             "it is neither Moodle's grading worksheet (the assignment's \"Download grading worksheet\") \
-             nor Canvas's gradebook export",
+             nor Canvas's gradebook export, with its columns in their order",
         )?
     }
 
     /// The first column is `Participant 657755`. The grade comes right before the maximum, which every row repeats.
     fn moodle(table: &Table) -> Option<Result<Self>> {
-        let is_student =
-            |row: &Row| participant(row.cell(0)).is_some() && (1..row.cells.len()).any(|at| !row.cell(at).is_empty());
+        let find = |heading| table.rows.iter().take(20).find_map(|row| row.column(heading));
+        let (id, name) = (find("identifier").unwrap_or(0), find("fullname").unwrap_or(1));
+        let is_student = |row: &Row| participant(row.cell(id)).is_some() && row.filled() > 1;
         let students: Vec<_> = (0..table.rows.len()).filter(|at| is_student(&table.rows[*at])).collect();
-        let heading = table.rows[..*students.first()?].iter().rfind(|row| !row.is_blank())?;
-        let cells = |column| students.iter().map(move |at| table.rows[*at].cell(column));
-        let maximum = |column| cells(column).next().unwrap_or_default();
-        let is_maximum = |column: &usize| {
-            number(maximum(*column))
-                .is_some_and(|most| most > 0.0 && cells(*column).all(|cell| number(cell) == Some(most)))
+        let heading = table.rows[..*students.first()?].iter().rfind(|row| row.filled() > 2)?;
+        let rows = || students.iter().map(|at| &table.rows[*at]);
+        let maximum = |column| table.rows[students[0]].cell(column);
+        let odd_row = |column| {
+            rows().find(|row| {
+                number(row.cell(column)).is_none_or(|most| most <= 0.0 || Some(most) != number(maximum(column)))
+            })
         };
-        let is_grade = |column| cells(column).all(|cell| matches!(cell, "" | "-") || number(cell).is_some());
-        let named = heading.column("grade").zip(heading.column("maximumgrade")).filter(|(_, most)| is_maximum(most));
-        let shaped = || (3..heading.cells.len()).rfind(|column| is_maximum(column) && is_grade(column - 1));
-        let found =
-            named.or_else(|| shaped().filter(|_| heading.column("scale").is_none()).map(|most| (most - 1, most)));
-        let template = found.map(|(index, most)| Self {
-            system: System::Moodle,
-            columns: vec![Column { index, title: heading.cell(index).into(), maximum: maximum(most).into() }],
-            details: 1..index,
-            students: students.clone(),
-        });
-        Some(
-            template.context(
-                "no column holds one maximum grade for all rows; in Moodle, set the grade's type to \"Point\"",
-            ),
-        )
+        let is_grade =
+            |column| rows().all(|row| matches!(row.cell(column), "" | "-") || number(row.cell(column)).is_some());
+        let shaped = || (3..heading.cells.len()).rfind(|column| odd_row(*column).is_none() && is_grade(column - 1));
+        let template = || {
+            let found = find("grade").zip(find("maximumgrade"));
+            let found = found.or_else(|| shaped().filter(|_| find("scale").is_none()).map(|most| (most - 1, most)));
+            let (index, most) =
+                found.context("no column holds the maximum grade; in Moodle, set the grade's type to \"Point\"")?;
+            if let Some(row) = odd_row(most) {
+                bail!("line {}: {:?} is not the maximum grade; download it again", row.line, row.cell(most));
+            }
+            let named = ["emailaddress", "idnumber", "username", "group"].into_iter().filter_map(find);
+            Ok(Self {
+                system: System::Moodle { id, name },
+                columns: vec![Column { index, title: heading.cell(index).into(), maximum: maximum(most).into() }],
+                details: if id == 0 { (2..index).collect() } else { named.collect() },
+                students: students.clone(),
+            })
+        };
+        Some(template())
     }
 
     /// Assignments are `Title (98765)`. Their maximums are in a row without an id, above the students.
@@ -86,7 +90,7 @@ impl Template {
             heading.column("id").or_else(|| (1..first).find(|column| below().any(|(_, row)| has_id(row, *column))))?;
         let is_points =
             |row: &&Row| row.cell(id).is_empty() && assignments.iter().any(|at| number(row.cell(*at)).is_some());
-        let points = below().map(|(_, row)| row).find(is_points);
+        let points = below().map(|(_, row)| row).filter(is_points).min_by_key(|row| row.cell(0) != "Points Possible");
         let column = |index: &usize| Column {
             index: *index,
             title: heading.cell(*index).into(),
@@ -97,13 +101,13 @@ impl Template {
             students: below().filter(|(_, row)| has_id(row, id)).map(|(at, _)| at).collect(),
             columns: assignments.iter().map(column).collect(),
             // The last before the assignments is the section.
-            details: id + 1..first.saturating_sub(1),
+            details: (id + 1..first - 1).collect(),
         })
     }
 
     pub fn person<'a>(&self, row: &'a Row) -> Person<'a> {
         let (id, name) = match self.system {
-            System::Moodle => (participant(row.cell(0)).unwrap_or_default(), row.cell(1).to_owned()),
+            System::Moodle { id, name } => (participant(row.cell(id)).unwrap_or_default(), row.cell(name).to_owned()),
             System::Canvas { id } => (row.cell(id), (0..id).map(|at| row.cell(at)).collect::<Vec<_>>().join(" ")),
         };
         let is_id = |cell: &&str| !cell.is_empty() && !cell.contains(' ');
@@ -112,11 +116,11 @@ impl Template {
 
     /// The cells that may name the team of a row's student.
     pub fn teams<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
-        self.details(row).skip(1).take(if matches!(self.system, System::Moodle) { usize::MAX } else { 0 })
+        self.details(row).filter(|_| matches!(self.system, System::Moodle { .. }))
     }
 
-    fn details<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.details.clone().map(|column| row.cell(column))
+    fn details<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
+        self.details.iter().map(|column| row.cell(*column))
     }
 }
 

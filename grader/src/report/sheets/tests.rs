@@ -101,6 +101,15 @@ fn rows_are_matched_by_team_login_or_name_and_never_by_a_chance_number() {
 }
 
 #[test]
+fn columns_may_be_moved_and_a_roster_may_have_renamed_the_student() {
+    let sheet =
+        |grade: &str| format!("Maximum Grade,Grade,Full name,Identifier\n200,{grade},Student A,Participant 11\n");
+    let mut results = results(&[("11=Ученик Б", ["7", "-"])]);
+    results.results[0].file = Some("Student A_11_assignsubmission_file/camelot.c".into());
+    assert_eq!(fill(&sheet(""), None, &results, false).unwrap().0, sheet("7"));
+}
+
+#[test]
 fn a_canvas_export_is_filled_in_the_right_column() {
     let sheet = |titles: &str, grades: &str| {
         format!(
