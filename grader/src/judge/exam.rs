@@ -11,7 +11,7 @@ use super::standing::Places;
 use super::{Case, Event, Job, Judge, Pool, Task};
 use crate::content::{Blob, Source};
 use crate::language::Languages;
-use crate::problem::{Code, Group, Kind, Member, Problem, Recipe, Scoring, Test, TimeRule, seed_from};
+use crate::problem::{Code, Group, Kind, Member, Problem, Recipe, Scoring, Solution, Test, TimeRule, seed_from};
 use crate::results::{GroupRecord, ProblemRecord, TestRecord, Verdict};
 use crate::sandbox;
 use crate::units::{Size, count, decimal, round, show_time};
@@ -124,12 +124,18 @@ impl Judge {
         let mut task = self.task(problem, false)?;
         task.rules.limits.time = TRIAL_TIME;
         let task = Arc::new(task);
-        let sources = problem
-            .solutions
-            .iter()
-            .filter(|solution| solution.sets_time_limit)
-            .flat_map(|solution| self.dress(problem, &solution.source));
-        let judged = self.execute(&sources.map(|source| Job { source, task: task.clone() }).collect::<Vec<_>>())?;
+        let job = |solution: &Solution| {
+            let task = match solution.timed_tests.as_slice() {
+                _ if solution.sets_time_limit => task.clone(),
+                [] => return None,
+                tests => {
+                    let cases = tests.iter().map(|&test| task.cases[test].clone()).collect();
+                    Arc::new(Task { rules: task.rules.clone(), cases, groups: Vec::new(), skip: false })
+                }
+            };
+            Some(Job { source: self.dress(problem, &solution.source).ok()?, task })
+        };
+        let judged = self.execute(&problem.solutions.iter().filter_map(job).collect::<Vec<_>>())?;
         let outcomes = judged.iter().flat_map(|judged| &judged.outcomes).flatten();
         let finished = outcomes.filter(|outcome| !matches!(outcome.verdict, Verdict::TimeLimit | Verdict::JudgeError));
         let steps = |slowest: Duration| slowest.mul_f64(rule.factor).div_duration_f64(rule.step).ceil().max(1.0);

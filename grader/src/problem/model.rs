@@ -119,6 +119,8 @@ pub struct Solution {
     pub source: Source,
     pub expectations: Vec<Expectation>,
     pub sets_time_limit: bool,
+    /// Otherwise, the tests on which alone it does.
+    pub timed_tests: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -126,6 +128,8 @@ pub enum Expectation {
     /// The submission's verdict is one of these.
     Verdict(Vec<Verdict>),
     Score(RangeInclusive<f64>),
+    /// The score in the group of this name.
+    GroupScore(String, RangeInclusive<f64>),
     /// The score is below the maximum.
     NotFullScore,
     /// Each of these tests gets one of these verdicts.

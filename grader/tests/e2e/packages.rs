@@ -96,13 +96,33 @@ fn kattis_2025() -> Desk {
     .test("sum/data/secret/c/1", "5 2\n", "7\n")
     .write("sum/submissions/accepted/right.py", SUM_PY)
     .write("sum/submissions/wrong_answer/unsigned.py", UNSIGNED)
-    .write("sum/submissions/submissions.yaml", "'*/unsigned.{py,cpp}':\n  score: 15\n  secret/c:\n    permitted: [AC]");
+    .write(
+        "sum/submissions/submissions.yaml",
+        "'*/unsigned.{py,cpp}':\n  score: 15\n  secret/c:\n    permitted: [AC]\n  secret/a:\n    score: [10, 20]",
+    );
     desk
 }
 
 #[test]
 fn kattis_2025_has_build_scripts_constants_and_required_groups() {
     assert_eq!(outcome(&kattis_2025().judge("mine.py", UNSIGNED, "--problem sum")), ("AC WA WA SKIPPED".into(), 15.0));
+}
+
+#[test]
+fn kattis_2025_may_state_a_groups_score_and_time_a_solution_on_some_tests() {
+    let desk = kattis_2025();
+    desk.write("sum/submissions/submissions.yaml", "wrong_answer:\n  secret/a:\n    score: 30");
+    desk.grader("check sum").exits(1).says("expected 30 points in secret/a, but it gets 15");
+
+    let desk = Desk::new();
+    let slow = "import time\nseconds = float(input())\nwhile time.process_time() < seconds: pass";
+    desk.write("p/problem.yaml", "problem_format_version: 2025-09\nlimits: { time_resolution: 0.5 }")
+        .write("p/submissions/slow/slow.py", slow)
+        .write("p/submissions/submissions.yaml", "slow:\n  sample:\n    use_for_time_limit: lower")
+        .test("p/data/sample/1", "0.55", "")
+        .test("p/data/secret/1", "5", "");
+    let results = desk.write("quick.py", "").grader("run quick.py --problem p --format json").exits(0).json();
+    assert_eq!(results["problems"][0]["time_limit_ms"], 1500.0);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Holds a solution to what its author says of it.
 
+use std::ops::RangeInclusive;
+
 use crate::problem::Expectation;
 use crate::results::{Entry, TestResult, Verdict};
 use crate::units::decimal;
@@ -21,9 +23,13 @@ pub fn unmet<'a>(expectation: &Expectation, entry: &'a Entry) -> Option<(String,
     match expectation {
         Expectation::Verdict(verdicts) => (!verdicts.contains(&entry.verdict))
             .then(|| (format!("expected {}, but it gets {}", either(verdicts), overall()), entry.first_failure())),
-        Expectation::Score(range) => (score < range.start() - SLACK || score > range.end() + SLACK).then(|| {
-            let (low, high) = (decimal(*range.start(), 6), decimal(*range.end(), 6));
-            let expected = if low == high { low } else { format!("{low} to {high}") };
+        Expectation::GroupScore(name, range) => {
+            let score = entry.groups.iter().find(|group| group.name == *name).map_or(0.0, |group| group.score);
+            missed(range, score).map(|expected| {
+                (format!("expected {expected} points in {name}, but it gets {}", decimal(score, 2)), None)
+            })
+        }
+        Expectation::Score(range) => missed(range, score).map(|expected| {
             let shown = entry.first_failure().filter(|_| score < *range.start());
             let cause = shown.map(|test| format!(", with {}", on_test(test))).unwrap_or_default();
             (format!("expected {expected} points, but it gets {}{cause}", decimal(score, 2)), shown)
@@ -44,6 +50,14 @@ pub fn unmet<'a>(expectation: &Expectation, entry: &'a Entry) -> Option<(String,
         Expectation::Message { tests, text } => (!among(tests).iter().any(|test| test.message.contains(text)))
             .then(|| (format!("expected the checker to say {text:?} on {}", scope(tests)), None)),
     }
+}
+
+/// The range in words, if the score lies outside it.
+fn missed(range: &RangeInclusive<f64>, score: f64) -> Option<String> {
+    (score < range.start() - SLACK || score > range.end() + SLACK).then(|| {
+        let (low, high) = (decimal(*range.start(), 6), decimal(*range.end(), 6));
+        if low == high { low } else { format!("{low} to {high}") }
+    })
 }
 
 fn on_test(test: &TestResult) -> String {

@@ -154,8 +154,10 @@ impl Subject<'_> {
         for (test, inspected) in self.problem.tests.iter().zip(inspected) {
             let Some(identity) = inspected.identity else { continue };
             let first: &Test = firsts.entry(identity).or_insert(test);
-            // A link is how some formats put one test in several groups.
-            if first.name != test.name && real(test).is_none_or(|file| Some(file) != real(first)) {
+            // A link, or in other judges' packages a copy, is how a test is put in several groups.
+            let is_shared =
+                self.problem.testdata.is_none() && self.problem.groups.len() > 2 && first.group != test.group;
+            if first.name != test.name && !is_shared && real(test).is_none_or(|file| Some(file) != real(first)) {
                 let message = format!("it has the same input as {}", first.name);
                 findings.push(self.about(Level::Warning, Topic::Duplicate, test, &test.input, &message));
             }

@@ -43,7 +43,7 @@ impl Package<'_> {
     }
 
     pub fn solution(&self, name: &str, source: Source, expectations: Vec<Expectation>) -> Solution {
-        Solution { file: self.shown(name), source, expectations, sets_time_limit: false }
+        Solution { file: self.shown(name), source, expectations, sets_time_limit: false, timed_tests: Vec::new() }
     }
 }
 

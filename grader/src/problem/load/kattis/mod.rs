@@ -17,7 +17,7 @@ use self::metadata::Metadata;
 pub use self::metadata::{DOMJUDGE_MARKER, MARKER};
 use super::package::Package;
 use super::yaml;
-use crate::problem::{Group, Problem, Scoring};
+use crate::problem::{Group, Problem, Scoring, Solution};
 use crate::units::Size;
 
 struct Loader<'a> {
@@ -46,7 +46,8 @@ pub fn load(package: &Package) -> Result<Problem> {
     loader.require_generated_tests(&problem)?;
     problem.groups = loader.groups(&data, &mut problem)?;
     loader.read_submissions(&mut problem)?;
-    if metadata.limits.time.is_none() && problem.solutions.iter().any(|solution| solution.sets_time_limit) {
+    let is_timed = |solution: &Solution| solution.sets_time_limit || !solution.timed_tests.is_empty();
+    if metadata.limits.time.is_none() && problem.solutions.iter().any(is_timed) {
         problem.derived_time = Some(metadata.time_rule);
         problem.defaults.time = false;
     }

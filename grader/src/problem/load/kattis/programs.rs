@@ -78,17 +78,23 @@ impl Loader<'_> {
 
     /// The paths of a folder's files and folders.
     pub fn programs_in(&self, folder: &str) -> Result<Vec<String>> {
-        let is_prose = |name: &str| name.to_lowercase().starts_with("readme");
+        let is_other = |name: &str| name.to_lowercase().starts_with("readme") || name.ends_with(".disabled");
         Ok(self
             .package
             .list(folder)?
             .into_iter()
-            .filter(|name| !is_prose(name))
+            .filter(|name| !is_other(name))
             .map(|name| format!("{folder}/{name}"))
             .collect())
     }
 
     fn program(&self, name: &str) -> Result<Program> {
+        let is_grammar = name.ends_with(".ctd") || name.ends_with(".viva");
+        ensure!(
+            !is_grammar,
+            "{} is a checktestdata or VIVA script, which is not supported",
+            self.package.shown(name).display()
+        );
         let mut source = self.fill_constants(self.package.source(name, &[])?);
         if source.entry.is_none() && ["build", "run"].iter().any(|script| source.files.contains_key(*script)) {
             source.language = Some(SCRIPTS.to_owned());

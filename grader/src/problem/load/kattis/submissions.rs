@@ -1,6 +1,7 @@
 //! The jury's submissions, and what their folders, submissions.yaml and DOMjudge's comments demand of them.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail};
 use globset::{GlobBuilder, GlobMatcher};
@@ -11,7 +12,7 @@ use super::{GENERATORS, Loader};
 use crate::content::Source;
 use crate::problem::load::jury::{or_note, tagged};
 use crate::problem::load::yaml::{self, words};
-use crate::problem::{Expectation, Problem, Solution};
+use crate::problem::{Expectation, Group, Problem, Solution};
 use crate::results::Verdict::{
     self, Accepted, CompileError, MemoryLimit, OutputLimit, Partial, RuntimeError, TimeLimit, WrongAnswer,
 };
@@ -104,7 +105,7 @@ impl Loader<'_> {
         let every_test: Vec<usize> = (0..problem.tests.len()).collect();
         solution.sets_time_limit |= demand(demands, &every_test, &mut solution.expectations)?;
         if let Some(score) = demands.get("score") {
-            solution.expectations.push(score_range(&words(score))?);
+            solution.expectations.push(Expectation::Score(score_range(&words(score))?));
         }
         for (glob, demands) in demands.iter().filter(|(key, _)| !KEYS.contains(&key.as_str())) {
             let Value::Object(demands) = demands else {
@@ -117,9 +118,17 @@ impl Loader<'_> {
                 problem.notes.push(format!("{FILE}: `{glob}` matches no test"));
                 continue;
             }
-            demand(demands, &tests, &mut solution.expectations)?;
-            if demands.contains_key("score") {
-                problem.notes.push(format!("{FILE}: the score of `{glob}` is not checked"));
+            if demand(demands, &tests, &mut solution.expectations)? {
+                solution.timed_tests.extend(tests);
+            }
+            if let Some(score) = demands.get("score") {
+                let range = score_range(&words(score))?;
+                let groups = problem.groups.iter().filter(|group| pattern.matches(&group.name));
+                let in_group = |group: &Group| Expectation::GroupScore(group.name.clone(), range.clone());
+                match glob.as_str() {
+                    "secret" => solution.expectations.push(Expectation::Score(range)),
+                    _ => solution.expectations.extend(groups.map(in_group)),
+                }
             }
         }
         Ok(())
@@ -153,7 +162,7 @@ fn heed_comments(solution: &mut Solution) -> Result<()> {
         solution.expectations = vec![Expectation::Verdict(listed)];
     }
     if let Some(score) = tagged(&solution.source, "@EXPECTED_SCORE@:").first() {
-        solution.expectations.push(score_range(std::slice::from_ref(score))?);
+        solution.expectations.push(Expectation::Score(score_range(std::slice::from_ref(score))?));
     }
     Ok(())
 }
@@ -175,10 +184,10 @@ fn verdicts(words: &[impl AsRef<str>]) -> Result<Vec<Verdict>> {
     Ok(verdicts)
 }
 
-fn score_range(words: &[String]) -> Result<Expectation> {
+fn score_range(words: &[String]) -> Result<RangeInclusive<f64>> {
     match words.iter().map(|word| word.parse()).collect::<Result<Vec<f64>, _>>().as_deref() {
-        Ok(&[score]) => Ok(Expectation::Score(score..=score)),
-        Ok(&[low, high]) => Ok(Expectation::Score(low..=high)),
+        Ok(&[score]) => Ok(score..=score),
+        Ok(&[low, high]) => Ok(low..=high),
         _ => bail!("a score is a number or two, not `{}`", words.join(" ")),
     }
 }

@@ -47,7 +47,13 @@ impl Loader<'_> {
             }
             let path = format!("solutions/{}", name.get_ref());
             let (file, source) = (self.package.shown(&path), self.source(&path, name)?);
-            problem.solutions.push(Solution { file, source, expectations, sets_time_limit: false });
+            problem.solutions.push(Solution {
+                file,
+                source,
+                expectations,
+                sets_time_limit: false,
+                timed_tests: Vec::new(),
+            });
         }
 
         let programs = [&problem.reference, &problem.generator].into_iter().flatten();
