@@ -24,7 +24,8 @@ pub struct Placer<'a> {
 impl<'a> Placer<'a> {
     pub fn new(search: &'a Search, problems: &'a Problems, works: &BTreeMap<String, Work>) -> Self {
         let mut counts = BTreeMap::<String, usize>::new();
-        for work in works.values().filter(|_| problems.only().is_some()) {
+        let may_be_others = problems.only().is_some() && search.chosen && search.others.is_empty();
+        for work in works.values().filter(|_| may_be_others) {
             let sources = work.items.iter().filter(|item| search.languages.of_file(&item.own).is_some());
             let stems: BTreeSet<_> = sources.map(|item| names::stem(&item.own).to_lowercase()).collect();
             if stems.len() > 1 && stems.iter().any(|stem| problems.named(stem) == problems.only()) {

@@ -91,6 +91,14 @@ fn damage_and_ambiguity_cost_only_their_student() {
 }
 
 #[test]
+fn the_only_problem_takes_a_name_that_a_classmate_gave_to_a_module() {
+    let desk = Desk::with_sum("");
+    desk.write("class/a/sum.py", "import add").write("class/a/add.py", SUM_PY).write("class/b/add.py", SUM_PY);
+    let ran = desk.grader("grade class --format json").exits(0).says("b/add.py was taken for sum");
+    assert_eq!(marks(&ran), ["a AC", "b AC"]);
+}
+
+#[test]
 fn a_dry_run_shows_the_matches_and_writes_nothing() {
     let desk = Desk::with_sum("");
     desk.write("class/a/sum.py", SUM_PY).write("class/a/essay\x1b[2J.pdf", "").write("class/a/.DS_Store", "");

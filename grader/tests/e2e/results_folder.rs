@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use walkdir::WalkDir;
 
 use crate::classes::ZERO_PY;
-use crate::support::{Desk, SUM_PY};
+use crate::support::{Desk, Ran, SUM_PY};
 
 /// The class `7a`, graded: `a` is right and `b` is wrong.
 fn graded() -> Desk {
@@ -172,6 +172,19 @@ fn the_folder_is_checked_first_and_is_never_a_student() {
         desk.grader(&format!("grade 7a --out {out}")).exits(0);
         assert_eq!(scores(&desk, out), GRADED);
     }
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_earlier_results_whole() {
+    let desk = graded();
+    desk.write("7a/b/sum.py", SUM_PY).grader("grade 7a --out elsewhere").exits(0);
+    let report = desk.read("results/report.html");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -f 16; exec \"$0\" grade 7a", env!("CARGO_BIN_EXE_grader")]);
+    let output = limited.current_dir(&desk.root).env("GRADER_CACHE_DIR", &desk.cache).output().unwrap();
+    Ran::from(output).exits(2).says("cannot write results/").says("2 students: 2 AC");
+    assert_eq!((scores(&desk, "results"), desk.read("results/report.html")), (GRADED.into(), report));
+    desk.grader("grade 7a").exits(0).says("1 result changed");
 }
 
 #[test]

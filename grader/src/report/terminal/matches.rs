@@ -12,6 +12,9 @@ pub fn matches(class: &Class, problems: &[String]) -> String {
     let mut rows = vec![["student", "problem", "file"].map(|title| Cell::left(title).styled(STRONG)).into()];
     for student in &class.students {
         let mut who = label(&student.id, student.name.as_deref());
+        if problems.is_empty() {
+            rows.push(vec![Cell::left(&who)]);
+        }
         for problem in problems {
             let mut row =
                 |problem: &str, cell| rows.push(vec![Cell::left(&std::mem::take(&mut who)), Cell::left(problem), cell]);
