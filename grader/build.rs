@@ -1,21 +1,44 @@
 //! Names this build by its sources, so that one build never trusts what another has cached.
+//! Also lists the starter workspace, for the binary to embed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     hash_folder(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rustc-env=GRADER_BUILD={:016x}", hasher.finish());
+
+    let mut entries = String::new();
+    list_starter(Path::new("starter"), &mut entries)?;
+    println!("cargo::rerun-if-changed=starter");
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("starter.rs"), format!("&[{entries}]"))
+}
+
+fn list_starter(folder: &Path, entries: &mut String) -> io::Result<()> {
+    for path in sorted(folder)? {
+        let name = path.strip_prefix("starter").unwrap_or(&path);
+        if path.file_name().is_some_and(|name| name == "__pycache__" || name.as_encoded_bytes().starts_with(b".")) {
+            continue;
+        } else if path.is_dir() {
+            list_starter(&path, entries)?;
+        } else {
+            *entries += &format!("({name:?}, include_bytes!({:?})),", path.canonicalize()?);
+        }
+    }
     Ok(())
 }
 
-fn hash_folder(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+fn sorted(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
-    for path in paths {
+    Ok(paths)
+}
+
+fn hash_folder(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    for path in sorted(folder)? {
         if path.is_dir() {
             hash_folder(&path, hasher)?;
         } else {

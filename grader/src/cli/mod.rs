@@ -6,11 +6,14 @@ mod class;
 mod context;
 mod diff;
 mod doctor;
+mod generate;
 mod grade;
+mod list;
 mod manual;
 mod options;
 mod run;
 mod similar;
+mod starter;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -45,8 +48,12 @@ enum Command {
     Run(run::Args),
     Grade(grade::Args),
     Check(check::Args),
+    Gen(generate::Args),
     Diff(diff::Args),
     Similar(similar::Args),
+    Init(starter::Init),
+    New(starter::New),
+    List(list::Args),
     Doctor(doctor::Args),
     Cache(cache::Args),
     Completions(manual::Completions),
@@ -82,8 +89,12 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Run(args) => args.run(),
         Command::Grade(args) => args.run(),
         Command::Check(args) => args.run(),
+        Command::Gen(args) => args.run(),
         Command::Diff(args) => args.run(),
         Command::Similar(args) => args.run(),
+        Command::Init(args) => args.run(),
+        Command::New(args) => args.run(),
+        Command::List(args) => args.run(),
         Command::Doctor(args) => args.run(),
         Command::Cache(args) => args.run(),
         Command::Completions(args) => args.run(),

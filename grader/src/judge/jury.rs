@@ -164,7 +164,7 @@ impl Judge {
     /// The reference's answer. Where a checker or an interactor decides and no reference can write one, it is empty.
     pub fn answer(&self, problem: &Problem, input: &Blob, setup: &Setup) -> Result<Blob> {
         let rules = &problem.rules;
-        let is_dialogue = matches!(rules.kind, Kind::Interactive(_)) || rules.passes.is_some_and(|passes| passes > 1);
+        let is_dialogue = rules.is_dialogue();
         match (self.reference(problem)?, &rules.kind) {
             (Some(reference), Kind::Interactive(interactor)) if !rules.checkers.is_empty() => {
                 let interactor = self.tool(&interactor.program)?;

@@ -47,6 +47,13 @@ impl Rules {
     }
 }
 
+impl Rules {
+    /// Whether a program's output depends on what the jury says to it, so that no stored text can stand for it.
+    pub fn is_dialogue(&self) -> bool {
+        matches!(self.kind, Kind::Interactive(_)) || self.passes.is_some_and(|passes| passes > 1)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     /// User plus system time.

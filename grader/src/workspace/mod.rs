@@ -27,6 +27,8 @@ pub struct Workspace {
     pub root: Option<PathBuf>,
     pub settings: Settings,
     pub languages: Languages,
+    /// See [`Surroundings::unfinished`].
+    pub unfinished: bool,
 }
 
 impl Workspace {
@@ -38,10 +40,11 @@ impl Workspace {
                 root: None,
                 settings: Settings::default(),
                 languages: Languages::new(&BTreeMap::new())?,
+                unfinished: false,
             });
         };
         let (settings, languages) = settings::read(root)?;
-        Ok(Self { root: Some(root.to_owned()), settings, languages })
+        Ok(Self { root: Some(root.to_owned()), settings, languages, unfinished: false })
     }
 
     /// In natural order.
@@ -129,12 +132,12 @@ impl Workspace {
         let (mut settings, _) = settings::read(root)?;
         settings.include.retain(|folder| folder.starts_with(root));
         settings.include.extend_from_slice(&self.settings.include);
-        Ok(Self { root: Some(root.to_owned()), settings, languages: self.languages.clone() })
+        Ok(Self { root: Some(root.to_owned()), settings, ..self.clone() })
     }
 
     fn surroundings<'a>(&'a self, home: Option<Home<'a>>, cache: &'a Cache) -> Surroundings<'a> {
         let Settings { limits, include, .. } = &self.settings;
-        Surroundings { limits: *limits, include, languages: &self.languages, cache, home }
+        Surroundings { limits: *limits, include, languages: &self.languages, cache, home, unfinished: self.unfinished }
     }
 
     fn unknown(&self, name: &str) -> Result<String> {

@@ -1,13 +1,16 @@
 //! Tests of the real binary, with real compilers and the real sandbox.
 
 mod browser;
+mod check;
 mod checkers;
 mod classes;
+mod generate;
 mod interaction;
 mod packages;
 mod pages;
 mod results_folder;
 mod run;
 mod similar;
+mod starter;
 mod support;
 mod tasks;

@@ -1,5 +1,6 @@
 //! A scratch folder to run the grader in.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -65,6 +66,13 @@ impl Desk {
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         let path = self.path(path);
         fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    }
+
+    /// Every file's bytes, by its path.
+    pub fn snapshot(&self) -> BTreeMap<String, Vec<u8>> {
+        let paths = walkdir::WalkDir::new(&self.root).into_iter().map(|entry| entry.unwrap().into_path());
+        let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
+        paths.filter(|path| path.is_file()).map(|path| (name(&path), fs::read(path).unwrap())).collect()
     }
 
     /// The grader with these arguments, split as a shell would.

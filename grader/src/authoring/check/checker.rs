@@ -17,7 +17,7 @@ const WRONG_OUTPUTS: [(&str, &[u8]); 2] = [("an empty output", b""), ("garbage",
 impl Subject<'_> {
     /// `is_solved` says that one of the jury's solutions passes every test.
     pub fn try_checker(self, task: &Task, is_solved: bool) -> Result<Vec<Finding>> {
-        let Some(checker) = self.problem.rules.checkers.first().filter(|_| !self.is_dialogue()) else {
+        let Some(checker) = self.problem.rules.checkers.first().filter(|_| !self.problem.rules.is_dialogue()) else {
             return Ok(Vec::new());
         };
         let examiner = self.judge.examiner(&task.rules)?;
@@ -41,7 +41,7 @@ impl Subject<'_> {
             Some(self.about(level, Topic::Checker, test, &test.answer, message.trim_end()))
         };
         let tests = self.problem.tests.par_iter().zip(&task.cases);
-        let answered = tests.filter(|(test, case)| test.answer.is_some() || case.answer.size() > 0);
+        let answered = tests.filter(|(_, case)| self.problem.reference.is_some() || case.answer.size() > 0);
         let mut findings: Vec<_> = answered.filter_map(own_answer).collect();
 
         // Where the right output is blank, so may be anybody's.

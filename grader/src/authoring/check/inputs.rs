@@ -2,17 +2,19 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::checkup::{Finding, Level, Topic};
 use super::programs::Broken;
 use super::subject::Subject;
 use crate::authoring::fingerprint::fingerprint;
+use crate::authoring::shelf::Shelf;
 use crate::content::{Blob, Digest};
 use crate::judge::Event;
-use crate::problem::{Problem, Test, load};
+use crate::problem::{Problem, Recipe, Test, load};
 
 /// What is known of a problem once its inputs have been looked at.
 #[derive(Default)]
@@ -33,7 +35,7 @@ struct Inspected {
 
 impl Subject<'_> {
     pub fn groundwork(self) -> Groundwork {
-        let mut findings = self.loose_ends();
+        let mut findings = [self.loose_ends(), self.leftovers()].concat();
         if self.problem.tests.is_empty() {
             let message = "it has no tests; add NAME.in and NAME.ans files, or a recipe";
             findings.push(Level::Failure.of(Topic::Problem, &self.problem.origin, message));
@@ -96,25 +98,25 @@ impl Subject<'_> {
             found.findings.push(self.about(Level::Failure, kind, test, file, message));
         };
         match (&test.input, &test.answer) {
-            _ if !self.is_writable() || self.is_dialogue() => {}
+            _ if !self.is_writable() || self.problem.rules.is_dialogue() => {}
             (Some(_), None) => fail(Topic::Files, &test.input, "it has no partner; `grader gen` writes its answer"),
             (None, Some(_)) => fail(Topic::Files, &test.answer, "it has no partner; `grader gen` writes its input"),
             _ => {}
         }
 
-        let recipe = self.live_recipe(test).filter(|recipe| !broken.contains(&recipe.generator.label));
-        let made = recipe
-            .map(|recipe| judge.generate(recipe))
-            .and_then(|made| made.inspect_err(|error| fail(Topic::Recipe, &test.input, &format!("{error:#}"))).ok());
         let stored = test.input.as_deref().map(|path| judge.cache().read(path)).transpose()?;
-        let Some(input) = stored.as_ref().or(made.as_ref()) else { return Ok(()) };
-        let print = |data: &Blob| fingerprint(judge.cache(), &problem.rules, data);
-        let input_print = print(input)?;
-        if let Some(made) = made.as_ref().filter(|made| *made != input)
-            && print(made)? != input_print
-        {
-            let cure = "`grader gen` writes it anew; if it was edited on purpose, rename it";
-            fail(Topic::Recipe, &test.input, &format!("its recipe no longer gives these bytes; {cure}"));
+        let recipe = self.live_recipe(test).filter(|recipe| !broken.contains(&recipe.generator.label));
+        let input = &match (&stored, recipe.filter(|_| stored.is_none()).map(|recipe| judge.generate(recipe))) {
+            (Some(stored), _) => stored.clone(),
+            (None, Some(Ok(made))) => made,
+            (None, failure) => {
+                failure.and_then(Result::err).inspect(|error| fail(Topic::Recipe, &None, &format!("{error:#}")));
+                return Ok(());
+            }
+        };
+        let input_print = fingerprint(judge.cache(), &problem.rules, input)?;
+        if let Some(Err(error)) = recipe.filter(|_| stored.is_some()).map(|recipe| self.retrace(recipe, input_print)) {
+            fail(Topic::Recipe, &test.input, &format!("{error:#}"));
         }
 
         let mut is_valid = true;
@@ -141,11 +143,45 @@ impl Subject<'_> {
         match answer {
             // An interactor may take its secret from the answer.
             Ok(answer) => {
-                found.identity = Some(Digest::of(&(input_print, &test.setup, self.is_dialogue().then_some(answer))));
+                found.identity =
+                    Some(Digest::of(&(input_print, &test.setup, self.problem.rules.is_dialogue().then_some(answer))));
             }
             Err(error) => fail(Topic::Answer, &test.answer, &format!("{error:#}")),
         }
         Ok(())
+    }
+
+    /// Makes sure that a recipe gives the stored input.
+    ///
+    /// It does not take the cache's copy, which `gen` stored: that would hide a generator that ignores its seed.
+    fn retrace(self, recipe: &Recipe, stored: Digest) -> Result<()> {
+        let (generator, cache) = (self.judge.tool(&recipe.generator)?, self.judge.cache());
+        let key = (generator.build.key, &generator.args, &recipe.file, self.problem.rules.binary, stored);
+        if cache.get::<()>("retraced", &key).is_none() {
+            let made = self.judge.produce(&generator, &Blob::empty(), recipe.file.as_deref())?;
+            ensure!(
+                fingerprint(cache, &self.problem.rules, &made)? == stored,
+                "its recipe no longer gives these bytes\n\
+                 Run `grader gen`, or rename a test that was edited on purpose. If it still differs, {} depends on \
+                 more than its seed.",
+                generator.label
+            );
+            cache.put("retraced", &key, &());
+        }
+        Ok(())
+    }
+
+    /// Tests that `gen` wrote for a recipe that is gone, and that still count.
+    fn leftovers(self) -> Vec<Finding> {
+        let leftovers = self.is_writable().then(|| Shelf::open(self.problem, self.judge.cache())?.leftovers());
+        let warn = |file: &Path, message: &str| Level::Warning.of(Topic::Recipe, file, message);
+        match leftovers.unwrap_or(Ok(Vec::new())) {
+            Ok(files) => {
+                let inputs = files.iter().filter(|(_, file)| file.path.extension().is_some_and(|it| it == "in"));
+                inputs.map(|(_, file)| warn(&file.path, "its recipe is gone; `grader gen` removes it")).collect()
+            }
+            Err(error) => vec![warn(&self.problem.origin, &format!("{error:#}"))],
+        }
     }
 
     fn duplicates(self, inspected: &[Inspected]) -> Vec<Finding> {

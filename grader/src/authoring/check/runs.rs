@@ -125,7 +125,7 @@ impl<'a> Subject<'a> {
         }
         let is_over = |outcome: &Outcome| {
             matches!(outcome.verdict, Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit)
-                && !self.is_dialogue()
+                && !self.problem.rules.is_dialogue()
         };
         // One that fails even with the jury's limits may take a minute to do so, and once is enough.
         let is_hopeless = AtomicBool::new(false);
@@ -144,7 +144,7 @@ impl<'a> Subject<'a> {
             let (test, evidence) = (&self.problem.tests[index], outcome.evidence.unwrap_or_default());
             let (place, message) = match outcome.verdict {
                 Verdict::Accepted => return Some(None),
-                Verdict::WrongAnswer if self.is_dialogue() => (&test.input, "the reference gets WA"),
+                Verdict::WrongAnswer if self.problem.rules.is_dialogue() => (&test.input, "the reference gets WA"),
                 Verdict::WrongAnswer if test.answer.is_none() => (&test.input, "the reference disagrees with itself"),
                 Verdict::WrongAnswer => (&test.answer, "the stored answer disagrees with the reference's output"),
                 _ => (&test.input, "the reference fails on this test"),

@@ -29,7 +29,9 @@ struct Example {
 impl Subject<'_> {
     pub fn compare_examples(self, task: &Task) -> Result<Vec<Finding>> {
         let is_markdown = |path: &&std::path::Path| path.extension().is_some_and(|extension| extension == "md");
-        let Some(path) = self.problem.statement.as_deref().filter(is_markdown).filter(|_| !self.is_dialogue()) else {
+        let Some(path) =
+            self.problem.statement.as_deref().filter(is_markdown).filter(|_| !self.problem.rules.is_dialogue())
+        else {
             return Ok(Vec::new());
         };
         let examiner = self.judge.examiner(&task.rules)?;
@@ -107,6 +109,7 @@ fn examples(markdown: &str) -> Vec<Example> {
             _ => {}
         }
     }
+    examples.retain(|example| !example.input.text.is_empty());
     examples
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkup::{Finding, Level, Topic};
 use crate::judge::Judge;
-use crate::problem::{Kind, Problem, Test};
+use crate::problem::{Problem, Test};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -16,12 +16,6 @@ impl Subject<'_> {
     /// Whether `grader gen` can write its tests, and so is the cure for what they lack.
     pub fn is_writable(self) -> bool {
         self.problem.testdata.is_some()
-    }
-
-    /// Whether a program's output depends on what the jury says to it, so that no stored text can stand for it.
-    pub fn is_dialogue(self) -> bool {
-        let rules = &self.problem.rules;
-        matches!(rules.kind, Kind::Interactive(_)) || rules.passes.is_some_and(|passes| passes > 1)
     }
 
     /// A finding about one of a test's files, or about the test where it has no such file that the user could open.

@@ -34,6 +34,8 @@ pub struct Surroundings<'a> {
     /// Zips are unpacked into it.
     pub cache: &'a Cache,
     pub home: Option<Home<'a>>,
+    /// A group may be empty and a test may be in none, as `gen` is about to put that right.
+    pub unfinished: bool,
 }
 
 /// The workspace in whose problems/ a problem lies.

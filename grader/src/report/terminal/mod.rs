@@ -1,5 +1,6 @@
 //! Text for a terminal. Everything here is styled, and made safe to show; the stream drops unwanted styles.
 
+mod authoring;
 mod doctor;
 mod failure;
 mod matches;
@@ -12,6 +13,7 @@ pub mod table;
 
 use std::io::Write;
 
+pub use self::authoring::{catalogue, generated};
 pub use self::doctor::{Finding, Health, findings};
 pub use self::failure::{block, counterexample, diff, difference, transcript};
 pub use self::matches::{changes, matches};

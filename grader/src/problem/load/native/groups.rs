@@ -74,7 +74,7 @@ impl Loader<'_> {
         members.extend((0..tests.len()).filter(|&test| lies_in(&tests[test].name, &name)));
         members.sort_unstable();
         members.dedup();
-        if members.is_empty() && !tests.is_empty() {
+        if members.is_empty() && !tests.is_empty() && !self.package.surroundings.unfinished {
             let folder = problem.testdata.as_ref().map_or_else(|| self.package.shown(&name), |tests| tests.join(&name));
             let cure = format!("put some in {}, or give it a [[generate]] recipe", folder.display());
             bail!(self.file.mistake(&keys.name, format!("the group `{name}` has no tests; {cure}")));
@@ -117,7 +117,7 @@ impl Loader<'_> {
             }
         }
         for (test, home) in problem.tests.iter_mut().zip(homes) {
-            let Some(home) = home else {
+            let Some(home) = home.or(self.package.surroundings.unfinished.then_some("")) else {
                 let cure = "move it to a group's folder, declare its group, or `exclude` it";
                 bail!(
                     self.file

@@ -1,0 +1,46 @@
+//! A workspace's problems at a glance.
+
+use serde::Serialize;
+
+use crate::problem::Problem;
+use crate::text::natural_order;
+use crate::units::round;
+
+/// Other difficulties, such as ratings, come after these in natural order.
+const DIFFICULTIES: [&str; 8] = ["trivial", "easy", "medium", "hard", "bronze", "silver", "gold", "platinum"];
+
+#[derive(Debug, Serialize)]
+pub struct Listed {
+    pub id: String,
+    pub title: String,
+    pub topics: Vec<String>,
+    pub difficulty: Option<String>,
+    pub tests: usize,
+    pub time_limit_ms: Option<f64>,
+    pub memory_limit_kib: u64,
+    pub format: &'static str,
+}
+
+/// The problems that have this topic and this difficulty, by their first topic and then from easy to hard.
+pub fn catalogue(problems: Vec<Problem>, topic: Option<&str>, difficulty: Option<&str>) -> Vec<Listed> {
+    let has = |wanted: Option<&str>, own: &[String]| {
+        wanted.is_none_or(|wanted| own.iter().any(|own| own.to_lowercase() == wanted.to_lowercase()))
+    };
+    let chosen = problems.into_iter().filter(|it| has(topic, &it.topics) && has(difficulty, it.difficulty.as_slice()));
+    let mut listed: Vec<Listed> = chosen.map(listed).collect();
+    let difficulty = |listed: &Listed| listed.difficulty.as_deref().unwrap_or_default().to_lowercase();
+    listed.sort_by(|a, b| natural_order(&difficulty(a), &difficulty(b)));
+    listed.sort_by_cached_key(|listed| {
+        let rank = DIFFICULTIES.iter().position(|known| *known == difficulty(listed)).unwrap_or(DIFFICULTIES.len());
+        let topic = listed.topics.first().map(|topic| topic.to_lowercase());
+        (topic.is_none(), topic, listed.difficulty.is_none(), rank)
+    });
+    listed
+}
+
+fn listed(problem: Problem) -> Listed {
+    let Problem { id, title, topics, difficulty, tests, rules, format, derived_time, .. } = problem;
+    let time_limit_ms = derived_time.is_none().then(|| round(rules.limits.time.as_secs_f64() * 1e3, 3));
+    let memory_limit_kib = rules.limits.memory.0 >> 10;
+    Listed { id, title, topics, difficulty, tests: tests.len(), time_limit_ms, memory_limit_kib, format }
+}

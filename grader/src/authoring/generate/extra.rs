@@ -1,0 +1,91 @@
+//! New tests beyond the recipes'. Their inputs count as a person's own, so that no later `gen` removes them.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
+
+use super::plan::{Planner, Wanted};
+use crate::authoring::store::free_names;
+use crate::content::{Blob, Digest};
+use crate::judge::Event;
+use crate::problem::{Recipe, Test, seed_from};
+
+const STEM: &str = "extra";
+/// After so many vain attempts in a row, beyond one for each known test, the generator has nothing new.
+const PATIENCE: usize = 200;
+/// A round tries at least so many inputs. It must not follow the number of cores, or the tests would.
+const SMALLEST_ROUND: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Extra {
+    pub count: usize,
+    pub seed: u64,
+    /// The default is the last that is worth points.
+    pub group: Option<String>,
+    /// The default is a spread of the largest sizes that suit the group.
+    pub size: Option<u32>,
+}
+
+impl Planner<'_> {
+    /// The files of new tests, none with an input among `known`.
+    pub fn extra(&self, extra: &Extra, group: &str, known: HashSet<Digest>) -> Result<Vec<Wanted>> {
+        let inputs = self.new_inputs(extra, group, known)?;
+        let named: Vec<_> = free_names(self.shelf.problem, group, STEM)?.zip(inputs).collect();
+        let files = |(name, input): (String, Blob)| {
+            let test = Test { name, ..Test::default() };
+            let answer = self.first_answer(&test, &input).with_context(|| format!("test {}", test.name))?;
+            let input = Wanted { is_claimed: false, ..self.wanted(format!("{}.in", test.name), input, None)? };
+            self.judge.emit(Event::Steps(1));
+            Ok(std::iter::once(input).chain(answer))
+        };
+        Ok(named.into_par_iter().map(files).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn new_inputs(&self, extra: &Extra, group: &str, mut known: HashSet<Digest>) -> Result<Vec<Blob>> {
+        let problem = self.shelf.problem;
+        let generator = problem.generator.as_ref().context("--count needs a `generator`, and this problem has none")?;
+        let member = Test { group: group.to_owned(), ..Test::default() };
+        // The generator knows nothing of groups, so an input that one of them refuses need not be its fault.
+        let mut arguments = problem.validators.iter().flat_map(|validator| &validator.program.args);
+        let may_not_suit = problem.declares_groups && arguments.any(|argument| argument.contains("{group}"));
+
+        let (mut inputs, mut tried, mut in_vain, mut ceiling) = (Vec::new(), 0, 0, 100u32);
+        while inputs.len() < extra.count {
+            let attempt = |number: usize| {
+                let seed = seed_from(&[&problem.id, group, STEM, &extra.seed.to_string(), &number.to_string()]);
+                let size = extra.size.unwrap_or(ceiling - seed as u32 % ceiling.div_ceil(2));
+                let input =
+                    self.judge.generate(&Recipe { generator: generator.seeded(&[], seed, size), file: None })?;
+                let complaint = self.judge.validate(problem, &member, &input)?;
+                let complaint = complaint.map(|complaint| format!("with seed {seed} and size {size}\n{complaint}"));
+                anyhow::Ok((self.shelf.print(&input)?, input, complaint))
+            };
+            let round = (extra.count - inputs.len()).max(SMALLEST_ROUND);
+            let attempts: Vec<_> = (tried..tried + round).into_par_iter().map(attempt).collect::<Result<_>>()?;
+            let mut complaints = Vec::new();
+            for (print, input, complaint) in attempts {
+                in_vain += 1;
+                match complaint {
+                    _ if inputs.len() == extra.count => break,
+                    Some(complaint) if may_not_suit => complaints.push(complaint),
+                    Some(complaint) => bail!("the generator's input is invalid {complaint}"),
+                    None if known.insert(print) => (_, in_vain) = (inputs.push(input), 0),
+                    None => {}
+                }
+            }
+            tried += round;
+            if complaints.len() * 2 > round {
+                ceiling = (ceiling * 3 / 4).max(1);
+            }
+            if inputs.len() < extra.count && in_vain > PATIENCE + known.len() {
+                let found = format!("only {} of {} new inputs were found, so none is added", inputs.len(), extra.count);
+                match complaints.first() {
+                    Some(complaint) => bail!("{found}: the others are invalid for the group {group}, as {complaint}"),
+                    None => bail!("{found}: {} repeats itself; does it use its seed?", generator.label),
+                }
+            }
+        }
+        Ok(inputs)
+    }
+}

@@ -1,0 +1,134 @@
+//! Writes the recipes' tests and the reference's answers, and removes what it wrote that is no longer called for.
+//!
+//! Everything is made in the cache first, so that the test folder is changed in one short step.
+
+mod apply;
+mod extra;
+mod plan;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+pub use self::extra::Extra;
+use self::plan::Planner;
+use super::shelf::Shelf;
+use super::store::target_group;
+use crate::files::familiar;
+use crate::judge::{Event, Judge};
+use crate::problem::{Problem, Test};
+
+/// After so many tests have failed, the rest are not tried.
+const MOST_FAULTS: usize = 10;
+
+#[derive(Debug, Default)]
+pub struct Generated {
+    /// How many tests the problem has now.
+    pub tests: usize,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+    /// What could not be written, and why.
+    pub faults: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Change {
+    pub action: Action,
+    pub path: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Added,
+    Updated,
+    Removed,
+}
+
+/// With `force`, recipes and the reference overrule what a person wrote. After an error, at most whole files differ.
+pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&Extra>, force: bool) -> Result<Generated> {
+    let mut shelf = Shelf::open(problem, judge.cache())?;
+    let group = target_group(problem, extra.and_then(|extra| extra.group.as_deref()))?;
+    let mut leftovers = shelf.leftovers()?;
+    let left: HashSet<&str> = leftovers.iter().map(|(name, _)| name.as_str()).collect();
+    let tests: Vec<&Test> = problem.tests.iter().filter(|test| !left.contains(test.name.as_str())).collect();
+    ensure!(
+        !tests.is_empty() || !left.is_empty() || extra.is_some(),
+        "there is nothing to write: it needs a [[generate]] recipe, or inputs and a `reference`"
+    );
+    let mut generated = Generated { tests: tests.len(), ..Generated::default() };
+    if let [line, ..] = shelf.manifest.damaged[..] {
+        let (path, effect) = (familiar(&shelf.manifest.path), "a file that it named may now count as a person's own");
+        generated.warnings.push(format!("{}:{line}: this line is damaged; {effect}", path.display()));
+    }
+
+    judge.threads.install(|| {
+        judge.emit(Event::Stage("generating", tests.len() + extra.map_or(0, |extra| extra.count)));
+        let planned = plan_all(&Planner { judge, shelf: &shelf, force }, &tests, extra, &group, &mut generated);
+        judge.emit(Event::Done);
+        // What is left over may be all that there is, until its replacement can be made.
+        if !generated.faults.is_empty() {
+            generated.tests = problem.tests.len();
+            leftovers.clear();
+        }
+        generated.changes = apply::apply(&mut shelf, &planned?, &leftovers)?;
+        anyhow::Ok(())
+    })?;
+    let strays = problem.strays.iter().filter(|stray| stray.exists());
+    let cure = if problem.reference.is_none() { "; with a `reference`, inputs get their answers" } else { "" };
+    generated
+        .warnings
+        .extend(strays.take(MOST_FAULTS).map(|it| format!("{} belongs to no test{cure}", familiar(it).display())));
+    Ok(generated)
+}
+
+fn plan_all(
+    planner: &Planner,
+    tests: &[&Test],
+    extra: Option<&Extra>,
+    group: &str,
+    generated: &mut Generated,
+) -> Result<Vec<plan::Wanted>> {
+    build(planner, extra.is_some())?;
+    let failed = AtomicUsize::new(0);
+    let plan = |test: &&Test| {
+        let plan = (failed.load(Ordering::Relaxed) < MOST_FAULTS).then(|| planner.plan(test))?;
+        failed.fetch_add(plan.is_err().into(), Ordering::Relaxed);
+        planner.judge.emit(Event::Steps(1));
+        let place =
+            || test.input.as_deref().map_or(format!("test {}", test.name), |it| familiar(it).display().to_string());
+        Some(plan.map_err(|error| format!("{}: {error:#}", place())))
+    };
+    let plans: Vec<_> = tests.par_iter().filter_map(plan).collect();
+    let untried = tests.len() - plans.len();
+
+    let (mut wanted, mut known) = (Vec::new(), HashSet::new());
+    for plan in plans.into_iter().filter_map(|plan| plan.map_err(|fault| generated.faults.push(fault)).ok()) {
+        known.insert(plan.print);
+        wanted.extend(plan.files);
+        generated.warnings.extend(plan.kept.map(|path| {
+            format!("{} is kept, as a person wrote or edited it; --force replaces it", familiar(&path).display())
+        }));
+    }
+    generated.faults.extend((untried > 0).then(|| format!("{untried} more were not tried")));
+    if let Some(extra) = extra.filter(|_| generated.faults.is_empty()) {
+        match planner.extra(extra, group, known) {
+            Ok(files) => (_, generated.tests) = (wanted.extend(files), generated.tests + extra.count),
+            Err(error) => generated.faults.push(format!("{error:#}")),
+        }
+    }
+    Ok(wanted)
+}
+
+/// Builds the programs side by side, and names one that does not build once instead of for every test.
+fn build(planner: &Planner, for_extra: bool) -> Result<()> {
+    let (judge, problem, mut seen) = (planner.judge, planner.shelf.problem, HashSet::new());
+    let recipes = problem.tests.iter().filter_map(|test| Some(&test.recipe.as_ref()?.generator));
+    let generators = recipes.chain(problem.generator.iter().filter(|_| for_extra)).filter(|it| seen.insert(&it.label));
+    let programs = problem.validators.iter().map(|validator| &validator.program).chain(generators);
+    let mut tools = programs.map(|program| judge.tool(program)).collect::<Result<Vec<_>>>()?;
+    tools.extend(judge.reference(problem)?.filter(|_| planner.can_answer()));
+    tools.par_iter().try_for_each(|tool| tool.executable(judge).map(drop))
+}

@@ -1,0 +1,111 @@
+//! What has to be written for one test. Nothing here touches the test folder.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::authoring::shelf::{Shelf, Stored};
+use crate::content::{Blob, Digest};
+use crate::judge::Judge;
+use crate::problem::{Kind, Test};
+
+/// A file as it should be.
+pub struct Wanted {
+    /// Its path from the test folder.
+    pub file: String,
+    pub data: Blob,
+    pub print: Digest,
+    /// What is there now.
+    pub stored: Option<Stored>,
+    /// Whether the manifest is to list it.
+    pub is_claimed: bool,
+}
+
+pub struct Plan {
+    /// The input first.
+    pub files: Vec<Wanted>,
+    /// A person's file that stands in the way of a recipe.
+    pub kept: Option<PathBuf>,
+    /// Of the input that the test will have.
+    pub print: Digest,
+}
+
+pub struct Planner<'a> {
+    pub judge: &'a Judge,
+    pub shelf: &'a Shelf<'a>,
+    pub force: bool,
+}
+
+impl Wanted {
+    pub fn is_current(&self) -> bool {
+        self.stored.as_ref().is_some_and(|stored| stored.print == self.print)
+    }
+}
+
+impl Planner<'_> {
+    pub fn plan(&self, test: &Test) -> Result<Plan> {
+        let Self { judge, shelf, force } = *self;
+        let (input_file, answer_file) = (format!("{}.in", test.name), format!("{}.ans", test.name));
+        let input = test.input.as_deref().map(|path| shelf.read(path, &input_file)).transpose()?;
+        let answer = test.answer.as_deref().map(|path| shelf.read(path, &answer_file)).transpose()?;
+
+        let made = test.recipe.as_ref().map(|recipe| self.wanted(input_file, judge.generate(recipe)?, input.clone()));
+        let made = made.transpose()?;
+        // A person's answer holds its input in place too, since it would not fit a new one.
+        let is_replaced = input.is_some() && made.as_ref().is_some_and(|made| !made.is_current());
+        let obstacle = input.iter().chain(&answer).find(|file| is_replaced && !file.is_own && !force);
+        let mut kept = obstacle.map(|file| file.path.clone());
+        let made = made.filter(|_| kept.is_none());
+        let (data, print) = match (&made, &input) {
+            (Some(made), _) => (&made.data, made.print),
+            (None, Some(input)) => (&input.data, input.print),
+            (None, None) => bail!("it has no input"),
+        };
+        if let Some(complaint) = judge.validate(shelf.problem, test, data)? {
+            bail!("{} input is invalid\n{complaint}", if made.is_some() { "the generator's" } else { "the" });
+        }
+
+        let is_open = answer.as_ref().is_none_or(|answer| answer.is_own || force);
+        let mut written = None;
+        if self.can_answer() && (is_open || made.is_some()) {
+            let wanted = self.wanted(answer_file, judge.answer(shelf.problem, data, &test.setup)?, answer)?;
+            match (&wanted.stored, wanted.is_current()) {
+                // Even --force does not claim a person's answer that is right already.
+                (Some(stored), true) if !stored.is_own && made.is_none() => {}
+                (Some(stored), false) if !is_open => kept = Some(stored.path.clone()),
+                _ => written = Some(wanted),
+            }
+        } else if let Some(answer) = answer {
+            let is_stale = made.is_some() && is_replaced && answer.data.size() > 0;
+            ensure!(!is_stale, "its input has changed, and there is no `reference` to write the new answer");
+        } else {
+            written = self.first_answer(test, data)?;
+        }
+        Ok(Plan { files: made.into_iter().chain(written).collect(), kept, print })
+    }
+
+    /// The answer of a test that has none. An interactor can do without.
+    pub fn first_answer(&self, test: &Test, input: &Blob) -> Result<Option<Wanted>> {
+        if matches!(self.shelf.problem.rules.kind, Kind::Interactive(_)) && !self.can_answer() {
+            return Ok(None);
+        }
+        let answer = self.judge.answer(self.shelf.problem, input, &test.setup)?;
+        self.wanted(format!("{}.ans", test.name), answer, None).map(Some)
+    }
+
+    /// A file that is already as gen would write it becomes gen's own, unless a person is known to have edited it.
+    pub fn wanted(&self, file: String, data: Blob, stored: Option<Stored>) -> Result<Wanted> {
+        let print = self.shelf.print(&data)?;
+        let is_claimed = stored.as_ref().is_none_or(|stored| {
+            stored.path.ends_with(&file) && (stored.is_own || self.force || !self.shelf.manifest.lists(&file))
+        });
+        Ok(Wanted { file, data, print, stored, is_claimed })
+    }
+
+    pub fn can_answer(&self) -> bool {
+        let rules = &self.shelf.problem.rules;
+        // A testlib interactor leaves a file for its checker, and the reference's is the answer.
+        let leaves_file = matches!(rules.kind, Kind::Interactive(_)) && !rules.checkers.is_empty();
+        self.shelf.problem.reference.is_some() && (leaves_file || !rules.is_dialogue())
+    }
+}

@@ -1,0 +1,60 @@
+//! A new workspace, and a new problem in one. Neither replaces any file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::files::{self, familiar};
+use crate::workspace::Workspace;
+
+/// The files of starter/, which build.rs lists.
+const STARTER: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/starter.rs"));
+const SKELETON: [(&str, &str); 5] = [
+    ("problem.toml", include_str!("skeleton/problem.toml")),
+    ("statement.md", include_str!("skeleton/statement.md")),
+    ("reference.py", include_str!("skeleton/reference.py")),
+    ("generate.py", include_str!("skeleton/generate.py")),
+    ("validate.py", include_str!("skeleton/validate.py")),
+];
+const LONGEST_ID: usize = 64;
+
+/// Writes the starter workspace into a folder, which may hold other things.
+pub fn init(folder: &Path) -> Result<()> {
+    let is_taken = |path: &PathBuf| {
+        path.symlink_metadata().is_ok() || path.ancestors().any(|above| above.exists() && !above.is_dir())
+    };
+    ensure!(
+        !folder.join("judge.toml").exists(),
+        "{} is a workspace already; `grader new ID` adds a problem",
+        folder.display()
+    );
+    if let Some(path) = STARTER.iter().map(|(name, _)| folder.join(name)).find(is_taken) {
+        let obstacle = path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(&path);
+        bail!("{} is in the way, so nothing was written; name a new folder: `grader init DIR`", obstacle.display());
+    }
+    STARTER.iter().try_for_each(|(name, bytes)| files::create(&folder.join(name), *bytes))
+}
+
+/// Adds a problem's skeleton. Returns its folder, and that of its tests.
+pub fn new_problem(workspace: &Workspace, id: &str) -> Result<(PathBuf, PathBuf)> {
+    let root = workspace.root.as_deref().context("no judge.toml marks a workspace here; `grader init` makes one")?;
+    let is_plain =
+        id.starts_with(char::is_alphanumeric) && id.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
+    ensure!(
+        is_plain && id.chars().count() <= LONGEST_ID,
+        "`{id}` cannot be a problem's id; use up to {LONGEST_ID} letters, digits, `-` and `_`, as in `two-sum`"
+    );
+    // Students' files are matched to problems in any letter case.
+    if let Some(other) = workspace.problem_ids()?.iter().find(|other| other.to_lowercase() == id.to_lowercase()) {
+        bail!("the problem `{other}` exists already; choose another id");
+    }
+    let [folder, tests] = ["problems", "testdata"].map(|shelf| familiar(&root.join(shelf).join(id)));
+    for (name, text) in SKELETON {
+        files::create(&folder.join(name), text.replace("{id}", id).as_bytes())?;
+    }
+    for empty in [folder.join("solutions"), tests.join("sample")] {
+        fs::create_dir_all(&empty).with_context(|| format!("cannot make {}", empty.display()))?;
+    }
+    Ok((folder, tests))
+}

@@ -1,0 +1,57 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Status, print};
+use crate::authoring::starter;
+use crate::text::printable;
+use crate::workspace::Workspace;
+
+/// Write a starter workspace, with one complete problem and a tiny class
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  grader init school
+  grader -C school grade class")]
+pub struct Init {
+    /// Where it goes; no file there is replaced
+    #[arg(value_name = "DIR", default_value = ".")]
+    path: PathBuf,
+}
+
+/// Add the skeleton of a problem to the workspace
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  grader new two-sum")]
+pub struct New {
+    /// The name of its folder, which students name their files after
+    id: String,
+}
+
+impl Init {
+    pub fn run(self) -> Result<Status> {
+        starter::init(&self.path)?;
+        let name = printable(&self.path.to_string_lossy()).into_owned();
+        let (place, step) = match self.path == Path::new(".") {
+            true => ("here".to_owned(), String::new()),
+            false => (format!("in {name}"), format!("  cd {}\n", shlex::try_quote(&name)?)),
+        };
+        print(&format!(
+            "Made a workspace {place}, with one problem and a class of three. Try:\n{step}  grader check\n  grader grade class\n"
+        ))?;
+        Ok(Status::Fine)
+    }
+}
+
+impl New {
+    pub fn run(self) -> Result<Status> {
+        let (folder, tests) = starter::new_problem(&Workspace::find(Path::new("."))?, &self.id)?;
+        let [folder, tests] = [folder, tests].map(|path| printable(&path.to_string_lossy()).into_owned());
+        print(&format!(
+            "Made {folder}. Next:\n  put tests in {tests}, as NAME.in with NAME.ans,\n  \
+             or name a reference, a generator and a recipe in {folder}/problem.toml and run `grader gen {id}`;\n  \
+             then run `grader check {id}`\n",
+            id = self.id
+        ))?;
+        Ok(Status::Fine)
+    }
+}
