@@ -37,7 +37,7 @@ fn it_writes_recipes_and_missing_answers_and_then_has_nothing_to_do() {
     desk.grader("gen").exits(0).says("6 tests; 5 files added");
     assert_eq!(desk.read("testdata/sum/own.ans"), "11\n");
     // No release may change a recipe's seed.
-    assert_eq!(desk.read("testdata/sum/random-1.in"), "SEEDHERE 7\n");
+    assert_eq!(desk.read("testdata/sum/random-1.in"), "442587318 7\n");
     let before = desk.snapshot();
     desk.grader("gen --no-cache --seed 5 -j 1").exits(0).says("up to date");
     assert_eq!(desk.snapshot(), before);
