@@ -5,6 +5,7 @@ pub mod authoring;
 pub mod cache;
 pub mod class;
 pub mod cli;
+pub mod cluster;
 pub mod compare;
 pub mod config;
 pub mod content;

@@ -35,6 +35,8 @@ impl Cache {
         let total = self.get::<u64>("total", &()).map(|total| total + added).filter(|total| *total <= bound.0);
         self.put("total", &(), &total.unwrap_or_else(|| self.evict(bound)));
         self.added.store(0, Ordering::Relaxed);
+        // Finding itself alone has made the lock exclusive, and a worker goes on for days.
+        let _ = self.lock.lock_shared();
     }
 
     fn evict(&self, bound: Size) -> u64 {

@@ -31,7 +31,8 @@ impl Args {
         let context = Context::open(&self.judging.running)?;
         let problems = context.load_each(&self.problems)?;
         let judge = context.judge(problems.iter().flat_map(|(_, loaded)| loaded), &[])?;
-        let checkup = Checkup::new(check(&judge, &judge, &problems, &self.judging.selection())?, self.strict);
+        let pool = context.pool(&judge, &self.judging)?;
+        let checkup = Checkup::new(check(&judge, &*pool, &problems, &self.judging.selection())?, self.strict);
 
         let format = self.judging.format;
         if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {

@@ -11,10 +11,11 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::Status;
-use super::options::{Format, Running};
+use super::options::{Format, Judging, Running};
 use crate::cache::Cache;
 use crate::class;
-use crate::judge::{Exam, Judge, Options};
+use crate::cluster::Coordinator;
+use crate::judge::{Exam, Judge, Options, Pool};
 use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
 use crate::results::{Entry, Verdict};
@@ -94,6 +95,16 @@ impl Context {
             terminal::warning("the sandbox is off: programs can do whatever you can");
         }
         Judge::new(self.workspace.languages.clone(), self.cache.clone(), options, move |event| progress.show(event))
+    }
+
+    /// Where submissions are judged: on the cluster if one is named, else by this judge.
+    pub fn pool<'a>(&self, judge: &'a Judge, judging: &Judging) -> Result<Box<dyn Pool + 'a>> {
+        Ok(match judging.server.access() {
+            Some(access) => {
+                Box::new(Coordinator::connect(judge, &access, judging.cluster_wait, self.running.no_cache)?)
+            }
+            None => Box::new(judge),
+        })
     }
 }
 

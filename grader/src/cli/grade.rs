@@ -10,7 +10,7 @@ use super::options::{Format, Fresh, Judging};
 use super::{Status, print, print_bytes};
 use crate::class::{self, Class, RESULTS_MARK};
 use crate::content::{Blob, Digest, Source};
-use crate::judge::{Exam, Judge, Submission};
+use crate::judge::{Exam, Judge, Pool, Submission};
 use crate::report::folder::{self, Folder, Run};
 use crate::report::html::{self, Documents, Extras, Submitted};
 use crate::report::sheets::Gradebook;
@@ -80,11 +80,12 @@ impl Args {
 
         let private: Vec<_> = apart.into_iter().chain([self.path.clone()]).chain(self.layout.roster.clone()).collect();
         let judge = context.judge(&problems, &private)?;
+        let pool = context.pool(&judge, &self.judging)?;
         let selection = self.fresh.added_to(self.judging.selection());
         let exams =
             problems.into_iter().map(|problem| judge.prepare(problem, &selection)).collect::<Result<Vec<_>>>()?;
         exams.iter().try_for_each(|exam| announce(exam, self.judging.format))?;
-        let results = judge_class(&judge, &exams, &class)?;
+        let results = judge_class(&judge, &*pool, &exams, &class)?;
 
         let extras = Extras {
             submissions: self.submitted(&class, &exams),
@@ -192,7 +193,7 @@ impl Args {
 }
 
 /// An entry for each student and problem.
-fn judge_class(judge: &Judge, exams: &[Exam], class: &Class) -> Result<Results> {
+fn judge_class(judge: &Judge, pool: &dyn Pool, exams: &[Exam], class: &Class) -> Result<Results> {
     let (mut entries, mut submissions) = (Vec::new(), Vec::new());
     for student in &class.students {
         for exam in exams {
@@ -211,7 +212,7 @@ fn judge_class(judge: &Judge, exams: &[Exam], class: &Class) -> Result<Results> 
             entries.push(None);
         }
     }
-    let mut judged = judge.grade(judge, submissions)?.into_iter();
+    let mut judged = judge.grade(pool, submissions)?.into_iter();
     let entries = entries.into_iter().filter_map(|missing| missing.or_else(|| judged.next())).collect();
     Ok(Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries))
 }

@@ -14,6 +14,7 @@ mod options;
 mod run;
 mod similar;
 mod starter;
+mod worker;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -54,6 +55,7 @@ enum Command {
     Init(starter::Init),
     New(starter::New),
     List(list::Args),
+    Worker(worker::Args),
     Doctor(doctor::Args),
     Cache(cache::Args),
     Completions(manual::Completions),
@@ -95,6 +97,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Init(args) => args.run(),
         Command::New(args) => args.run(),
         Command::List(args) => args.run(),
+        Command::Worker(args) => args.run(),
         Command::Doctor(args) => args.run(),
         Command::Cache(args) => args.run(),
         Command::Completions(args) => args.run(),

@@ -2,11 +2,14 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{print, print_bytes};
+use crate::cluster::{Access, Secret};
 use crate::judge::{Selection, TimeLimit};
 use crate::report::{junit, terminal};
 use crate::results::Results;
@@ -41,6 +44,32 @@ pub struct Judging {
     /// Memory for each test, such as 512MiB
     #[arg(long, value_name = "SIZE")]
     pub memory_limit: Option<Size>,
+    #[command(flatten)]
+    pub server: Server,
+    /// How long jobs wait for a worker, or for the server to come back
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = parse_time)]
+    pub cluster_wait: Duration,
+}
+
+/// For workers, and for the commands that can use them.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Cluster")]
+pub struct Server {
+    /// The cluster's NATS server, such as nats://user:password@host:4222; tls:// insists on TLS
+    #[arg(long, value_name = "URL", env = "GRADER_CLUSTER", hide_env_values = true)]
+    cluster: Option<Secret>,
+    /// A NATS .creds file, or a file with an NKey seed
+    #[arg(long, value_name = "FILE", env = "GRADER_CLUSTER_CREDS")]
+    cluster_creds: Option<PathBuf>,
+    /// Insist on TLS, and trust the authorities in this PEM file
+    #[arg(long, value_name = "FILE", env = "GRADER_CLUSTER_CA")]
+    cluster_ca: Option<PathBuf>,
+    /// This machine's TLS certificate, if the server asks for one
+    #[arg(long, value_name = "FILE", env = "GRADER_CLUSTER_CERT", requires = "cluster_key")]
+    cluster_cert: Option<PathBuf>,
+    /// That certificate's private key
+    #[arg(long, value_name = "FILE", env = "GRADER_CLUSTER_KEY", requires = "cluster_cert")]
+    cluster_key: Option<PathBuf>,
 }
 
 #[derive(Args, Clone, Debug, Default)]
@@ -64,6 +93,18 @@ pub enum Format {
 impl Judging {
     pub fn selection(&self) -> Selection {
         Selection { time_limit: self.time_limit, memory_limit: self.memory_limit, ..Selection::default() }
+    }
+}
+
+impl Server {
+    /// `None` if no server is named. An empty name overrides the environment's.
+    pub fn access(&self) -> Option<Access> {
+        Some(Access {
+            url: self.cluster.clone().filter(|url| !url.is_empty())?,
+            credentials: self.cluster_creds.clone(),
+            authorities: self.cluster_ca.clone(),
+            certificate: self.cluster_cert.clone().zip(self.cluster_key.clone()),
+        })
     }
 }
 

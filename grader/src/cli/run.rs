@@ -58,11 +58,12 @@ impl Args {
         }
         let problems = names.iter().map(|name| context.load(name)).collect::<Result<Vec<_>>>()?;
         let judge = context.judge(&problems, if self.student.is_some() { &self.files } else { &[] })?;
+        let pool = context.pool(&judge, &self.judging)?;
         let selection = self.fresh.added_to(Selection { tests: self.test.clone(), ..self.judging.selection() });
 
         // The first program is built while the tests are read.
         let (_, first, problem) = &programs[0];
-        let first = judge.dress(&problems[*problem], first);
+        let first = judge.dress(&problems[*problem], first).ok().filter(|_| self.judging.server.access().is_none());
         let (_, exams) = judge.threads.join(
             || first.map(|source| judge.warm_up(&source)),
             || problems.into_iter().map(|problem| judge.prepare(problem, &selection)).collect::<Result<Vec<_>>>(),
@@ -80,7 +81,7 @@ impl Args {
                 source: Ok(source.clone()),
             }
         };
-        let entries = judge.grade(&judge, programs.iter().map(submission).collect())?;
+        let entries = judge.grade(&*pool, programs.iter().map(submission).collect())?;
         let results = Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries);
         self.judging.format.print(&results, || terminal::runs(&results))?;
 

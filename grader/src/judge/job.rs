@@ -8,13 +8,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::Excerpts;
 use crate::content::{Blob, Digest, Source};
-use crate::problem::{Award, Group, Rules, Setup};
+use crate::problem::{Award, Code, Group, Kind, Rules, Setup};
 use crate::results::Verdict;
 
 /// Somewhere to execute jobs: this machine, or a cluster.
 pub trait Pool: Sync {
     /// One result for each job, in order, with every TLE settled. An error means that none could be judged.
     fn execute(&self, jobs: &[Job]) -> Result<Vec<Judged>>;
+}
+
+impl<P: Pool> Pool for &P {
+    fn execute(&self, jobs: &[Job]) -> Result<Vec<Judged>> {
+        P::execute(self, jobs)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +77,38 @@ pub struct Evidence {
     /// Of a wrong output's tokens.
     pub output_hash: Option<Digest>,
     pub stderr: String,
+}
+
+/// A blob arrives as a hash alone, so whoever sends or receives a job must visit every one.
+pub trait Blobs {
+    fn blobs(&mut self) -> Vec<&mut Blob>;
+}
+
+impl Blobs for Source {
+    fn blobs(&mut self) -> Vec<&mut Blob> {
+        self.files.values_mut().collect()
+    }
+}
+
+impl Blobs for Task {
+    fn blobs(&mut self) -> Vec<&mut Blob> {
+        let mut blobs: Vec<_> = self.rules.jury_sources().flat_map(Source::blobs).collect();
+        for Case { input, answer, setup } in &mut self.cases {
+            blobs.extend([input, answer].into_iter().chain(setup.files.values_mut()));
+        }
+        blobs
+    }
+}
+
+impl Rules {
+    /// Of the checkers and the interactor.
+    pub fn jury_sources(&mut self) -> impl Iterator<Item = &mut Source> {
+        let interactor = if let Kind::Interactive(interactor) = &mut self.kind { Some(interactor) } else { None };
+        self.checkers.iter_mut().chain(interactor).filter_map(|checker| match &mut checker.program.code {
+            Code::Source(source) => Some(source),
+            Code::Cargo { .. } => None,
+        })
+    }
 }
 
 impl Outcome {

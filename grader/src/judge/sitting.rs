@@ -223,7 +223,7 @@ impl Traffic {
 }
 
 /// Times measured on one kind of processor say nothing of another.
-fn processor() -> &'static str {
+pub fn processor() -> &'static str {
     static MODEL: OnceLock<String> = OnceLock::new();
     MODEL.get_or_init(|| {
         let lines = File::open("/proc/cpuinfo").map(|file| BufReader::new(file).lines());

@@ -150,5 +150,17 @@ mod tests {
                 prop_assert!(!standing.needs(test) || outcome.is_some());
             }
         }
+
+        #[test]
+        fn a_part_skips_no_test_that_the_whole_needs(
+            task in task(),
+            passes in prop::collection::vec(prop::bool::weighted(0.7), TESTS),
+            tests in prop::sample::subsequence((0..TESTS).collect::<Vec<_>>(), 1..TESTS),
+        ) {
+            let outcome = |test: usize| Some(Outcome::new(if passes[test] { Verdict::Accepted } else { Verdict::WrongAnswer }, ""));
+            let by_whole = task.needed(&Vec::from_iter((0..TESTS).map(outcome)));
+            let by_part = task.part(&tests).needed(&Vec::from_iter(tests.iter().copied().map(outcome)));
+            prop_assert!(tests.iter().zip(by_part).all(|(&test, needed)| needed || !by_whole[test]));
+        }
     }
 }

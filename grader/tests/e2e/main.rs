@@ -4,6 +4,7 @@ mod browser;
 mod check;
 mod checkers;
 mod classes;
+mod cluster;
 mod generate;
 mod interaction;
 mod packages;

@@ -80,7 +80,7 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_grader"));
         command.args(shlex::split(args).unwrap()).current_dir(&self.root).stdin(Stdio::null());
         command.env("GRADER_CACHE_DIR", &self.cache);
-        for inherited in ["GITHUB_ACTIONS", "CLICOLOR_FORCE", "NO_COLOR", "COLUMNS"] {
+        for inherited in ["GRADER_CLUSTER", "GITHUB_ACTIONS", "CLICOLOR_FORCE", "NO_COLOR", "COLUMNS"] {
             command.env_remove(inherited);
         }
         command
