@@ -74,6 +74,11 @@ fn padding_hides_nothing() {
 }
 
 #[test]
+fn a_zero_byte_hides_nothing() {
+    assert_eq!(pairs(&[format!("{SORT}{SEARCH}"), format!("// \0{DISGUISED}")], &[])[0].score, 1.0);
+}
+
+#[test]
 fn starter_code_counts_for_nothing() {
     let starter = format!("{SORT}{SEARCH}{}{}", own_work(8), own_work(9));
     let texts = [0, 1].map(|seed| format!("{starter}{}", own_work(seed)));

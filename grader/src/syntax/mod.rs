@@ -32,7 +32,8 @@ impl SourceFile {
                 let text = String::from_utf8_lossy(&text::clean(&blob.bytes().ok()?)).into_owned();
                 Some(Self { name: name.clone(), family, text })
             })
-            .filter(|file| !file.text.contains('\0'))
+            // Compilers overlook a zero byte, so one must not hide a source.
+            .filter(|file| Family::of_file(&file.name).is_some() || !file.text.contains('\0'))
             .collect();
         files.sort_by_key(|file| file.name != source.name());
         files
