@@ -111,7 +111,9 @@ impl Args {
         });
         drop(folder);
         self.judging.format.print(&results, || terminal::scoreboard(&results))?;
-        terminal::class_warnings(&results).iter().for_each(|warning| terminal::warning(warning));
+        terminal::class_warnings(&results, |fault| judge.has_warned(fault))
+            .iter()
+            .for_each(|warning| terminal::warning(warning));
 
         let saved = saved?;
         if !saved.changes.is_empty() {

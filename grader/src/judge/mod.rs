@@ -85,6 +85,10 @@ impl Judge {
         (self.listener)(event);
     }
 
+    pub fn has_warned(&self, warning: &str) -> bool {
+        self.warned.lock().unwrap_or_else(PoisonError::into_inner).contains(warning)
+    }
+
     /// Each warning is given once.
     pub fn warn(&self, warning: String) {
         if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(warning.clone()) {

@@ -12,7 +12,7 @@ use super::command::{Placeholders, describe, lay_out};
 use super::{Fault, Kit, Runner};
 use crate::content::{Blob, Digest, Source, is_header};
 use crate::language::{Staged, main_class};
-use crate::sandbox::{Bounds, Cell, Ending, Profile};
+use crate::sandbox::{Bound, Bounds, Cell, Ending, Profile};
 use crate::units::Size;
 
 const BOUNDS: Bounds = Bounds {
@@ -171,7 +171,7 @@ impl Runner {
         let placeholders =
             Placeholders { cell: &cell, main: &staged.main, sources: &staged.sources, class: "", bounds: BOUNDS };
         let command = placeholders.command(&kit.toolchain, &words);
-        let (report, stdout) = cell.capture(command, None)?;
+        let (mut report, stdout) = cell.capture(command, None)?;
         if report.ending == Ending::Exited(0) {
             return Ok(Ok(cell));
         }
@@ -192,6 +192,9 @@ impl Runner {
             "{} was killed from outside; run again",
             words[0]
         );
+        if output.contains("File size limit exceeded") {
+            report.ending = Ending::Exceeded(Bound::Scratch);
+        }
         if output.is_empty() || !matches!(report.ending, Ending::Exited(_)) {
             output = format!("the build failed: {}\n{output}", describe(&report, &BOUNDS)).trim_end().to_owned();
         }

@@ -58,8 +58,7 @@ impl Placeholders<'_> {
             ("{memory}", memory),
             ("{heap}", heap),
             ("{young}", young),
-            ("{old}", heap - young),
-            ("{semi}", young / 4 + 1),
+            ("{semi}", young.div_ceil(4)),
             ("{stack}", stack >> 10),
         ];
         let word = numbers.iter().fold(word.to_owned(), |word, (name, value)| word.replace(name, &value.to_string()));

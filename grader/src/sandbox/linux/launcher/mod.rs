@@ -3,6 +3,7 @@
 //! A program's peak memory figure starts from its parent's, which is why the grader does not start programs itself.
 
 mod bpf;
+mod footprint;
 mod landlock;
 mod namespaces;
 mod policy;
@@ -21,6 +22,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{self, DumpableBehavior, Signal, WaitOptions};
 
+use self::footprint::Footprint;
 use self::landlock::Landlock;
 use self::policy::Pass;
 use super::folder::{Folder, random};
@@ -45,6 +47,8 @@ struct Launcher {
 /// The first thing that `main` calls. In a process started as a launcher, it does not return.
 pub fn serve_if_launcher() {
     if std::env::args_os().next().is_some_and(|name| name == NAME) {
+        // An abort would signal itself, and wait for ever for its own permission.
+        std::panic::set_hook(Box::new(|_| std::process::exit(101)));
         let socket = rustix::stdio::stdin();
         if let Err(error) = guard(socket) {
             let _ = protocol::send(socket, &Err::<(), _>(format!("{error:#}")), &[]);
@@ -110,6 +114,7 @@ fn shed_inheritance() {
 
 impl Launcher {
     fn prepare(socket: BorrowedFd<'static>, setup: &Setup, home: Option<&Path>) -> Result<Self> {
+        let footprint = Footprint::new();
         // A session of its own has no terminal.
         process::setsid()?;
         process::set_child_subreaper(Some(process::getpid()))?;
@@ -152,6 +157,7 @@ impl Launcher {
             true => bpf::install(&policy::rules(walls, setup.processes, pass), walls.referee).context("seccomp")?,
             false => None,
         };
+        footprint.shrink();
         Ok(Self { socket, walls, processes: setup.processes || !setup.confine, scratch, landlock, pass, listener })
     }
 
