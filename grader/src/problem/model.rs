@@ -18,7 +18,7 @@ pub struct Problem {
     pub format: &'static str,
     /// The file or folder that defines it, as the user knows it.
     pub origin: PathBuf,
-    /// Every folder that holds its secrets.
+    /// Every folder or zip that holds its secrets.
     pub folders: Vec<PathBuf>,
     /// Where new tests may be written. Foreign packages have none.
     pub testdata: Option<PathBuf>,

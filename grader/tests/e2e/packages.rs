@@ -215,7 +215,7 @@ fn polygon_tests_and_answers_are_made_outside_the_package() {
 fn cms() -> Desk {
     let desk = Desk::new();
     desk.write("sum/task.yaml", "name: adder\ntime_limit: 1\nmemory_limit: 64")
-        .write("sum/gen/GEN", "#ST: 30\n#STNAME: plain\n#COPY: gen/example.txt\n4 5\n#ST: 70\n#STNAME: signed\n-4 5\n")
+        .write("sum/gen/GEN", "#ST: 30\n#STNAME: plain\n#COPY: gen/example.txt\n4 5\n#ST: 70\n#STNAME: signed\n#STDEP: plain\n-4 5\n")
         .write("sum/gen/example.txt", "1 2\n")
         .write("sum/gen/generatore.py", "import sys\nprint(*sys.argv[1:])")
         .write("sum/gen/valida.py", "import sys\nassert sys.argv[2] == '2' or '-' not in open(sys.argv[1]).read()")

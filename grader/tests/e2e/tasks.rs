@@ -90,3 +90,12 @@ fn subtasks_score_each_all_or_the_minimum_and_heed_requirements() {
         entry["groups"].as_array().unwrap().iter().map(|group| group["score"].as_f64().unwrap()).collect();
     assert_eq!(scores, [5.0, 5.0, 5.0, 0.0, 0.0]);
 }
+
+#[test]
+fn a_test_that_stands_in_two_groups_runs_once() {
+    let desk = Desk::new();
+    desk.test("p/a/1", "1", "0").test("p/b/1", "1", "0").test("p/b/2", "2", "0");
+    let entry = desk.judge("clock.py", "import time\nprint(time.time_ns())", "--problem p");
+    let said = |test: usize| &entry["tests"][test]["message"];
+    assert!(said(0) == said(1) && said(1) != said(2), "{entry:#}");
+}

@@ -8,6 +8,7 @@ mod native;
 mod order;
 mod package;
 mod pairs;
+mod paths;
 mod polygon;
 mod properties;
 mod themis;
@@ -19,8 +20,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use self::package::Package;
-pub use self::package::is_hidden;
 pub use self::pairs::is_named_like_a_test;
+pub use self::paths::is_hidden;
 use super::{ChosenLimits, Problem};
 use crate::cache::Cache;
 use crate::language::Languages;

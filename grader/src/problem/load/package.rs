@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
+use super::paths::{base_name, is_hidden};
 use super::{Home, Surroundings, id_of};
 use crate::archive::{self, Links};
 use crate::content::{Blob, Source};
@@ -17,7 +18,8 @@ const MOST_FILES: usize = 1_000_000;
 pub struct Package<'a> {
     pub id: String,
     pub surroundings: &'a Surroundings<'a>,
-    pub is_zip: bool,
+    /// The zip that it was unpacked from.
+    pub zip: Option<PathBuf>,
     /// Where the files are.
     folder: PathBuf,
     /// Where the user thinks they are, which differs for a zip.
@@ -35,46 +37,23 @@ pub struct Found {
     is_link: bool,
 }
 
-/// What file managers and version control leave behind.
-pub fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || matches!(name, "__MACOSX" | "__pycache__" | "Thumbs.db" | "desktop.ini")
-}
-
-/// Whether a file of this name stays in the folder where it is made.
-pub fn is_plain_name(name: &str) -> bool {
-    (1..=200).contains(&name.len()) && !name.starts_with('.') && !name.contains(['/', '\\', '\0'])
-}
-
-pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// A file's name without its extension.
-pub fn stem(path: &str) -> &str {
-    let name = base_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-pub fn lies_in(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
-}
-
 impl<'a> Package<'a> {
     pub fn open(path: &Path, surroundings: &'a Surroundings<'a>) -> Result<Self> {
         let real = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
-        let is_zip = path.is_file();
-        let (folder, shown) = if is_zip { unpack(path, surroundings)? } else { (path.to_owned(), path.to_owned()) };
+        let zip = path.is_file().then(|| path.to_owned());
+        let (folder, shown) =
+            if zip.is_some() { unpack(path, surroundings)? } else { (path.to_owned(), path.to_owned()) };
         let boundary = real(&folder)?;
         let id = match &surroundings.home {
             Some(home) => home.id.to_owned(),
             None => id_of(if path.file_name().is_some() { path } else { &boundary }),
         };
-        Ok(Self { id, surroundings, is_zip, folder, shown, boundary })
+        Ok(Self { id, surroundings, zip, folder, shown, boundary })
     }
 
     /// The workspace that keeps this problem's tests, if there is one.
     pub fn home(&self) -> Option<&'a Home<'a>> {
-        self.surroundings.home.as_ref().filter(|_| !self.is_zip)
+        self.surroundings.home.as_ref().filter(|_| self.zip.is_none())
     }
 
     /// The same folder, free to use the files of the workspace that it lies in.
@@ -104,7 +83,7 @@ impl<'a> Package<'a> {
             title: self.id.clone(),
             format,
             origin: self.shown(origin),
-            folders: vec![self.folder.clone()],
+            folders: self.zip.iter().chain([&self.folder]).cloned().collect(),
             defaults: Defaults {
                 time: time.is_none(),
                 memory: memory.is_none(),

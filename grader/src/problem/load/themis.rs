@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use roxmltree::{Document, Node};
 
 use super::native;
-use super::package::{Package, is_plain_name};
+use super::package::Package;
+use super::paths::is_plain_name;
 use super::xml::{self, attribute};
 use crate::compare::{Comparison, Mode};
 use crate::config::Time;

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 pub use self::plan::FILE as PLAN_FILE;
 use self::plan::{Origin, Plan};
-use super::package::{Package, is_plain_name};
+use super::package::Package;
+use super::paths::is_plain_name;
 use super::yaml::{self, parsed};
 use crate::compare::Mode;
 use crate::config::Time;

@@ -6,9 +6,10 @@ use anyhow::Result;
 use globset::Glob;
 
 use super::Loader;
+use super::plan::Plan;
 use crate::content::{Source, is_header};
 use crate::problem::load::jury::{FAILURES, or_note, tagged};
-use crate::problem::load::package::{base_name, stem};
+use crate::problem::load::paths::{base_name, stem};
 use crate::problem::load::yaml;
 use crate::problem::{Checker, Expectation, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator};
 use crate::results::Verdict::{self, Accepted, MemoryLimit, Partial, RuntimeError, TimeLimit, WrongAnswer};
@@ -73,7 +74,7 @@ impl Loader<'_> {
         };
         for name in self.package.list("sol")?.into_iter().filter(is_solution).map(|name| format!("sol/{name}")) {
             let Some(source) = or_note(problem, self.source(&name)) else { continue };
-            let mut expectations = checks(&source, problem);
+            let mut expectations = checks(&source, &self.plan, problem.tests.len());
             if problem.reference.as_ref().is_some_and(|reference| base_name(&reference.label) == base_name(&name)) {
                 expectations.push(Expectation::Verdict(vec![Accepted]));
             }
@@ -106,14 +107,15 @@ impl Loader<'_> {
     }
 }
 
-fn checks(source: &Source, problem: &Problem) -> Vec<Expectation> {
+/// They speak of a subtask's own tests, not of those that it shares.
+fn checks(source: &Source, plan: &Plan, count: usize) -> Vec<Expectation> {
     let mut expectations = Vec::new();
     for (tag, verdicts) in CHECKS {
         let lines = tagged(source, tag);
         let globs = lines.iter().flat_map(|line| line.split_whitespace()).filter_map(|word| Glob::new(word).ok());
         let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
-        for group in problem.groups.iter().filter(|group| globs.iter().any(|glob| glob.is_match(&group.name))) {
-            let (tests, verdicts) = (group.members.iter().map(|member| member.test).collect(), verdicts.to_vec());
+        for subtask in plan.subtasks.iter().filter(|subtask| globs.iter().any(|glob| glob.is_match(&subtask.name))) {
+            let (tests, verdicts) = (subtask.own.clone().filter(|&test| test < count).collect(), verdicts.to_vec());
             expectations.push(if verdicts == [Accepted] {
                 Expectation::Permitted { tests, verdicts }
             } else {

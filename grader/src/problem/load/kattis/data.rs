@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 
 use super::{Loader, comparison};
 use crate::compare::Mode;
-use crate::problem::load::package::{Found, base_name, lies_in};
+use crate::problem::load::package::Found;
+use crate::problem::load::paths::{base_name, lies_in};
 use crate::problem::load::yaml::{self, words};
 use crate::problem::{Problem, Setup, Test};
 

@@ -7,7 +7,7 @@ use super::Loader;
 use super::keys::GroupKeys;
 use crate::config::{Parsed, suggest};
 use crate::problem::load::order::{put_requirements_first, put_samples_first};
-use crate::problem::load::package::lies_in;
+use crate::problem::load::paths::lies_in;
 use crate::problem::{Group, Problem, Scoring};
 
 pub const SAMPLE: &str = "sample";

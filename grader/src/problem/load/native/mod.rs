@@ -12,7 +12,8 @@ use anyhow::{Result, bail};
 use toml::Spanned;
 
 use self::keys::{CompareKeys, Keys};
-use super::package::{Package, is_plain_name};
+use super::package::Package;
+use super::paths::is_plain_name;
 use crate::compare::{Comparison, Tolerance};
 use crate::config::ConfigFile;
 use crate::problem::{ChosenLimits, Kind, Problem, Protocol};

@@ -9,7 +9,7 @@ use super::Loader;
 use super::keys::{HarnessKeys, ProgramKey};
 use crate::config::suggest;
 use crate::content::Source;
-use crate::problem::load::package::base_name;
+use crate::problem::load::paths::base_name;
 use crate::problem::{Checker, Code, Expectation, Harness, Problem, Program, Protocol, Solution, Validator};
 use crate::text;
 

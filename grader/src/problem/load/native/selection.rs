@@ -7,7 +7,7 @@ use super::Loader;
 use super::keys::Names;
 use crate::config::{Parsed, suggest};
 use crate::problem::Test;
-use crate::problem::load::package::lies_in;
+use crate::problem::load::paths::lies_in;
 
 impl Loader<'_> {
     /// The tests, in order, that a list of names, folders and globs stands for. Each must match something.

@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use super::groups::SAMPLE;
 use super::keys::{GroupKeys, RecipeKeys};
 use super::{Loader, MARKER};
-use crate::problem::load::package::{base_name, lies_in};
 use crate::problem::load::pairs::{FileNames, Pair, Pairs};
+use crate::problem::load::paths::{base_name, lies_in};
 use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
 use crate::text::natural_order;
 
@@ -84,14 +84,17 @@ impl Loader<'_> {
     /// A workspace's problem has its tests in testdata/ID, unless it was dropped in with them.
     fn stored(&self, problem: &mut Problem) -> Result<Pairs> {
         let package = self.package;
-        let mut own = Pairs::find(package)?;
+        // What lies beside problem.toml cannot spoil tests that are kept elsewhere.
+        let is_kept_apart = package.home().is_some_and(|home| home.testdata.exists());
+        let mut own =
+            Pairs::find(package).or_else(|error| if is_kept_apart { Ok(Pairs::default()) } else { Err(error) })?;
         if let Some(home) = package.home() {
             let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));
-            if home.testdata.exists() || !has_own {
+            if is_kept_apart || !has_own {
                 let mut stored = Pairs::find(&package.testdata(home))?;
                 stored.spares.append(&mut stored.others);
                 stored.spares.extend(own.whole().map(|(_, input, _)| input.to_owned()));
-                problem.folders.extend(home.testdata.exists().then(|| home.testdata.clone()));
+                problem.folders.extend(is_kept_apart.then(|| home.testdata.clone()));
                 problem.testdata = Some(home.testdata.clone());
                 return Ok(stored);
             }
@@ -99,7 +102,7 @@ impl Loader<'_> {
 
         let is_group = |folder: &str| self.keys.group.iter().any(|group| group.name() == folder);
         let folder = TEST_FOLDERS.into_iter().find(|folder| !is_group(folder) && own.enter(folder)).unwrap_or("");
-        if package.has(MARKER) && !package.is_zip {
+        if package.has(MARKER) && package.zip.is_none() {
             problem.testdata = Some(package.path(folder)?);
         }
         if let Some(FileNames { input, output, any_case }) =

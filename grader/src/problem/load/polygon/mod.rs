@@ -6,7 +6,8 @@ mod testset;
 use anyhow::{Context, Result};
 use roxmltree::{Document, Node};
 
-use super::package::{Package, is_plain_name};
+use super::package::Package;
+use super::paths::is_plain_name;
 use super::xml::{self, attribute};
 use crate::config::Time;
 use crate::problem::{ChosenLimits, Problem};

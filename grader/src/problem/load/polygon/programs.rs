@@ -6,7 +6,7 @@ use roxmltree::Node;
 use super::Loader;
 use crate::content::Source;
 use crate::problem::load::jury::{FAILURES, PYTHON_2, or_note};
-use crate::problem::load::package::base_name;
+use crate::problem::load::paths::base_name;
 use crate::problem::load::xml::{self, attribute};
 use crate::problem::{Checker, Expectation, Kind, PointsScale, Problem, Program, Protocol, Validator};
 use crate::results::Verdict::{Accepted, MemoryLimit, Partial, TimeLimit, WrongAnswer};

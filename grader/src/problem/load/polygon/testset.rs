@@ -10,7 +10,7 @@ use super::Loader;
 use super::programs::path_of;
 use crate::problem::load::jury::tagged;
 use crate::problem::load::order::put_requirements_first;
-use crate::problem::load::package::{base_name, is_plain_name, stem};
+use crate::problem::load::paths::{base_name, is_plain_name, stem};
 use crate::problem::load::xml::{self, attribute};
 use crate::problem::{Checker, Code, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
 
