@@ -9,4 +9,4 @@ mod shelf;
 pub mod starter;
 mod store;
 
-pub use self::store::{add_test, target_group};
+pub use self::store::{add_test, target_group, testdata};

@@ -10,6 +10,7 @@ use super::options::{Format, Fresh, Judging};
 use super::{Status, print, print_bytes};
 use crate::class::{self, Class, RESULTS_MARK};
 use crate::content::{Blob, Digest, Source};
+use crate::explain::{Subject, explain};
 use crate::judge::{Exam, Judge, Pool, Submission};
 use crate::report::folder::{self, Folder, Run};
 use crate::report::html::{self, Documents, Extras, Submitted};
@@ -54,6 +55,9 @@ pub struct Args {
     /// Replace different grades that the gradebook has already
     #[arg(long, requires = "gradebook")]
     overwrite_grades: bool,
+    /// Also find why each submission fails, a small input that shows it, and who fails alike
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     fresh: Fresh,
     #[command(flatten)]
@@ -85,7 +89,10 @@ impl Args {
         let exams =
             problems.into_iter().map(|problem| judge.prepare(problem, &selection)).collect::<Result<Vec<_>>>()?;
         exams.iter().try_for_each(|exam| announce(exam, self.judging.format))?;
-        let results = judge_class(&judge, &*pool, &exams, &class)?;
+        let mut results = judge_class(&judge, &*pool, &exams, &class)?;
+        if self.explain {
+            explain(&judge, subjects(&exams, &class, &mut results));
+        }
 
         let extras = Extras {
             submissions: self.submitted(&class, &exams),
@@ -110,7 +117,7 @@ impl Args {
             Ok(saved)
         });
         drop(folder);
-        self.judging.format.print(&results, || terminal::scoreboard(&results))?;
+        self.judging.format.print(&results, || terminal::scoreboard(&results) + &self.explanations(&results))?;
         terminal::class_warnings(&results, |fault| judge.has_warned(fault))
             .iter()
             .for_each(|warning| terminal::warning(warning));
@@ -124,6 +131,17 @@ impl Args {
         let report = self.out.join(html::REPORT);
         terminal::note(&printable(&format!("open {}; the scores and students' pages are beside it", report.display())));
         Ok(status_of(&results.results, Status::Fine))
+    }
+
+    fn explanations(&self, results: &Results) -> String {
+        let has_failed = |entry: &Entry| entry.verdict.is_failure() && entry.score.is_some();
+        if self.explain {
+            terminal::class_explanations(results)
+        } else if results.results.iter().any(has_failed) {
+            "Add --explain for the failing lines, small failing inputs, and who fails alike.\n".to_owned()
+        } else {
+            String::new()
+        }
     }
 
     /// A results folder is left out of the class, so it must not hold anybody's work.
@@ -217,6 +235,15 @@ fn judge_class(judge: &Judge, pool: &dyn Pool, exams: &[Exam], class: &Class) ->
     let mut judged = judge.grade(pool, submissions)?.into_iter();
     let entries = entries.into_iter().filter_map(|missing| missing.or_else(|| judged.next())).collect();
     Ok(Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries))
+}
+
+/// The entries of [`judge_class`] that have a source.
+fn subjects<'a>(exams: &'a [Exam], class: &'a Class, results: &'a mut Results) -> Vec<Subject<'a>> {
+    let places = class.students.iter().flat_map(|student| exams.iter().map(move |exam| (student, exam)));
+    let subject = |((student, exam), entry): ((&'a class::Student, &'a Exam), _)| {
+        Some(Subject { exam, source: student.submissions.get(&exam.record.id)?.source.as_ref().ok()?, entry })
+    };
+    places.zip(&mut results.results).filter_map(subject).collect()
 }
 
 fn documents(exam: &Exam) -> Documents {

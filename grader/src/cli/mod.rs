@@ -14,6 +14,7 @@ mod options;
 mod run;
 mod similar;
 mod starter;
+mod stress;
 mod worker;
 
 use std::io::{self, Write};
@@ -50,6 +51,7 @@ enum Command {
     Grade(grade::Args),
     Check(check::Args),
     Gen(generate::Args),
+    Stress(stress::Args),
     Diff(diff::Args),
     Similar(similar::Args),
     Init(starter::Init),
@@ -92,6 +94,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Grade(args) => args.run(),
         Command::Check(args) => args.run(),
         Command::Gen(args) => args.run(),
+        Command::Stress(args) => args.run(),
         Command::Diff(args) => args.run(),
         Command::Similar(args) => args.run(),
         Command::Init(args) => args.run(),

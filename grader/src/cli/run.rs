@@ -2,11 +2,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::Status;
 use super::class::Layout;
 use super::context::{Context, announce, status_of};
-use super::options::{Fresh, Judging};
+use super::options::{Format, Fresh, Judging};
+use super::{Status, print};
 use crate::content::Source;
+use crate::explain::{Subject, explain};
 use crate::judge::{Exam, Judge, Selection, Submission};
 use crate::problem::Kind;
 use crate::report::terminal;
@@ -37,6 +38,9 @@ pub struct Args {
     /// For an interactive problem, show what was said in the first failing test, or else the first test
     #[arg(long)]
     transcript: bool,
+    /// Do not look for the cause of a failure, or for a small input that shows it
+    #[arg(long)]
+    no_explain: bool,
     #[command(flatten)]
     fresh: Fresh,
     #[command(flatten)]
@@ -82,8 +86,18 @@ impl Args {
             }
         };
         let entries = judge.grade(&*pool, programs.iter().map(submission).collect())?;
-        let results = Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries);
-        self.judging.format.print(&results, || terminal::runs(&results))?;
+        let mut results = Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries);
+        // People get the verdicts before the slow part starts.
+        if self.judging.format == Format::Text {
+            print(&terminal::runs(&results))?;
+        }
+        if !self.no_explain {
+            let judged = results.results.iter_mut().zip(&programs);
+            let subjects =
+                judged.map(|(entry, (_, source, problem))| Subject { exam: &exams[*problem], source, entry });
+            explain(&judge, subjects.collect());
+        }
+        self.judging.format.print(&results, || terminal::explanations(&results))?;
 
         for (entry, (_, source, problem)) in results.results.iter().zip(&programs).filter(|_| self.transcript) {
             self.judging.format.remark(&transcript(&judge, &exams[*problem], source, entry)?)?;

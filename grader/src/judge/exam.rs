@@ -44,6 +44,8 @@ pub struct Exam {
     pub problem: Problem,
     pub task: Arc<Task>,
     pub record: ProblemRecord,
+    /// The tests that the selection left out.
+    pub left_out: Vec<Test>,
     pub(super) places: Places,
 }
 
@@ -67,7 +69,7 @@ impl Judge {
         problem.defaults.time &= derived.is_none() && selection.time_limit.is_none();
         problem.derived_time = derivation.filter(|_| derived.is_some());
 
-        select(&mut problem, &selection.tests).with_context(|| origin.clone())?;
+        let left_out = select(&mut problem, &selection.tests).with_context(|| origin.clone())?;
         add_fresh(&mut problem, selection).with_context(|| origin.clone())?;
         let task = self.task(&problem, !selection.skip_nothing).with_context(|| origin.clone())?;
         if let Some(ceiling) = sandbox::stack_ceiling().filter(|ceiling| *ceiling < task.rules.limits.memory.0) {
@@ -77,7 +79,7 @@ impl Judge {
             ));
         }
         let record = record(&problem, &task, selection, &self.runner.languages);
-        Ok(Exam { problem, places: Places::of(&task), task: Arc::new(task), record })
+        Ok(Exam { problem, left_out, places: Places::of(&task), task: Arc::new(task), record })
     }
 
     /// A test's input: the stored one, or else its recipe's, validated.
@@ -162,10 +164,10 @@ impl Judge {
     }
 }
 
-/// Keeps the tests that a glob matches, by their whole name, their last part or their folder.
-fn select(problem: &mut Problem, globs: &[String]) -> Result<()> {
+/// Keeps the tests that a glob matches, by their whole name, their last part or their folder. Returns the others.
+fn select(problem: &mut Problem, globs: &[String]) -> Result<Vec<Test>> {
     if globs.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let mut wanted = vec![false; problem.tests.len()];
     for glob in globs {
@@ -194,8 +196,7 @@ fn select(problem: &mut Problem, globs: &[String]) -> Result<()> {
         }
     }
     let mut wanted = wanted.into_iter();
-    problem.tests.retain(|_| wanted.next().unwrap_or(false));
-    Ok(())
+    Ok(problem.tests.extract_if(.., |_| !wanted.next().unwrap_or(false)).collect())
 }
 
 fn add_fresh(problem: &mut Problem, selection: &Selection) -> Result<()> {

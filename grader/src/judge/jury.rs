@@ -27,8 +27,8 @@ const BOUNDS: Bounds = Bounds {
     scratch: Size::mib(4096).0,
     stderr: 1 << 10,
 };
-/// Outputs up to this size stay in memory.
-const SMALL: u64 = 64 << 10;
+/// Outputs up to this size stay in memory, so that a stress test does not fill the cache.
+const SMALL: u64 = 16 << 20;
 
 const NO_TESTLIB: &str = "it needs testlib.h; get that from https://github.com/MikeMirzayanov/testlib, and put it beside the \
                           program or in a folder that `include` names in judge.toml";

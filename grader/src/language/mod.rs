@@ -27,6 +27,10 @@ pub struct Language {
     pub optional_flags: Vec<String>,
     pub prepare: Option<Preparation>,
     pub run: Vec<String>,
+    /// The build with run-time checks that explains a failure.
+    pub debug: Option<Variant>,
+    /// Flags with each of which a source that does not build is tried again, to explain that.
+    pub older_standards: Vec<String>,
     /// Arguments that make the compiler print its real path or its root folder, for when a shim stands in for it.
     pub locate: Vec<String>,
     /// Arguments that make it print its version. The default is `--version`.
@@ -66,6 +70,17 @@ pub struct Preparation {
     pub flags: Vec<String>,
     /// A folder of it that each build gets a copy of.
     pub copy: Option<String>,
+}
+
+/// Another way to build and run a language's programs. It never gives a verdict.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Variant {
+    /// Added to `compile`, in place of the optional flags and the preparation.
+    pub flags: Vec<String>,
+    pub env: Vec<String>,
+    /// Put before `run`.
+    pub wrapper: Vec<String>,
 }
 
 impl Language {

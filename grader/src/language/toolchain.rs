@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Language;
+use super::{Language, Variant};
 use crate::cache::Cache;
 use crate::content::Digest;
 use crate::files::Stamp;
@@ -96,6 +96,19 @@ impl Toolchain {
             tools,
             found: SystemTime::now(),
         })
+    }
+
+    pub fn varied(&self, variant: &Variant) -> Self {
+        let Language { compile, run, env, .. } = &self.language;
+        let language = Language {
+            compile: [compile.as_slice(), &variant.flags].concat(),
+            run: [variant.wrapper.as_slice(), run].concat(),
+            env: [variant.env.as_slice(), env].concat(),
+            optional_flags: Vec::new(),
+            prepare: None,
+            ..self.language.clone()
+        };
+        Self { language, identity: Digest::of(&(self.identity, variant)), ..self.clone() }
     }
 
     /// The path of a command's first word.

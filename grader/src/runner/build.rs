@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::command::{Placeholders, describe, lay_out};
 use super::{Fault, Kit, Runner};
 use crate::content::{Blob, Digest, Source, is_header};
-use crate::language::{Staged, main_class};
+use crate::language::{Staged, Variant, main_class};
 use crate::sandbox::{Bound, Bounds, Cell, Ending, Profile};
 use crate::units::Size;
 
@@ -65,9 +65,20 @@ impl Runner {
     /// Identical sources share one build.
     pub fn plan(&self, source: &Source) -> Result<Arc<Build>> {
         let staged = self.languages.stage(source)?;
-        let kit = self.kit(&staged.language)?;
+        Ok(self.plan_with(self.kit(&staged.language)?, staged))
+    }
+
+    /// The same source, built another way.
+    pub fn variant(&self, build: &Build, variant: &Variant) -> Arc<Build> {
+        let Kit { toolchain, run_profile, .. } = &*build.kit;
+        let (toolchain, run_profile) = (toolchain.varied(variant), run_profile.clone());
+        let kit = Kit { toolchain, run_profile, health: OnceLock::new(), prepared: OnceLock::new() };
+        self.plan_with(Arc::new(kit), build.staged.clone())
+    }
+
+    fn plan_with(&self, kit: Arc<Kit>, staged: Staged) -> Arc<Build> {
         let key = Digest::of(&(kit.toolchain.identity, &staged, self.confine));
-        Ok(self.builds.get(key, || Arc::new(Build { key, kit, staged, outcome: OnceLock::new() })))
+        self.builds.get(key, || Arc::new(Build { key, kit, staged, outcome: OnceLock::new() }))
     }
 
     pub fn build(&self, build: &Build) -> Result<Arc<Executable>, Fault> {

@@ -104,6 +104,12 @@ impl Executable {
         command
     }
 
+    /// The file that is started, unless an interpreter is.
+    pub fn native_file(&self) -> Option<&Blob> {
+        let name = self.kit.toolchain.language.run[0].strip_prefix("{folder}/")?;
+        self.files.get(&name.replace("{main}", &self.main))
+    }
+
     /// Whether its runtime said that it had run out of memory.
     pub fn ran_out_of_memory(&self, stderr: &str) -> bool {
         self.kit.toolchain.language.out_of_memory.iter().any(|words| stderr.contains(words))

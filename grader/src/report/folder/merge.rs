@@ -29,6 +29,20 @@ pub struct Change {
     pub after: Mark,
 }
 
+impl Change {
+    pub fn between(old: &Entry, new: &Entry) -> Option<Self> {
+        let (before, after) = (Mark::of(old), Mark::of(new));
+        let Entry { student, name, problem, .. } = new;
+        (before != after).then(|| Self {
+            student: student.clone(),
+            name: name.clone(),
+            problem: problem.clone(),
+            before,
+            after,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Mark(Option<f64>, Verdict);
 

@@ -2,12 +2,14 @@
 
 mod authoring;
 mod doctor;
+mod explanation;
 mod failure;
 mod matches;
 mod progress;
 mod run;
 mod scoreboard;
 mod similar;
+mod stress;
 pub mod style;
 pub mod table;
 
@@ -15,12 +17,14 @@ use std::io::Write;
 
 pub use self::authoring::{catalogue, generated};
 pub use self::doctor::{Finding, Health, findings};
+pub use self::explanation::{class_explanations, explanations};
 pub use self::failure::{block, counterexample, diff, difference, transcript};
 pub use self::matches::{changes, matches};
 pub use self::progress::Progress;
 pub use self::run::runs;
 pub use self::scoreboard::{class_warnings, scoreboard};
 pub use self::similar::similar;
+pub use self::stress::stress;
 use self::style::{BAD, DOUBTFUL, STRONG, paint};
 use crate::results::ProblemRecord;
 use crate::text::{printable, printable_lines};

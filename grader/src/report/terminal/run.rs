@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::failure::{block, counterexample, diff};
+use super::failure::{block, diff};
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
 use crate::results::{Entry, Results, TestResult, Verdict};
@@ -27,18 +27,6 @@ fn run(entry: &Entry) -> String {
         Some(test) => text += &failure(test),
         None if entry.verdict.is_failure() => text += &format!("{}\n", printable_lines(&entry.message)),
         None => {}
-    }
-    if let Some(diagnosis) = entry.diagnosis.as_ref().filter(|diagnosis| !diagnosis.message.is_empty()) {
-        let file = diagnosis.file.as_deref().unwrap_or(&file);
-        let place = diagnosis.line.map(|line| format!("{}:{line}: ", printable(file))).unwrap_or_default();
-        text += &format!("\n{} {place}{}\n", paint(STRONG, "Why:"), printable_lines(&diagnosis.message));
-    }
-    if let Some(found) = &entry.counterexample {
-        text += &format!(
-            "\n{}\n{}",
-            paint(STRONG, &format!("A small input that it fails ({})", found.verdict)),
-            counterexample(found)
-        );
     }
 
     text += &format!(

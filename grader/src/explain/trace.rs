@@ -1,0 +1,116 @@
+//! Lifts the cause and the student's own line from what a runtime printed. traces.toml has the patterns.
+
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::Cause;
+use crate::text::shorten;
+
+pub const STACK_OVERFLOW: &str = "stack overflow";
+const LONGEST_MESSAGE: usize = 200;
+/// Of a stack that overflowed, the frames in which the recursive call is looked for.
+const FRAMES_READ: usize = 64;
+
+static KNOWLEDGE: LazyLock<Knowledge> =
+    LazyLock::new(|| toml::from_str(include_str!("traces.toml")).expect("traces.toml is tested"));
+
+#[derive(Deserialize)]
+struct Knowledge {
+    runtime: Vec<Runtime>,
+    fault: Vec<Fault>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Runtime {
+    languages: Vec<String>,
+    reports: Vec<Pattern>,
+    frame: Pattern,
+    #[serde(default)]
+    inside_out: bool,
+    otherwise: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fault {
+    kind: String,
+    patterns: Vec<Pattern>,
+    message: Option<String>,
+}
+
+/// Compiled when it is first used.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Pattern {
+    text: String,
+    #[serde(skip)]
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    fn regex(&self) -> &Regex {
+        self.compiled.get_or_init(|| Regex::new(&self.text).expect("traces.toml is tested"))
+    }
+}
+
+/// `files` are the student's, each with its number of lines.
+pub fn lift(language: &str, stderr: &str, files: &[(&str, usize)]) -> Option<Cause> {
+    let runtime = KNOWLEDGE.runtime.iter().find(|runtime| runtime.languages.iter().any(|name| name == language))?;
+    let report = runtime.reports.iter().find_map(|pattern| pattern.regex().captures_iter(stderr).last())?;
+    let what = report["what"].split_whitespace().collect::<Vec<_>>().join(" ");
+    let known = KNOWLEDGE.fault.iter().find_map(|fault| {
+        let found = fault.patterns.iter().find_map(|pattern| pattern.regex().captures(&what))?;
+        let mut message = String::new();
+        fault.message.iter().for_each(|template| found.expand(template, &mut message));
+        Some((&fault.kind, Some(message).filter(|message| !message.is_empty())))
+    });
+    let (kind, message) = known.or(runtime.otherwise.as_ref().map(|kind| (kind, None)))?;
+
+    let own = |frame: regex::Captures| {
+        let (path, line) = (&frame["file"], frame["line"].parse::<u32>().ok()?);
+        // Compilers add a folder to the name, and Java leaves one out.
+        let is_named =
+            |name: &str| format!("/{path}").ends_with(&format!("/{name}")) || name.ends_with(&format!("/{path}"));
+        let (name, _) = files.iter().find(|(name, lines)| is_named(name) && (1..=*lines).contains(&(line as usize)))?;
+        (!path.starts_with("/usr/")).then(|| ((*name).to_owned(), line))
+    };
+    let mut frames: Vec<_> =
+        runtime.frame.regex().captures_iter(&stderr[report.get(0)?.start()..]).filter_map(own).collect();
+    if runtime.inside_out {
+        frames.reverse();
+    }
+    frames.truncate(if kind == STACK_OVERFLOW { FRAMES_READ } else { 1 });
+    let place = frames.iter().rev().max_by_key(|place| frames.iter().filter(|other| other == place).count()).cloned();
+    Some(Cause { place, ..Cause::new(kind, shorten(&message.unwrap_or(what), LONGEST_MESSAGE)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_has_the_groups_that_are_read() {
+        let has = |pattern: &Pattern, group: &str| pattern.regex().capture_names().any(|name| name == Some(group));
+        for runtime in &KNOWLEDGE.runtime {
+            assert!(runtime.reports.iter().all(|report| has(report, "what")), "{:?}", runtime.languages);
+            assert!(has(&runtime.frame, "file") && has(&runtime.frame, "line"), "{:?}", runtime.languages);
+        }
+        let variable = Regex::new(r"\$(\w+)").unwrap();
+        for fault in &KNOWLEDGE.fault {
+            for pattern in &fault.patterns {
+                let mut used = variable.captures_iter(fault.message.as_deref().unwrap_or_default());
+                assert!(!pattern.regex().is_match("") && used.all(|name| has(pattern, &name[1])), "{}", pattern.text);
+            }
+        }
+    }
+
+    #[test]
+    fn neither_the_kind_nor_the_line_is_whatever_a_program_prints() {
+        let stderr = "Traceback (most recent call last):\n  File \"solution.py\", line 31337, in f\nSecret42: 7\n";
+        let cause = lift("python", stderr, &[("solution.py", 9)]).unwrap();
+        assert_eq!((cause.kind.as_str(), cause.place), ("uncaught exception", None));
+    }
+}

@@ -1,0 +1,170 @@
+use serde_json::Value;
+
+use crate::stress::{VALIDATED, desk, summing};
+use crate::support::{Desk, SUM_CPP, SUM_PY, assert_verdict};
+
+#[track_caller]
+fn assert_cause(entry: &Value, kind: &str, line: Option<u32>, words: &str) {
+    let diagnosis = &entry["diagnosis"];
+    assert_eq!(diagnosis["kind"], kind, "{entry:#}");
+    assert_eq!(diagnosis["line"].as_u64(), line.map(u64::from), "{entry:#}");
+    assert!(diagnosis["message"].as_str().unwrap().contains(words), "no {words:?} in {diagnosis:#}");
+}
+
+/// A C++ solution of `sum` with this as its line 5.
+fn with_line(line: &str) -> String {
+    format!(
+        "#include <cstdio>\n#include <vector>\nint table[26]; int deep(int n) {{ return n < -9 ? 0 : table[deep(n + 1) & 1] + 1; }}\n\
+         int main() {{ int a, b; scanf(\"%d %d\", &a, &b);\n{line};\nprintf(\"%d\\n\", a + b); }}\n"
+    )
+}
+
+#[test]
+fn sanitizers_name_the_line_of_a_crash() {
+    let desk = Desk::with_sum("memory_limit = 32");
+    let explained = |line: &str| desk.judge("My Sum.cpp", with_line(line), "");
+    let entry = explained("table[a * 100000000] = b; a += table[b]");
+    assert_cause(&entry, "index out of bounds", Some(5), "index 100000000 of an array of 26");
+    assert_eq!((&entry["diagnosis"]["file"], &entry["diagnosis"]["test"]), (&"My Sum.cpp".into(), &"1".into()));
+    assert_cause(
+        &explained("std::vector<int> v; a += v[b]"),
+        "index out of bounds",
+        Some(5),
+        "index 2 of an array of 0",
+    );
+    assert_cause(&explained("a += b / (a + b)"), "division by zero", Some(5), "division by zero");
+    assert_cause(&explained("a += deep(b)"), "stack overflow", Some(3), "recursion");
+    desk.grader("run 'My Sum.cpp'").exits(1).says("Why: My Sum.cpp:3: stack overflow");
+}
+
+#[test]
+fn an_overflow_explains_a_wrong_answer_unless_passed_tests_have_it_too() {
+    let desk = Desk::with_sum("");
+    desk.test("testdata/sum/4", "2000000000 2000000000\n", "4000000000\n");
+    let entry = desk.judge("a.cpp", with_line(""), "");
+    assert_verdict(&entry, "WA");
+    assert_cause(&entry, "signed overflow", Some(6), "2000000000 + 2000000000 does not fit in `int`");
+    let unexplained = desk.judge("a.cpp", with_line(""), "--no-explain");
+    assert_eq!((&unexplained["diagnosis"], &unexplained["tests"]), (&Value::Null, &entry["tests"]));
+
+    let hashing = with_line("volatile int hash = b; hash = hash * 2000000000; if (b > 9) a = 0");
+    assert_eq!(desk.judge("b.cpp", hashing, "")["diagnosis"], Value::Null);
+}
+
+#[test]
+fn python_and_rust_traces_are_read() {
+    let desk = Desk::with_sum("");
+    let python = "import json\ndef parse(text):\n    return json.loads(text)\nprint(parse(input()))\n";
+    assert_cause(&desk.judge("a.py", python, ""), "uncaught exception", Some(3), "JSONDecodeError: Extra data");
+    assert_cause(&desk.judge("b.py", "a = [1]\nprint(a[5])\n", ""), "index out of bounds", Some(2), "IndexError");
+    let rust = "fn main() {\n let v = vec![1];\n println!(\"{}\", v[std::env::args().count()]);\n}\n";
+    assert_cause(&desk.judge("a.rs", rust, ""), "index out of bounds", Some(3), "the len is 1 but the index is 1");
+}
+
+#[test]
+#[ignore = "needs Java, Node, Go and Free Pascal"]
+fn other_runtimes_traces_are_read() {
+    let desk = Desk::with_sum("");
+    let java = "public class Sum {\n public static void main(String[] args) {\n  Integer.parseInt(\"1 2\");\n }\n}\n";
+    let entry = desk.judge("a.java", java, "");
+    assert_cause(&entry, "input read wrongly", Some(3), "NumberFormatException");
+    assert_eq!(entry["diagnosis"]["file"], "a.java");
+    assert_cause(
+        &desk.judge("a.js", "const a = {};\nconsole.log(a.b.c);\n", ""),
+        "missing value",
+        Some(2),
+        "TypeError",
+    );
+    let go = "package main\nimport \"os\"\nfunc main() {\n println(os.Args[5])\n}\n";
+    assert_cause(&desk.judge("a.go", go, ""), "index out of bounds", Some(4), "[5] with length 1");
+    let pascal = "var a, b: longint;\nbegin\n readln(a, b);\n writeln(a + b + a div (a + b) * (a div 99))\nend.\n";
+    assert_cause(&desk.judge("a.pas", pascal, ""), "division by zero", Some(4), "runtime error 200");
+}
+
+#[test]
+fn near_misses_are_named() {
+    let desk = Desk::with_sum("");
+    let explained = |source: &str| desk.judge("a.py", source, "");
+    let prompted = SUM_PY.replace("input()", "input('Enter two numbers: ')");
+    assert_cause(&explained(&prompted), "extra text in the output", None, "Enter two numbers");
+    assert_cause(&explained(&format!("{SUM_PY}exit(1)\n")), "non-zero exit status", None, "the output is right");
+    assert_eq!(explained("print(7)\nexit(1)\n")["diagnosis"], Value::Null);
+    assert_eq!(explained("print(7)\n")["diagnosis"], Value::Null);
+
+    desk.test("testdata/sum/word", "0\n", "YES 0.333333 7\n");
+    let printing = |text: &str| desk.judge("a.py", format!("print('{text}')"), "--test word");
+    assert_cause(&printing("Yes 0.333333 7"), "wrong letter case", None, "`Yes` should be `YES`");
+    assert_cause(&printing("YES 0.33 7"), "too few digits", None, "`0.33` for `0.333333`");
+    assert_cause(&printing("YES 0.333333"), "output ends early", None, "2 tokens of 3");
+}
+
+#[test]
+fn a_file_that_is_not_offered_is_named_only_if_it_is_opened() {
+    let desk = Desk::with_sum("");
+    let opening = "freopen(\"sum.in\", \"r\", stdin); freopen(\"sum.out\", \"w\", stdout);";
+    let entry = desk.judge("a.cpp", SUM_CPP.replace("long a, b;", &format!("long a, b; {opening}")), "");
+    assert_cause(&entry, "opens a file that is not offered", Some(2), "sum.in and sum.out, but");
+    let unused = "import sys\nif len(sys.argv) > 5:\n    sys.stdin = open('input.txt')\nprint(7)\n";
+    assert_eq!(desk.judge("a.py", unused, "")["diagnosis"], Value::Null);
+}
+
+#[test]
+fn a_source_for_an_older_standard_is_recognised() {
+    let desk = Desk::with_sum("");
+    let entry = desk.judge("a.cpp", format!("int concept;\n{SUM_CPP}"), "");
+    assert_verdict(&entry, "CE");
+    assert_cause(&entry, "written for an older standard", None, "-std=gnu++17");
+    assert_eq!(desk.judge("b.cpp", "int main() {", "")["diagnosis"], Value::Null);
+}
+
+#[test]
+fn a_static_size_over_the_limit_is_noted() {
+    let desk = Desk::with_sum("memory_limit = 32");
+    let touching = |count: &str| {
+        with_line(&format!("static volatile char big[64 << 20]; for (int i = 0; i < {count}; i++) big[i] = 1"))
+    };
+    let ran =
+        desk.write("a.cpp", touching("99")).grader("run a.cpp --format json").exits(0).says("global variables take 64");
+    assert_eq!(ran.entry()["diagnosis"], Value::Null);
+    assert_cause(&desk.judge("b.cpp", touching("64 << 20"), ""), "global variables too large", None, "limit is 32 MiB");
+}
+
+#[test]
+fn a_counterexample_is_never_a_test() {
+    let desk = desk(VALIDATED);
+    desk.test("testdata/total/large/2", "2\n-7 3\n", "-4\n");
+    let source = summing("if (x < 0) x = -x");
+    assert_eq!(desk.judge("a.cpp", &source, "")["counterexample"]["input"], "1\n-1\n");
+    desk.grader("run a.cpp").exits(1).says("A small input that it fails (WA)");
+
+    desk.test("testdata/total/large/3", "1\r\n-1 \r\n", "-1\n");
+    for selection in ["", "--test large/2"] {
+        let input = desk.judge("a.cpp", &source, selection)["counterexample"]["input"].take();
+        assert!(input.as_str().is_some_and(|input| input != "1\n-1\n" && input.len() < 9), "{input}");
+    }
+}
+
+#[test]
+fn a_class_is_told_who_fails_alike() {
+    let desk = desk(VALIDATED);
+    desk.test("testdata/total/large/2", "2\n-7 3\n", "-4\n");
+    let sum = |term: &str| format!("input()\nprint(sum({term} for x in map(int, input().split())))\n");
+    for (student, term) in ["x", "abs(x)", "max(x, -x)", "max(x, 0)", "[x][x < 0]", "[x][x < 0] + 0"].iter().enumerate()
+    {
+        desk.write(format!("class/s{student}/total.py"), sum(term));
+    }
+    let plain = desk.grader("grade class").exits(0).says("Add --explain");
+    assert!(!desk.read("results/results.json").contains("diagnosis"));
+    let explained = desk
+        .grader("grade class --explain")
+        .exits(0)
+        .says("total: these 2 fail alike: s1, s2\n  input\n    1\n    -1\n");
+    assert!(explained.stdout.starts_with(plain.stdout.split("Add --explain").next().unwrap()));
+    explained.says("line 2: IndexError");
+
+    let results = desk.grader("grade class --explain --format json").json()["results"].take();
+    let shared: Vec<_> = (0..6).map(|student| results[student]["diagnosis"]["shared_with"][0].as_str()).collect();
+    assert_eq!(shared, [None, Some("s2"), Some("s1"), None, None, None]);
+    assert_eq!((&results[0]["diagnosis"], &results[0]["counterexample"]), (&Value::Null, &Value::Null));
+    assert!((1..6).all(|student| results[student]["counterexample"]["input"] == "1\n-1\n"), "{results:#}");
+}
