@@ -187,6 +187,17 @@ fn a_checker_must_accept_the_jury_and_should_reject_nonsense() {
 }
 
 #[test]
+fn a_checker_that_faults_the_jury_or_gives_the_reference_less_is_reported() {
+    let desk = sum("checker = 'check.py'");
+    let checker = "import sys\noutput, answer = (open(name).read() for name in sys.argv[2:])
+if output != answer: sys.exit(3 if output == '42\\n' else 1)
+if output == '0\\n': sys.exit('partially correct (50)')";
+    desk.write("problems/sum/check.py", checker).write("testdata/sum/2.ans", "41\n");
+    let expected = ["error answer testdata/sum/2.ans", "warning answer problems/sum/ref.py"];
+    assert_eq!(findings(&check(&desk).exits(2)), expected);
+}
+
+#[test]
 fn it_goes_on_past_broken_problems() {
     let desk = sum("");
     desk.write("problems/empty/problem.toml", "").write("problems/bare/problem.toml", "");

@@ -35,6 +35,10 @@ pub fn check(
         problems.iter().flat_map(|(_, loaded)| loaded).map(|problem| Subject { judge, problem }).collect();
     let selection = Selection { skip_nothing: true, ..selection.clone() };
     let groundwork = lay_groundwork(judge, &subjects, std::ptr::addr_eq(pool, judge));
+    // A machine that cannot judge says so, instead of blaming every test.
+    if groundwork.iter().flat_map(|groundwork| &groundwork.findings).any(|finding| finding.level.fails(false)) {
+        judge.runner.walls()?;
+    }
     let prepare = |(subject, groundwork): (&Subject, Groundwork)| {
         let Groundwork { findings, valid_inputs, ready } = groundwork;
         let Problem { id, tests, origin, .. } = subject.problem;

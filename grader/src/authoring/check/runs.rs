@@ -84,14 +84,18 @@ impl<'a> Subject<'a> {
                 let message = format!("not run: {}", entry.message);
                 return checked.findings.push(Level::Unverified.of(Topic::Solution, file, message));
             }
-            _ if entry.verdict == Verdict::JudgeError => {
+            Candidate::Solution(_) if entry.verdict == Verdict::JudgeError => {
                 let test = entry.tests.iter().find(|test| test.verdict == Verdict::JudgeError);
                 let place = test.map(|test| format!(" on {}", test.name)).unwrap_or_default();
                 vec![Level::Error.of(Topic::Solution, &file, format!("JE{place}\n{}", entry.message))]
             }
             Candidate::Solution(solution) => hold(solution, &entry, &judged),
             Candidate::Reference(_) => {
-                let (findings, confirmed) = self.compare_answers(exam, &file, &judged);
+                let (mut findings, confirmed) = self.compare_answers(exam, &file, &judged);
+                if let Some(test) = entry.tests.iter().find(|test| test.verdict == Verdict::Partial) {
+                    let message = format!("the reference gets only part of the points of {}", test.name);
+                    findings.push(Level::Warning.of(Topic::Answer, &file, message));
+                }
                 checked.confirmed_answers = checked.confirmed_answers.max(confirmed);
                 findings
             }
@@ -120,8 +124,9 @@ impl<'a> Subject<'a> {
 
     /// What the reference's runs say of the answers, and how many of them it agrees with.
     fn compare_answers(self, exam: &Exam, file: &str, judged: &Judged) -> (Vec<Finding>, usize) {
-        if let Some((_, message)) = &judged.rejection {
-            return (vec![Level::Failure.of(Topic::Program, file, format!("it does not build:\n{message}"))], 0);
+        let level = |verdict| if verdict == Verdict::JudgeError { Level::Error } else { Level::Failure };
+        if let Some((verdict, message)) = &judged.rejection {
+            return (vec![level(*verdict).of(Topic::Program, file, format!("it cannot be run\n{message}"))], 0);
         }
         let is_over = |outcome: &Outcome| {
             matches!(outcome.verdict, Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit)
@@ -147,11 +152,13 @@ impl<'a> Subject<'a> {
                 Verdict::WrongAnswer if self.problem.rules.is_dialogue() => (&test.input, "the reference gets WA"),
                 Verdict::WrongAnswer if test.answer.is_none() => (&test.input, "the reference disagrees with itself"),
                 Verdict::WrongAnswer => (&test.answer, "the stored answer disagrees with the reference's output"),
+                Verdict::JudgeError => (&test.answer, "the reference's output cannot be judged against this answer"),
                 _ => (&test.input, "the reference fails on this test"),
             };
             let message = format!("{message}\n{}\n{}", outcome.message, evidence.stderr);
             Some(Some(
-                self.about(Level::Failure, Topic::Answer, test, place, message.trim_end()).showing(evidence.outputs),
+                self.about(level(outcome.verdict), Topic::Answer, test, place, message.trim_end())
+                    .showing(evidence.outputs),
             ))
         };
         let compared: Vec<Option<Finding>> = judged.outcomes.par_iter().enumerate().filter_map(compare).collect();
