@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -91,8 +92,7 @@ impl Stamp {
     }
 
     /// A file written just now can be written again within one tick of the file system's clock.
-    pub fn is_settled(&self) -> bool {
-        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
-        now - self.changed.0 > 2
+    pub fn was_settled_at(&self, time: SystemTime) -> bool {
+        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.as_secs() as i64 - self.changed.0 > 2)
     }
 }

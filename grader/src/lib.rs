@@ -25,9 +25,12 @@ pub mod text;
 pub mod units;
 pub mod workspace;
 
-/// Property tests try the same cases on every run.
+/// Property tests try the same cases on every run, unless `PROPTEST_CASES` asks for so many new ones.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
+    if std::env::var_os("PROPTEST_CASES").is_some() {
+        return Config { failure_persistence: None, ..Config::default() };
+    }
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -10,6 +10,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -118,7 +119,7 @@ impl Cache {
     /// Any file as a blob. A large one is hashed only when it has changed.
     pub fn read(&self, path: &Path) -> Result<Blob> {
         Blob::from_file_with(path, |stamp: Stamp, hash| {
-            if stamp.size() < WORTH_RECALLING || !stamp.is_settled() {
+            if stamp.size() < WORTH_RECALLING || !stamp.was_settled_at(SystemTime::now()) {
                 return hash();
             }
             self.get("hash", &stamp).map_or_else(|| hash().inspect(|digest| self.put("hash", &stamp, digest)), Ok)

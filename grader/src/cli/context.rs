@@ -7,7 +7,7 @@ use std::thread;
 
 use anyhow::{Context as _, Result, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::Status;
@@ -140,7 +140,7 @@ pub fn status_of(entries: &[Entry], failure: Status) -> Status {
 /// Launchers end their runs when the grader goes, and the cache has each result already, so little is left to do.
 fn watch_for_interruption(temporary_cache: Option<PathBuf>) -> Result<()> {
     // A limit on file size is then an error like a full disk, not a silent death.
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ]).context("cannot watch for Ctrl-C")?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ]).context("cannot watch for Ctrl-C")?;
     thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
             match temporary_cache {

@@ -12,6 +12,7 @@ mod generate;
 mod hosts;
 mod interaction;
 mod languages;
+mod manual;
 mod measurement;
 mod packages;
 mod pages;
