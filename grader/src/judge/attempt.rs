@@ -158,8 +158,9 @@ impl<'a> Examiner<'a> {
         for name in self.rules.input_names() {
             self.lay(&cell, &name, &case.input)?;
         }
+        let (stdin, stdout) = (self.copy(&cell, &case.input)?, cell.data_file(case.answer.size())?);
         let (mut report, stdout) =
-            cell.capture(executable.command(&cell, &case.setup.args, bounds), Some(self.copy(&case.input)?))?;
+            cell.capture_into(executable.command(&cell, &case.setup.args, bounds), stdin, stdout)?;
 
         let file = self.output_file(&cell)?;
         if let Some(file) = &file
@@ -250,8 +251,8 @@ impl<'a> Examiner<'a> {
     }
 
     /// A private copy for a program's stdin.
-    pub(super) fn copy(&self, data: &Blob) -> io::Result<File> {
-        let file = sandbox::memory_file()?;
+    pub(super) fn copy(&self, cell: &Cell, data: &Blob) -> io::Result<File> {
+        let file = cell.data_file(data.size())?;
         pour(self.text(data.reader()?), data.size(), &file).map(|()| file)
     }
 }

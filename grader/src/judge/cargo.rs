@@ -36,7 +36,8 @@ struct Built {
 /// The package's executable, built if it is out of date.
 pub fn build(workspace: &Path, package: &str, cache: &Cache) -> Result<Source> {
     let key = (workspace.canonicalize()?.into_os_string(), package, std::env::var_os("RUSTFLAGS"));
-    let is_current = |built: &Built| built.inputs.iter().chain([&built.executable]).all(|(path, stamp)| Stamp::of(path) == *stamp);
+    let is_current =
+        |built: &Built| built.inputs.iter().chain([&built.executable]).all(|(path, stamp)| Stamp::of(path) == *stamp);
     let executable = match cache.get("cargo", &key).filter(is_current) {
         Some(built) => built.executable.0,
         None => {
@@ -67,7 +68,8 @@ fn run_cargo(workspace: &Path, package: &str) -> Result<(PathBuf, Vec<PathBuf>)>
         .context("cannot run cargo; install Rust, or name a source file instead of a package")?;
     ensure!(output.status.success(), "cargo cannot build it:\n{}", String::from_utf8_lossy(&output.stderr).trim_end());
 
-    let artifacts: Vec<Artifact> = output.stdout.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice).collect();
+    let artifacts: Vec<Artifact> =
+        output.stdout.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice).collect();
     let binaries = artifacts.iter().filter_map(|artifact| Some((artifact.executable.as_ref()?, &artifact.target.name)));
     let (named, others): (Vec<_>, Vec<_>) = binaries.partition(|(_, name)| *name == package);
     match if named.is_empty() { others } else { named }[..] {

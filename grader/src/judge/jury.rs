@@ -210,7 +210,8 @@ impl Judge {
             examiner.lay(&cell, "input", input)?;
         }
         let args: Vec<_> = tool.args.iter().map(|arg| arg.replace("{input}", "input")).collect();
-        let (report, stdout) = cell.capture(executable.command(&cell, &args, BOUNDS), Some(examiner.copy(input)?))?;
+        let (report, stdout) =
+            cell.capture(executable.command(&cell, &args, BOUNDS), Some(examiner.copy(&cell, input)?))?;
         Ok((report, file.map_or(Ok(Some(stdout)), |file| cell.scratch().open(file))?))
     }
 

@@ -139,9 +139,17 @@ impl Cell<'_> {
         &self.launcher().scratch
     }
 
-    /// Runs a command on a [`memory_file`], or on no input, and returns its stdout, rewound.
+    /// A file for this cell's stdin or stdout, quick to fill with about this many bytes.
+    pub fn data_file(&self, size: u64) -> std::io::Result<File> {
+        self.launcher().data_file(size)
+    }
+
+    /// Runs a command on a [data file](Self::data_file), or on no input, and returns its stdout, rewound.
     pub fn capture(&mut self, command: Command, stdin: Option<File>) -> Result<(Report, File)> {
-        let (stdin, mut stdout) = (stdin.map_or_else(memory_file, Ok)?, memory_file()?);
+        self.capture_into(command, stdin.map_or_else(memory_file, Ok)?, memory_file()?)
+    }
+
+    pub fn capture_into(&mut self, command: Command, stdin: File, mut stdout: File) -> Result<(Report, File)> {
         seal(&stdin)?;
         self.start(command, stdin.as_fd(), stdout.as_fd())?;
         let report = self.wait()?;

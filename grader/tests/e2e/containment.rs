@@ -274,3 +274,15 @@ fn a_special_file_is_never_waited_on() {
     desk.grader("run pipe.py").exits(2).says("not a regular file");
     assert_verdict(&desk.judge("a.c", "#include \"pipe.h\"\nint main() {}", "--no-explain"), "CE");
 }
+
+#[test]
+fn large_data_can_be_opened_by_name_and_stays_a_private_copy() {
+    let text = "123456 7\n".repeat(400_000);
+    for host in ["plain", "user"] {
+        let desk = Desk::new();
+        desk.test("tests/1", &text, &text)
+            .write("a.sh", "#!/bin/sh\ncat /dev/stdin > /dev/stdout\necho > /dev/stdin\nexit 0");
+        desk.grader_on(host, "run a.sh -p tests").exits(0);
+        assert!(desk.read("tests/1.in") == text);
+    }
+}

@@ -230,10 +230,14 @@ fn a_changed_cargo_package_is_built_again() {
     let desk = Desk::with_sum("reference = { cargo = 'answers' }");
     fs::remove_file(desk.path("testdata/sum/1.ans")).unwrap();
     desk.write("Cargo.toml", "[package]\nname = 'answers'\nedition = '2021'\n[workspace]").write("a.py", SUM_PY);
-    desk.write("src/main.rs", "mod answer;\nfn main() { println!(\"{}\", answer::IS) }").write("src/answer.rs", "pub const IS: u8 = 3;");
+    desk.write("src/main.rs", "mod answer;\nfn main() { println!(\"{}\", answer::IS) }")
+        .write("src/answer.rs", "pub const IS: u8 = 3;");
     desk.grader("run a.py --test 1").exits(0);
     // Files as new as these are not trusted to be unchanged.
     std::thread::sleep(std::time::Duration::from_secs(4));
     desk.grader("run a.py --test 1").exits(0);
-    desk.write("src/answer.rs", "pub const IS: u8 = 4;").grader("run a.py --test 1 --no-explain").exits(1).says("expected 4");
+    desk.write("src/answer.rs", "pub const IS: u8 = 4;")
+        .grader("run a.py --test 1 --no-explain")
+        .exits(1)
+        .says("expected 4");
 }

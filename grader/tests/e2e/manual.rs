@@ -10,17 +10,25 @@ use crate::support::*;
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md")).chain([root.join("README.md")]).collect()
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain([root.join("README.md")])
+        .collect()
 }
 
 /// The `$ grader` lines of a page's console blocks.
 fn commands(page: &str) -> Vec<String> {
     let events: Vec<_> = Parser::new(page).collect();
     let blocks = events.windows(2).filter_map(|pair| match pair {
-        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(kind))), Event::Text(text)] if &**kind == "console" => Some(text),
+        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(kind))), Event::Text(text)] if &**kind == "console" => {
+            Some(text)
+        }
         _ => None,
     });
-    blocks.flat_map(|block| block.lines()).filter_map(|line| line.strip_prefix("$ grader ")).map(str::to_owned).collect()
+    blocks
+        .flat_map(|block| block.lines())
+        .filter_map(|line| line.strip_prefix("$ grader "))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -32,7 +40,11 @@ fn the_commands_of_each_page_work_in_a_starter_workspace() {
         for command in commands(&fs::read_to_string(&page).unwrap()) {
             let ran = desk.grader(&command);
             let may_find_a_failure = ["run ", "stress ", "diff "].iter().any(|name| command.starts_with(name));
-            assert!(ran.status == 0 || ran.status == 1 && may_find_a_failure, "{}: {command}: {ran:#?}", page.display());
+            assert!(
+                ran.status == 0 || ran.status == 1 && may_find_a_failure,
+                "{}: {command}: {ran:#?}",
+                page.display()
+            );
             count += 1;
         }
     }
@@ -56,7 +68,11 @@ fn every_command_has_an_example_a_man_page_and_completions() {
     let desk = Desk::new();
     let help = desk.grader("--help").exits(0).says("Examples:").stdout;
     let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let names: Vec<_> = listed.lines().filter_map(|line| line[2..].split(' ').next()).filter(|name| !["", "help"].contains(name)).collect();
+    let names: Vec<_> = listed
+        .lines()
+        .filter_map(|line| line[2..].split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
     assert!(names.len() >= 12, "{names:?}");
     desk.grader("man pages").exits(0);
     let completions = desk.grader("completions fish").exits(0).stdout;
@@ -85,7 +101,8 @@ fn twelve_problems_fit_eighty_columns_and_names_line_up_in_any_script() {
     for problem in (b'a'..=b'l').map(|letter| format!("problem-{}", letter as char)) {
         desk.write(format!("problems/{problem}/problem.toml"), "");
         desk.test(&format!("testdata/{problem}/1"), "", "1").test(&format!("testdata/{problem}/2"), "", "2");
-        for (student, output) in [("学生一", 1), ("ученик", 2), ("a student with a very long name indeed", 3)] {
+        for (student, output) in [("学生一", 1), ("ученик", 2), ("a student with a very long name indeed", 3)]
+        {
             desk.write(format!("class/{student}/{problem}"), format!("#!/bin/sh\necho {output}"));
         }
     }

@@ -36,6 +36,17 @@ impl Folder {
         Ok(file.into())
     }
 
+    pub(super) fn create_unnamed(&self) -> io::Result<File> {
+        let file = rustix::fs::openat(
+            self,
+            c".",
+            OFlags::RDWR | OFlags::TMPFILE | OFlags::EXCL | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
+        rustix::fs::fchmod(&file, Mode::from(0o666))?;
+        Ok(file.into())
+    }
+
     pub fn create_folder(&self, path: &str) -> io::Result<()> {
         self.reach(&format!("{path}/-"), true).map(drop)
     }

@@ -1,25 +1,29 @@
 //! The grader's end of a launcher.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Stdio};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, Greeting, Request, Setup};
-use super::{Folder, launcher};
+use super::{Folder, launcher, memory_file};
 use crate::sandbox::{Command, Report};
 
 const GONE: &str = "the sandbox's launcher was killed; run again";
+/// Smaller files would waste most of a huge page.
+const LARGE: u64 = 2 << 20;
 
 pub struct Launcher {
     pub greeting: Greeting,
     pub program: Folder,
     pub scratch: Folder,
+    depot: Option<Folder>,
     socket: OwnedFd,
     guard: process::Child,
 }
@@ -38,8 +42,14 @@ impl Launcher {
             .context("cannot start the launcher")?;
         protocol::send(socket.as_fd(), setup, &[]).context(GONE)?;
         let (greeting, folders) = answer(&socket)?;
-        let [program, scratch] = <[OwnedFd; 2]>::try_from(folders).map_err(|_| anyhow!("too many files are open"))?;
-        Ok(Self { greeting, program: program.into(), scratch: scratch.into(), socket, guard })
+        let mut folders = folders.into_iter().map(Folder::from);
+        let (program, scratch) = folders.next().zip(folders.next()).context("too many files are open")?;
+        Ok(Self { greeting, program, scratch, depot: folders.next(), socket, guard })
+    }
+
+    /// Like [`memory_file`], for about this many bytes.
+    pub fn data_file(&self, size: u64) -> io::Result<File> {
+        self.depot.as_ref().filter(|_| size >= LARGE).map_or_else(memory_file, Folder::create_unnamed)
     }
 
     pub fn start_run(&self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<()> {

@@ -28,9 +28,9 @@ pub fn memory_file() -> io::Result<File> {
     Ok(rustix::fs::memfd_create(c"data", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?.into())
 }
 
-/// Makes a [`memory_file`] read-only for good, and rewinds it.
+/// Rewinds a file, and makes it read-only for good if it is a [`memory_file`]. Any other is a private copy anyway.
 pub fn seal(mut file: &File) -> io::Result<()> {
-    rustix::fs::fcntl_add_seals(file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK)?;
+    let _ = rustix::fs::fcntl_add_seals(file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK);
     file.rewind()
 }
 

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::sandbox::{Command, Walls};
 
-/// The first message, answered by a `Result<Greeting, String>` with the program and scratch folders.
+/// The first message, answered by a `Result<Greeting, String>` with the program and scratch folders, and the
+/// depot if there is one.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub visible: Vec<PathBuf>,
@@ -47,7 +48,7 @@ pub fn send(socket: BorrowedFd, message: &impl Serialize, files: &[BorrowedFd]) 
         // The filter forbids `sendmsg`, to the launcher as well.
         retry_on_intr(|| rustix::net::send(socket, &packet, SendFlags::NOSIGNAL))?;
     } else {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
         let mut control = SendAncillaryBuffer::new(&mut space);
         control.push(SendAncillaryMessage::ScmRights(files));
         retry_on_intr(|| rustix::net::sendmsg(socket, &[IoSlice::new(&packet)], &mut control, SendFlags::NOSIGNAL))?;
@@ -64,7 +65,7 @@ pub fn receive<T: DeserializeOwned>(socket: BorrowedFd) -> io::Result<Option<(T,
         peeked => peeked?.1,
     };
     let mut packet = vec![0; length];
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     rustix::net::recvmsg(socket, &mut [IoSliceMut::new(&mut packet)], &mut control, RecvFlags::CMSG_CLOEXEC)?;
     let mut files = Vec::new();

@@ -1,7 +1,8 @@
 //! The second wall: Landlock, which each program takes on just before it starts.
 
+use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -28,7 +29,13 @@ pub fn version() -> Option<u32> {
 }
 
 impl Landlock {
-    pub fn new(visible: &[PathBuf], program: &Path, scratch: &Path, own_proc: bool) -> Result<Self> {
+    pub fn new(
+        visible: &[PathBuf],
+        program: &Path,
+        scratch: &Path,
+        depot: Option<&File>,
+        own_proc: bool,
+    ) -> Result<Self> {
         let read = AccessFs::from_read(NEWEST);
         let readable = visible.iter().map(PathBuf::as_path).filter(|path| !path.is_symlink()).chain([program]);
         let mut wanted: Vec<_> =
@@ -42,6 +49,12 @@ impl Landlock {
             Some((rustix::fs::open::<&Path>(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?, access))
         };
         let mut landlock = Self { rules: wanted.into_iter().flat_map(open).collect(), shared: None };
+        if let Some(depot) = depot {
+            // For opening /dev/stdin and /dev/stdout.
+            landlock
+                .rules
+                .push((depot.try_clone()?.into(), AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate));
+        }
         // Made in either case, so that a kernel which refuses is found out now.
         landlock.shared = Some(landlock.ruleset()?).filter(|_| own_proc);
         Ok(landlock)
@@ -49,7 +62,6 @@ impl Landlock {
 
     /// Calls `start` with the rule set for one run, and whether the program must add its own entry of /proc.
     pub fn with_ruleset<T>(&self, start: impl FnOnce(BorrowedFd, bool) -> T) -> Result<T> {
-        use std::os::fd::AsFd;
         Ok(match &self.shared {
             Some(shared) => start(shared.as_fd(), false),
             None => start(self.ruleset()?.as_fd(), true),

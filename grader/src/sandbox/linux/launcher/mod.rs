@@ -126,6 +126,7 @@ impl Launcher {
                 folders
             }
         };
+        let depot = setup.namespaces.then(|| namespaces::depot(&program)).flatten();
         let folders = [File::open(&program)?, File::open(&scratch)?];
         if setup.namespaces {
             namespaces::cover_read_only(&program)?;
@@ -141,7 +142,7 @@ impl Launcher {
             walls.landlock = landlock::version();
             ensure!(walls.landlock.is_some() || walls.namespaces, "the kernel has no Landlock");
             if walls.landlock.is_some() {
-                landlock = Some(Landlock::new(&setup.visible, &program, &scratch, setup.namespaces)?);
+                landlock = Some(Landlock::new(&setup.visible, &program, &scratch, depot.as_ref(), setup.namespaces)?);
             }
             walls.filter = true;
             walls.referee = bpf::can_listen();
@@ -150,7 +151,11 @@ impl Launcher {
 
         let text = |path: &Path| path.to_str().map(str::to_owned).context("TMPDIR is not UTF-8");
         let greeting = Greeting { walls, program: text(&program)?, scratch: text(&scratch)? };
-        protocol::send(socket, &Ok::<_, ()>(greeting), &[folders[0].as_fd(), folders[1].as_fd()])?;
+        protocol::send(
+            socket,
+            &Ok::<_, ()>(greeting),
+            &folders.iter().chain(&depot).map(File::as_fd).collect::<Vec<_>>(),
+        )?;
 
         let pass = Pass::new()?;
         let listener = match walls.filter {

@@ -96,6 +96,14 @@ pub fn build_root(visible: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
     Ok((program, scratch))
 }
 
+/// A file system that no path leads to, for large inputs and outputs: its huge pages fill three times as fast as a
+/// memory file's. Without them in the kernel there is none.
+pub fn depot(spare_folder: &Path) -> Option<File> {
+    tmpfs(spare_folder, "mode=700,huge=always").ok()?;
+    let depot = File::open(spare_folder).ok();
+    mount::unmount(spare_folder, UnmountFlags::DETACH).ok().and(depot)
+}
+
 /// Descriptors of the folder that are already open can still write to it.
 pub fn cover_read_only(folder: &Path) -> Result<()> {
     mount::mount_bind(folder, folder)?;
