@@ -24,6 +24,12 @@ const BOUNDS: Bounds = Bounds {
     stderr: 8 << 10,
 };
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Program,
+    Preparation,
+}
+
 /// A program that is known by its key, and is built only when it is needed.
 pub struct Build {
     /// Stands for the source, the toolchain and its flags.
@@ -72,7 +78,13 @@ impl Runner {
     pub fn variant(&self, build: &Build, variant: &Variant) -> Arc<Build> {
         let Kit { toolchain, run_profile, .. } = &*build.kit;
         let (toolchain, run_profile) = (toolchain.varied(variant), run_profile.clone());
-        let kit = Kit { toolchain, run_profile, health: OnceLock::new(), prepared: OnceLock::new() };
+        let kit = Kit {
+            toolchain,
+            run_profile,
+            health: OnceLock::new(),
+            prepared: OnceLock::new(),
+            preparing: OnceLock::new(),
+        };
         self.plan_with(Arc::new(kit), build.staged.clone())
     }
 
@@ -140,9 +152,13 @@ impl Runner {
         if kit.toolchain.language.compile.is_empty() {
             return Ok(Ok(product));
         }
+        // Without a preparation that pays at once, a build would do all of that work within its own limits.
+        if kit.toolchain.language.prepare.as_ref().is_some_and(|preparation| preparation.after <= 1) {
+            self.prepare(kit);
+        }
         let cell = match self
-            .run_compiler(kit, staged, flags, true)
-            .or_else(|_| self.run_compiler(kit, staged, flags, true))?
+            .run_compiler(kit, staged, flags, Purpose::Program)
+            .or_else(|_| self.run_compiler(kit, staged, flags, Purpose::Program))?
         {
             Ok(cell) => cell,
             Err(output) => return Ok(Err(output)),
@@ -162,10 +178,10 @@ impl Runner {
         kit: &Kit,
         staged: &Staged,
         flags: &[String],
-        prepared: bool,
+        purpose: Purpose,
     ) -> Result<Result<Cell<'_>, String>> {
         let language = &kit.toolchain.language;
-        let prepared = language.prepare.as_ref().filter(|_| prepared).zip(self.prepared(kit));
+        let prepared = language.prepare.as_ref().filter(|_| purpose == Purpose::Program).zip(self.prepared(kit));
         let mut expose = kit.toolchain.needs(&language.compile, &self.private);
         expose.extend(
             prepared.filter(|(preparation, _)| !preparation.flags.is_empty()).map(|(_, folder)| folder.clone()),
@@ -173,6 +189,8 @@ impl Runner {
         let mut cell = self.sandbox.cell(&Profile { expose, processes: true }, Digest::of(&()), |_| Ok(()))?;
         lay_out(&staged.files, cell.scratch())?;
 
+        let patience = if purpose == Purpose::Preparation { 10 } else { 1 };
+        let bounds = Bounds { cpu: patience * BOUNDS.cpu, wall: patience * BOUNDS.wall, ..BOUNDS };
         let mut words = language.compile.clone();
         words.extend_from_slice(flags);
         if let Some((preparation, folder)) = prepared {
@@ -180,7 +198,7 @@ impl Runner {
             preparation.copy.iter().try_for_each(|part| super::preparation::copy_in(folder, part, cell.scratch()))?;
         }
         let placeholders =
-            Placeholders { cell: &cell, main: &staged.main, sources: &staged.sources, class: "", bounds: BOUNDS };
+            Placeholders { cell: &cell, main: &staged.main, sources: &staged.sources, class: "", bounds };
         let command = placeholders.command(&kit.toolchain, &words);
         let (mut report, stdout) = cell.capture(command, None)?;
         if report.ending == Ending::Exited(0) {
@@ -207,7 +225,7 @@ impl Runner {
             report.ending = Ending::Exceeded(Bound::Scratch);
         }
         if output.is_empty() || !matches!(report.ending, Ending::Exited(_)) {
-            output = format!("the build failed: {}\n{output}", describe(&report, &BOUNDS)).trim_end().to_owned();
+            output = format!("the build failed: {}\n{output}", describe(&report, &bounds)).trim_end().to_owned();
         }
         Ok(Err(output.replace(&format!("{}/", cell.scratch_path()), "")))
     }

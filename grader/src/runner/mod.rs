@@ -42,6 +42,7 @@ pub struct Kit {
     health: OnceLock<Result<Vec<String>, String>>,
     /// The folder of the language's preparation.
     prepared: OnceLock<PathBuf>,
+    preparing: OnceLock<()>,
 }
 
 /// Why there is no executable.
@@ -86,7 +87,13 @@ impl Runner {
             let toolchain = Toolchain::find(language, settings, &self.cache)?;
             let expose = toolchain.needs(&settings.run, &self.private);
             let run_profile = crate::sandbox::Profile { expose, processes: settings.processes };
-            anyhow::Ok(Arc::new(Kit { toolchain, run_profile, health: OnceLock::new(), prepared: OnceLock::new() }))
+            anyhow::Ok(Arc::new(Kit {
+                toolchain,
+                run_profile,
+                health: OnceLock::new(),
+                prepared: OnceLock::new(),
+                preparing: OnceLock::new(),
+            }))
         };
         self.kits.get(language.to_owned(), || find().map_err(|error| format!("{error:#}"))).map_err(anyhow::Error::msg)
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use walkdir::WalkDir;
 
+use super::build::Purpose;
 use super::{Build, Kit, Runner, pour};
 use crate::content::Blob;
 use crate::language::{Preparation, Staged};
@@ -44,12 +45,12 @@ impl Runner {
         demand.into_iter().filter(pays).map(|(kit, _)| kit.clone()).collect()
     }
 
-    /// Builds go on without it meanwhile, and if it fails.
+    /// It is tried once. Builds go on without it if it fails.
     pub fn prepare(&self, kit: &Kit) {
         if let Some(preparation) = &kit.toolchain.language.prepare {
-            let _ = self.cache.folder("prepared", &(kit.toolchain.identity, self.confine), |folder| {
-                self.fill(kit, preparation, folder)
-            });
+            let key = (kit.toolchain.identity, self.confine);
+            kit.preparing
+                .get_or_init(|| _ = self.cache.folder("prepared", &key, |folder| self.fill(kit, preparation, folder)));
         }
     }
 
@@ -70,7 +71,7 @@ impl Runner {
             main: String::new(),
             sources: vec![preparation.source.clone()],
         };
-        let cell = self.run_compiler(kit, &staged, &[], false)?.map_err(|output| anyhow!(output))?;
+        let cell = self.run_compiler(kit, &staged, &[], Purpose::Preparation)?.map_err(|output| anyhow!(output))?;
         for name in cell.scratch().files()? {
             let path = folder.join(preparation.output.as_ref().filter(|_| name == "program").unwrap_or(&name));
             fs::create_dir_all(path.parent().unwrap_or(folder))?;

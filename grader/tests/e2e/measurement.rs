@@ -127,3 +127,13 @@ fn a_build_without_end_is_a_compile_error_that_names_the_limit() {
     let flood = desk.judge("a.c", "int a = b;\n#error loud\n".repeat(1000), "--no-explain");
     assert!(flood["verdict"] == "CE" && flood["message"].as_str().unwrap().len() < 32 << 10);
 }
+
+#[test]
+fn the_waits_of_processes_that_have_ended_are_not_idleness_either() {
+    let desk = Desk::new();
+    let jobs = 24 * std::thread::available_parallelism().unwrap().get().min(4);
+    (0..jobs).for_each(|test| _ = desk.test(&format!("tests/{test}"), test.to_string(), "3"));
+    desk.write("judge.toml", "[languages.c]\nprocesses = true");
+    let code = "#include <sys/wait.h>\nint main() { for (int i = 0; i < 8; i++) { if (!fork()) { while (clock() < 10000); return 0; } wait(0); } puts(\"3\"); }";
+    assert_verdict(&judge(&desk, code, &format!("-p tests --time-limit 150ms -j {jobs}")), "AC");
+}

@@ -48,15 +48,12 @@ pub fn cpu(process: Pid) -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-/// The longest that any of their threads has waited for a core. `None` if one is waiting or running now.
-pub fn waited_for_core(processes: &[Pid]) -> Option<Duration> {
-    processes.iter().flat_map(|process| tasks(*process)).try_fold(Duration::ZERO, |longest, task| {
-        let waited = text(task.join("schedstat")).split(' ').nth(1).and_then(|nanos| nanos.parse().ok());
-        let status = text(task.join("status"));
-        // Asleep, stopped or dead. A wait for the disk is not the program's own doing.
-        let runnable = !["S", "T", "Z"].iter().any(|state| status.contains(&format!("\nState:\t{state}")));
-        (!runnable).then(|| longest.max(Duration::from_nanos(waited.unwrap_or(0))))
-    })
+/// Whether any of their threads is in one of these states: `R` is running or waiting for a core, `D` waiting for a disk.
+pub fn any_in_state(processes: &[Pid], states: &[char]) -> bool {
+    // The state follows the name, which may hold anything.
+    let is_in_state =
+        |task: PathBuf| text(task.join("stat")).rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with(states));
+    processes.iter().flat_map(|process| tasks(*process)).any(is_in_state)
 }
 
 pub fn children(process: Pid) -> Vec<Pid> {

@@ -33,6 +33,11 @@ struct Run<'a> {
     /// The last figure of every process seen, since the total omits children that nobody waits for.
     seen_cpu: BTreeMap<i32, Duration>,
     memory: u64,
+    /// The time passed and the CPU time used by then.
+    last_look: (Duration, Duration),
+    is_idle: bool,
+    /// Time spent running or idle, and so not the waits for a core.
+    wall: Duration,
 }
 
 pub fn run(
@@ -62,6 +67,9 @@ pub fn run(
         reaped_cpu: Duration::ZERO,
         seen_cpu: BTreeMap::new(),
         memory: 0,
+        last_look: (Duration::ZERO, Duration::ZERO),
+        is_idle: false,
+        wall: Duration::ZERO,
     };
     let mut referee = Referee::new(launcher, child.pid, command.bounds.memory);
     let interruption = run.watch(&child.handle, &mut stderr, &mut referee);
@@ -111,7 +119,7 @@ impl Run<'_> {
                 if let Some(bound) = self.look() {
                     return Ok(Some(Ending::Exceeded(bound)));
                 }
-                if stop_when_idle && usage::waited_for_core(&self.processes()).is_some() {
+                if stop_when_idle && self.is_idle {
                     return Ok(Some(Ending::Stopped));
                 }
                 next_look = Instant::now() + TICK;
@@ -133,12 +141,16 @@ impl Run<'_> {
         // Page tables are not resident memory, but a program must not fill the machine with them.
         self.memory = self.memory.max(memory).max(page_tables);
 
-        let elapsed = self.started.elapsed();
-        let idle = || {
-            usage::waited_for_core(&processes).is_some_and(|waited| elapsed.saturating_sub(waited) > self.bounds.wall)
-        };
+        let (elapsed, cpu) = (self.started.elapsed(), self.cpu());
+        let (passed, used) = (elapsed - self.last_look.0, cpu.saturating_sub(self.last_look.1));
+        // A parent that waits after `vfork` looks as if it waited for a disk, so that excuse wears off.
+        let excuses: &[char] = if elapsed < 10 * self.bounds.wall { &['R', 'D'] } else { &['R'] };
+        self.is_idle = used < passed / 2 && !usage::any_in_state(&processes, excuses);
+        self.wall += if self.is_idle { passed } else { used.min(passed) };
+        self.last_look = (elapsed, cpu);
+
         self.exceeded(Some(&processes))
-            .or_else(|| (elapsed > self.bounds.wall && idle()).then_some(Bound::Wall))
+            .or_else(|| (self.wall > self.bounds.wall).then_some(Bound::Wall))
             // The referee may let a few more through at once than it means to.
             .or_else(|| (tasks > 2 * MOST_TASKS).then_some(Bound::Tasks))
     }
