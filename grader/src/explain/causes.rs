@@ -35,7 +35,7 @@ impl Patient<'_> {
             Verdict::WrongAnswer | Verdict::Partial => match self.near_miss(program)? {
                 // A program that stops short or prints nonsense has often gone wrong before.
                 Some(cause) if cause.kind != near_miss::ENDS_EARLY && cause.kind != near_miss::NO_OUTPUT => Some(cause),
-                symptom => self.hidden_fault()?.or(symptom),
+                symptom => self.hidden_fault(program)?.or(symptom),
             },
             Verdict::MemoryLimit => match image::excess(program, self.examiner.rules.limits.memory) {
                 Some(excess) => Some(Cause::new("global variables too large", excess)),
@@ -76,10 +76,13 @@ impl Patient<'_> {
     }
 
     /// A fault that the checks catch where the output was wrong, and not also where it was right.
-    fn hidden_fault(&self) -> Result<Option<Cause>> {
+    fn hidden_fault(&self, program: &Executable) -> Result<Option<Cause>> {
         for &test in &self.failing {
             let Some(cause) = self.checked_run(test)?.filter(|cause| cause.place.is_some()) else { continue };
-            for &passed in &self.passing {
+            let is_proven = cause.kind == trace::SIGNED_OVERFLOW
+                && cause.message.ends_with("`int`")
+                && self.lacks_64_bits(program, test)?;
+            for &passed in self.passing.iter().filter(|_| !is_proven) {
                 if self.checked_run(passed)?.is_some_and(|other| other.place == cause.place) {
                     return Ok(None);
                 }
@@ -87,6 +90,14 @@ impl Patient<'_> {
             return Ok(Some(Cause { test: Some(test), ..cause }).filter(|cause| cause.kind != trace::STACK_OVERFLOW));
         }
         Ok(None)
+    }
+
+    /// Whether the answer has a number that an `int` cannot hold, and the output has none.
+    fn lacks_64_bits(&self, program: &Executable, test: usize) -> Result<bool> {
+        let is_wide = |word: &str| word.parse::<i64>().is_ok_and(|number| i32::try_from(number).is_err());
+        let has_wide = |text: &[u8]| String::from_utf8_lossy(text).split_ascii_whitespace().any(is_wide);
+        Ok(has_wide(&self.case(test).answer.head(LONGEST_TEXT)?)
+            && self.observe(program, test)?.output.is_some_and(|output| !has_wide(&output)))
     }
 
     /// What the build with run-time checks reports on a test, if the language has one.

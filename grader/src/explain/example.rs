@@ -10,8 +10,10 @@ use crate::judge::{Event, Exam, Judge};
 use crate::results::{Counterexample, Verdict};
 use crate::stress::{self, Lab, Plan, Suspect};
 
-/// Of searching, and again of shrinking, for each group.
-const BUDGET: Duration = Duration::from_millis(1500);
+/// For each group.
+const SEARCHING: Duration = Duration::from_millis(1500);
+const SHRINKING: Duration = Duration::from_secs(3);
+const MOST_STRETCH: f64 = 4.0;
 /// A longer input would tell a student nothing that the verdict has not.
 const LONGEST: u64 = 2 << 10;
 
@@ -71,7 +73,8 @@ fn add(mut lab: Lab, subjects: &mut [Subject], groups: &[&Vec<usize>]) -> Result
 
 /// Searches for the first, and tries its find on the others. Those that it does not break start again.
 fn find(lab: &Lab, suspects: &[Suspect]) -> Result<Vec<Option<Counterexample>>> {
-    let plan = Plan { series: "explain".to_owned(), search: BUDGET, shrink: BUDGET, shows_progress: false };
+    let [search, shrink] = [SEARCHING, SHRINKING].map(|time| time.mul_f64(overload().clamp(1.0, MOST_STRETCH)));
+    let plan = Plan { series: "explain".to_owned(), search, shrink, shows_progress: false };
     let mut found = vec![None; suspects.len()];
     while let Some(first) = found.iter().position(Option::is_none) {
         let mut catch = stress::hunt(lab, &suspects[first..=first], &plan)?;
@@ -84,4 +87,11 @@ fn find(lab: &Lab, suspects: &[Suspect]) -> Result<Vec<Option<Counterexample>>> 
         }
     }
     Ok(found)
+}
+
+/// Tasks for each core over the last minute. The cache keeps a search's result, so a busy moment must not starve it.
+fn overload() -> f64 {
+    // The kernel counts in 65536ths.
+    let load = rustix::system::sysinfo().loads[0] as f64 / 65536.0;
+    load / std::thread::available_parallelism().map_or(1, usize::from) as f64
 }

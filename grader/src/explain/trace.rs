@@ -9,6 +9,7 @@ use super::Cause;
 use crate::text::shorten;
 
 pub const STACK_OVERFLOW: &str = "stack overflow";
+pub const SIGNED_OVERFLOW: &str = "signed overflow";
 const LONGEST_MESSAGE: usize = 200;
 /// Of a stack that overflowed, the frames in which the recursive call is looked for.
 const FRAMES_READ: usize = 64;

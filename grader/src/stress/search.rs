@@ -166,9 +166,9 @@ impl<'a> Search<'a> {
 
 /// Sizes rise at first. Then most stay small, since small cases are quick and find most faults.
 fn size_for(index: usize) -> u32 {
-    let ceiling = LARGEST_SIZE.min(1 + index);
+    let ceiling = LARGEST_SIZE.min(1 + 4 * index);
     // Multiples of the golden ratio fill the interval evenly.
-    let share = if index % 50 == 49 { 1.0 } else { (index as f64 * 0.618_033_988_749_895).fract() };
+    let share = if index % 30 == 29 { 1.0 } else { (index as f64 * 0.618_033_988_749_895).fract() };
     ceiling.min(1 + (ceiling as f64 * share * share * share * share) as usize) as u32
 }
 

@@ -47,8 +47,12 @@ fn an_overflow_explains_a_wrong_answer_unless_passed_tests_have_it_too() {
     let unexplained = desk.judge("a.cpp", with_line(""), "--no-explain");
     assert_eq!((&unexplained["diagnosis"], &unexplained["tests"]), (&Value::Null, &entry["tests"]));
 
+    // An answer that no `int` holds leaves no doubt, even if the overflow does no harm elsewhere.
+    desk.test("testdata/sum/5", "2000000000 1000000000\n", "-1294967296\n");
+    assert_cause(&desk.judge("a.cpp", with_line(""), ""), "signed overflow", Some(6), "2000000000 + 2000000000");
+
     let hashing = with_line("volatile int hash = b; hash = hash * 2000000000; if (b > 9) a = 0");
-    assert_eq!(desk.judge("b.cpp", hashing, "")["diagnosis"], Value::Null);
+    assert_eq!(desk.judge("b.cpp", hashing, "--test '[1-3]'")["diagnosis"], Value::Null);
 }
 
 #[test]
