@@ -118,6 +118,13 @@ impl<'a> Roster<'a> {
         self.members.get(&id)
     }
 
+    /// The name of a worker whose report has come. Its steps are in that report now.
+    pub fn reported(&mut self, id: u64) -> Option<String> {
+        let member = self.members.get_mut(&id)?;
+        member.steps = 0;
+        Some(member.name.clone())
+    }
+
     pub fn blame(&mut self, id: u64) {
         self.members.entry(id).and_modify(|member| member.has_failed = true);
     }

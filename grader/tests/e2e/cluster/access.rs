@@ -2,6 +2,10 @@
 
 use std::process::Command;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use nkeys::KeyPair;
+use serde_json::{Value, json};
+
 use super::lab::{Lab, PASSWORD, Process, SUM_SH, Worker};
 use crate::support::{Desk, Ran, assert_verdict};
 
@@ -83,7 +87,7 @@ fn a_token_works_and_an_open_server_is_warned_of() {
 #[test]
 #[ignore = "needs nats-server"]
 fn an_nkey_logs_in() {
-    let (desk, key) = (Desk::with_sum(""), nkeys::KeyPair::new_user());
+    let (desk, key) = (Desk::with_sum(""), KeyPair::new_user());
     let seed = key.seed().unwrap();
     desk.write("server.conf", format!("authorization {{ users = [{{ nkey: {} }}] }}", key.public_key()));
     desk.write("sum", SUM_SH).write("seed", format!("\u{feff}{seed}\r\n")).write("damaged", "sesame");
@@ -92,6 +96,43 @@ fn an_nkey_logs_in() {
     let _worker = worker(&format!("{cluster} {}", desk.path("seed").display()));
     desk.grader(&format!("run sum {cluster} seed")).exits(0);
     discreet(desk.grader(&format!("run sum {cluster} damaged"))).exits(2).says("damaged is neither");
+}
+
+/// A NATS token, by which `issuer` grants `subject` these rights.
+fn jwt(issuer: &KeyPair, subject: &KeyPair, kind: &str, mut rights: Value) -> String {
+    (rights["type"], rights["version"]) = (kind.into(), 2.into());
+    let claims = json!({ "iss": issuer.public_key(), "sub": subject.public_key(), "nats": rights });
+    let parts = [json!({ "typ": "JWT", "alg": "ed25519-nkey" }), claims];
+    let signed = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(issuer.sign(signed.as_bytes()).unwrap()))
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_creds_file_logs_in() {
+    let (operator, system, school, user) =
+        (KeyPair::new_operator(), KeyPair::new_account(), KeyPair::new_account(), KeyPair::new_user());
+    let unlimited = |keys: &str| Value::from_iter(keys.split(' ').map(|key| (key, -1)));
+    let account = |key: &KeyPair, limits| {
+        format!("{}: {:?}", key.public_key(), jwt(&operator, key, "account", json!({ "limits": unlimited(limits) })))
+    };
+    let config = format!(
+        "operator: {:?}\nsystem_account: {}\nresolver: MEMORY\nresolver_preload: {{\n{}\n{}\n}}\n",
+        jwt(&operator, &operator, "operator", json!({})),
+        system.public_key(),
+        account(&system, "subs data payload conn"),
+        account(&school, "subs data payload conn disk_storage streams consumer"),
+    );
+    let block = |name, text: String| format!("-----BEGIN {name}-----\r\n{text}\r\n------END {name}------\r\n");
+    let token = block("NATS USER JWT", jwt(&school, &user, "user", unlimited("subs data payload")));
+    let desk = Desk::with_sum("");
+    desk.write("server.conf", config).write("sum", SUM_SH);
+    desk.write("lab.creds", token + &block("USER NKEY SEED", user.seed().unwrap()));
+
+    let lab = Lab::with(&format!("-c {}", desk.path("server.conf").display()));
+    let cluster = format!("--cluster 127.0.0.1:{} --cluster-creds {}", lab.port, desk.path("lab.creds").display());
+    let _worker = worker(&cluster);
+    desk.grader(&format!("run sum {cluster}")).exits(0);
 }
 
 #[test]

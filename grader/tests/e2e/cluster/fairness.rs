@@ -74,3 +74,20 @@ fn what_another_compiler_found_is_judged_again() {
     let _new = lab.worker_at(Desk::new(), "new", &["python3"]);
     assert_eq!(lab.grader(&desk, "run sum.py").exits(0).entry()["worker"], "new");
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn times_near_the_limit_all_come_from_one_machine() {
+    let (lab, desk) = (Lab::new(), Desk::new());
+    desk.test("sum/1", "1 2\n", "3\n");
+    for name in ["one", "other"] {
+        desk.write(
+            format!("{name}.py"),
+            format!("import time\nwhile time.process_time() < 0.91: '{name}'\nprint(3)\n"),
+        );
+    }
+    let workers = ["a", "b"].map(|name| lab.worker_at(Desk::new(), name, &["python3"]));
+    let results = entries(&lab.grader(&desk, "run one.py other.py -p sum").exits(0));
+    assert!(workers.iter().all(|worker| worker.jobs() > 0));
+    assert_eq!(results[0]["worker"], results[1]["worker"]);
+}

@@ -149,3 +149,19 @@ fn a_report_too_large_for_a_message_arrives() {
     assert_verdict(&entry, "RE");
     assert_eq!(verdicts(&entry), ["RE"; 300].join(" "));
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn interactors_executables_and_outputs_travel() {
+    let (lab, desk) = (Lab::new(), Desk::with_sum("interactor = \"echo.sh\""));
+    desk.write("problems/sum/echo.sh", "#!/bin/sh\necho hello\nread said\n[ \"$said\" = hello ]\n");
+    desk.write("rude", "#!/bin/sh\necho no\n");
+    let _worker = lab.worker("a");
+    let results = entries(&lab.grader(&desk, "run /bin/cat rude").exits(1));
+    assert_eq!(Vec::from_iter(results.iter().map(verdicts)), ["AC AC AC", "WA WA WA"]);
+    assert_eq!(results[0]["language"], "executable");
+
+    let desk = Desk::with_sum("output_only = true");
+    desk.write("outputs/1.out", "3\n").write("outputs/2.out", "41\n");
+    assert_eq!(verdicts(&lab.grader(&desk, "run outputs").exits(1).entry()), "AC WA WA");
+}
