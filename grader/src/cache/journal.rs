@@ -6,6 +6,7 @@ use std::io::Write;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,12 +18,13 @@ const CHECKSUM: usize = 8;
 pub struct Journal<'cache, T> {
     path: PathBuf,
     added: &'cache AtomicU64,
+    file: Mutex<Option<File>>,
     values: PhantomData<fn(T)>,
 }
 
 impl<'cache, T: Serialize + DeserializeOwned> Journal<'cache, T> {
     pub(super) fn new(path: PathBuf, added: &'cache AtomicU64) -> Self {
-        Self { path, added, values: PhantomData }
+        Self { path, added, file: Mutex::default(), values: PhantomData }
     }
 
     pub fn read(&self) -> HashMap<Digest, T> {
@@ -43,7 +45,14 @@ impl<'cache, T: Serialize + DeserializeOwned> Journal<'cache, T> {
     pub fn put(&self, key: Digest, value: &T) {
         let record = seal(&(key, value));
         self.added.fetch_add(record.len() as u64, Ordering::Relaxed);
-        let _ = File::options().create(true).append(true).open(&self.path).and_then(|mut file| file.write_all(&record));
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        *file = file.take().or_else(|| File::options().create(true).append(true).open(&self.path).ok());
+        let _ = file.as_mut().map(|file| file.write_all(&record));
+    }
+
+    /// Until the next `put`. A large class has more journals than a process may have open files.
+    pub fn close(&self) {
+        *self.file.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 

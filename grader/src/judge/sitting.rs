@@ -123,6 +123,7 @@ impl<'a> Sitting<'a> {
             state.standing.record(test, &outcome);
             state.outcomes[test] = Some(outcome);
         }
+        self.journal.close();
     }
 
     fn take(&self) -> Option<usize> {
@@ -167,6 +168,7 @@ impl<'a> Sitting<'a> {
             self.save(test, &outcome);
             state.outcomes[test] = Some(outcome);
         }
+        self.journal.close();
         state.standing = Standing::new(self.bench.task, &self.bench.places, &state.outcomes);
     }
 

@@ -64,6 +64,8 @@ pub struct Preparation {
     pub files: BTreeMap<String, String>,
     /// The one of them that is compiled.
     pub source: String,
+    /// Added to `compile` while it is done.
+    pub own_flags: Vec<String>,
     /// The name under which `program` is kept.
     pub output: Option<String>,
     /// Added to `compile` once it is done, with `{prepared}` for its folder.

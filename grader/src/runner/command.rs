@@ -44,31 +44,38 @@ impl Placeholders<'_> {
         Command { args, env: env.chain([path]).collect(), bounds: self.bounds, ignore_broken_pipe: false }
     }
 
+    /// Braces around anything else stay as they are.
     fn fill(&self, word: &str) -> String {
-        if !word.contains('{') {
-            return word.to_owned();
-        }
+        let mut parts = word.split('{');
+        let start = parts.next().unwrap_or_default().to_owned();
+        parts.fold(start, |filled, part| {
+            match part.split_once('}').and_then(|(name, rest)| Some((self.value(name)?, rest))) {
+                Some((value, rest)) => filled + &value + rest,
+                None => filled + "{" + part,
+            }
+        })
+    }
+
+    fn value(&self, placeholder: &str) -> Option<String> {
         let memory = self.bounds.memory >> 20;
         let heap = memory.saturating_sub(RUNTIME).max(memory / 2).max(8);
         let young = (heap / 13).max(2);
-        // Half of the memory, so that endless recursion is a stack overflow. The JVM takes 1 GiB at most.
-        let stack =
-            (self.bounds.memory / 2).min(sandbox::stack_ceiling().unwrap_or(u64::MAX) / 4 * 3).clamp(1 << 20, 1 << 30);
-        let numbers = [
-            ("{memory}", memory),
-            ("{heap}", heap),
-            ("{young}", young),
-            ("{semi}", young.div_ceil(4)),
-            ("{stack}", stack >> 10),
-        ];
-        let word = numbers.iter().fold(word.to_owned(), |word, (name, value)| word.replace(name, &value.to_string()));
-        let texts = [
-            ("{folder}", self.cell.program_path()),
-            ("{scratch}", self.cell.scratch_path()),
-            ("{class}", self.class),
-            ("{main}", self.main),
-        ];
-        texts.iter().fold(word, |word, (name, value)| word.replace(name, value))
+        Some(match placeholder {
+            "folder" => self.cell.program_path().to_owned(),
+            "scratch" => self.cell.scratch_path().to_owned(),
+            "class" => self.class.to_owned(),
+            "main" => self.main.to_owned(),
+            "memory" => memory.to_string(),
+            "heap" => heap.to_string(),
+            "young" => young.to_string(),
+            "semi" => young.div_ceil(4).to_string(),
+            // Half of the memory, so that endless recursion is a stack overflow. The JVM takes 1 GiB at most.
+            "stack" => {
+                let allowed = sandbox::stack_ceiling().unwrap_or(u64::MAX) / 4 * 3;
+                ((self.bounds.memory / 2).min(allowed).clamp(1 << 20, 1 << 30) >> 10).to_string()
+            }
+            _ => return None,
+        })
     }
 }
 

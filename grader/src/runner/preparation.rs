@@ -71,7 +71,9 @@ impl Runner {
             main: String::new(),
             sources: vec![preparation.source.clone()],
         };
-        let cell = self.run_compiler(kit, &staged, &[], Purpose::Preparation)?.map_err(|output| anyhow!(output))?;
+        let cell = self
+            .run_compiler(kit, &staged, &preparation.own_flags, Purpose::Preparation)?
+            .map_err(|output| anyhow!(output))?;
         for name in cell.scratch().files()? {
             let path = folder.join(preparation.output.as_ref().filter(|_| name == "program").unwrap_or(&name));
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
