@@ -124,11 +124,7 @@ impl Arbiter {
         };
         let (award, message) = ruling
             .map_err(|error| anyhow!(format!("{} failed: {error:#}\n{said}", self.tool.label).trim_end().to_owned()))?;
-        let verdict = match award {
-            Award::Points(_) if self.points == PointsScale::Open => Verdict::Partial,
-            _ if award == Award::NONE => Verdict::WrongAnswer,
-            _ => Verdict::Accepted,
-        };
+        let verdict = if award == Award::NONE { Verdict::WrongAnswer } else { Verdict::Accepted };
         Ok(Outcome { award, ..Outcome::new(verdict, message) })
     }
 
@@ -144,7 +140,7 @@ impl Arbiter {
                 7 => {
                     let points = number(after("points ").context("exit status 7 without `points X`")?)?;
                     match self.points {
-                        PointsScale::Absolute | PointsScale::Open => Award::Points(points),
+                        PointsScale::Absolute => Award::Points(points),
                         PointsScale::Fraction => share(points)?,
                         PointsScale::Percent => share(points / 100.0)?,
                     }

@@ -106,8 +106,6 @@ pub enum PointsScale {
     Fraction,
     /// From 0 to 100 of what the test is worth.
     Percent,
-    /// The test's points, with no stated maximum: any figure marks the output as short of the best.
-    Open,
 }
 
 /// One of the jury's programs, with its arguments.

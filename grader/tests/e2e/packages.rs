@@ -285,3 +285,18 @@ fn check_gives_validators_their_groups_arguments() {
     let desk = kattis_legacy();
     desk.test("sum/data/secret/a/2", "-3 4\n", "1\n").grader("check sum").exits(1).says("secret/a/2");
 }
+
+#[test]
+fn a_polygon_checker_may_be_all_that_gives_points() {
+    let desk = polygon();
+    let xml = ["10", "30", "50"]
+        .iter()
+        .fold(desk.read("sum/problem.xml"), |xml, points| xml.replace(&format!("\"{points}\""), "\"0\""));
+    desk.write("sum/problem.xml", xml);
+    assert_eq!(outcome(&desk.judge("mine.py", SUM_PY, "--problem sum")).1, 100.0);
+
+    let checker = "import sys\ndef quitp(points): print('points', points, file=sys.stderr); sys.exit(7)\nquitp(2.5)";
+    desk.write("sum/files/check.py", checker)
+        .write("sum/problem.xml", desk.read("sum/problem.xml").replace("complete-group", "each-test"));
+    assert_eq!(outcome(&desk.judge("mine.py", SUM_PY, "--problem sum")), ("AC AC AC AC AC AC".into(), 15.0));
+}

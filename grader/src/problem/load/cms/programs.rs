@@ -107,15 +107,21 @@ impl Loader<'_> {
     }
 }
 
-/// They speak of a subtask's own tests, not of those that it shares.
+/// A subtask's own tests must be accepted, but a failure may also be on one that it shares.
 fn checks(source: &Source, plan: &Plan, count: usize) -> Vec<Expectation> {
     let mut expectations = Vec::new();
     for (tag, verdicts) in CHECKS {
         let lines = tagged(source, tag);
         let globs = lines.iter().flat_map(|line| line.split_whitespace()).filter_map(|word| Glob::new(word).ok());
         let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
-        for subtask in plan.subtasks.iter().filter(|subtask| globs.iter().any(|glob| glob.is_match(&subtask.name))) {
-            let (tests, verdicts) = (subtask.own.clone().filter(|&test| test < count).collect(), verdicts.to_vec());
+        for (index, subtask) in plan
+            .subtasks
+            .iter()
+            .enumerate()
+            .filter(|(_, subtask)| globs.iter().any(|glob| glob.is_match(&subtask.name)))
+        {
+            let (mut tests, verdicts) = (plan.tests_of(index), verdicts.to_vec());
+            tests.retain(|test| *test < count && (verdicts != [Accepted] || subtask.own.contains(test)));
             expectations.push(if verdicts == [Accepted] {
                 Expectation::Permitted { tests, verdicts }
             } else {

@@ -12,7 +12,7 @@ use crate::problem::load::jury::tagged;
 use crate::problem::load::order::put_requirements_first;
 use crate::problem::load::paths::{base_name, is_plain_name, stem};
 use crate::problem::load::xml::{self, attribute};
-use crate::problem::{Checker, Code, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
+use crate::problem::{Code, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
 
 /// The group of tests that name none.
 const UNGROUPED: &str = "tests";
@@ -93,18 +93,13 @@ impl<'a> Loader<'a> {
         let declared = xml::all(self.testset, "groups/group");
         let stated = tests.iter().chain(&declared).map(|node| points(*node)).collect::<Result<Vec<_>>>()?;
         if stated.iter().flatten().all(|points| *points == 0.0) {
-            let gives_points = |checker: &&mut Checker| {
-                checker.points == PointsScale::Absolute && calls(&checker.program, &["quitp("])
-            };
-            let Some(checker) =
-                problem.rules.checkers.iter_mut().find(gives_points).filter(|_| stated.iter().any(Option::is_some))
-            else {
+            let gives_points = problem.rules.checkers.iter().any(|checker| calls(&checker.program, &["quitp("]));
+            if !gives_points || stated.iter().all(Option::is_none) {
                 return Ok(vec![Group::even(UNGROUPED, 100.0, Scoring::All, 0..tests.len())]);
-            };
-            checker.points = PointsScale::Open;
-            problem.notes.push(
-                "every test is worth 0 points, so only the checker's `quitp` scores, and `_ok` does not".to_owned(),
-            );
+            }
+            problem
+                .notes
+                .push("its tests state 0 points, so the checker gives the score, with no known maximum".to_owned());
         }
         let mut groups: Vec<Group> = Vec::new();
         for (test, &node) in tests.iter().enumerate() {
