@@ -83,9 +83,12 @@ fn lower_numbers(number: i128) -> impl Iterator<Item = i128> {
         sizes.extend([3, size / 2, size - 2, size - 1]);
     }
     for power in std::iter::successors(Some(10), |power| Some(power * 10)).take_while(|power| *power <= size) {
-        sizes.extend([power, size / power * power]);
-        if size / power < 10 {
-            sizes.extend([size / power / 2 * power, (size / power - 1) * power]);
+        // Each candidate costs three runs, so only the leading digits are tried. The next round goes on from there.
+        match size / power {
+            digit @ ..10 => sizes.extend([1, digit / 2, digit - 1, digit].map(|digit| digit * power)),
+            digits @ ..100 => sizes.extend([power, digits * power]),
+            digits @ ..1000 => sizes.extend([digits * power]),
+            _ => sizes.extend((power == SMALL).then_some(power)),
         }
     }
     let lower = sizes.into_iter().filter(move |lower| (0..size).contains(lower));
