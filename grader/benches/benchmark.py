@@ -107,6 +107,7 @@ def outputs(bench: Bench) -> None:
         plain = bench.median(f"{GXX} copy.cpp -o copy && seq 0 4 | {each}", 3)
         row(job, ours, "g++, the program, `cmp`", plain, target)
         if shutil.which("oj"):
+            (bench.folder / name / "problem.toml").unlink()
             oj = f"oj test -j {JOBS} -c ./copy -d {name} --ignore-spaces {tolerance and '-e'} {tolerance}"
             row("The same", ours, "oj", bench.once(oj), "0.5")
         bench.remove(name)

@@ -96,7 +96,7 @@ pub fn is_header(name: &str) -> bool {
 
 /// Only headers and modules count, so that a source cannot pull in an answer that lies beside it.
 fn dependencies(file: &Path, blob: &Blob) -> Result<Vec<String>> {
-    if blob.size() > Size::mib(1).0 {
+    if blob.size() > Size::mib(1).0 || blob.head(4)? == b"\x7fELF" {
         return Ok(Vec::new());
     }
     let bytes = blob.bytes()?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Exam, Job, Judge, Judged, Pool};
 use crate::content::Source;
-use crate::problem::Kind;
+use crate::problem::{Kind, Problem};
 use crate::results::{Entry, Verdict};
 use crate::runner::Build;
 
@@ -29,11 +29,7 @@ impl Judge {
 
     pub fn grade(&self, pool: &dyn Pool, submissions: Vec<Submission>) -> Result<Vec<Entry>> {
         let job = |Submission { exam, source, .. }: &Submission| {
-            let mut source =
-                self.dress(&exam.problem, source.as_ref().map_err(|reason| anyhow::anyhow!("{reason}"))?)?;
-            if !matches!(exam.task.rules.kind, Kind::OutputOnly) {
-                source.language = Some(self.runner.languages.of_source(&source)?.to_owned());
-            }
+            let source = self.dress(&exam.problem, source.as_ref().map_err(|reason| anyhow::anyhow!("{reason}"))?)?;
             anyhow::Ok(Job { source, task: exam.task.clone() })
         };
         let (mut jobs, mut faults) = (Vec::new(), Vec::new());
@@ -49,5 +45,24 @@ impl Judge {
             submission.exam.entry(submission.entry, &submission.source.unwrap_or_default(), judged)
         };
         Ok(submissions.into_iter().zip(faults).map(entry).collect())
+    }
+
+    /// A submission with its language named, and with the jury's harness for that language if there is one.
+    pub fn dress(&self, problem: &Problem, source: &Source) -> Result<Source> {
+        let mut source = source.clone();
+        if matches!(problem.rules.kind, Kind::OutputOnly) {
+            return Ok(source);
+        }
+        let language = self.runner.languages.of_source(&source)?;
+        source.language = Some(language.to_owned());
+        let Some(harness) = problem.harnesses.get(language).or(problem.harnesses.get("")) else { return Ok(source) };
+        if let (Some(stem), Some(entry)) = (&harness.submission_stem, &mut source.entry) {
+            let name = entry.rsplit_once('.').map_or(stem.clone(), |(_, extension)| format!("{stem}.{extension}"));
+            let file = source.files.remove(&std::mem::replace(entry, name));
+            source.files.extend(file.map(|file| (entry.clone(), file)));
+        }
+        source.files.extend(harness.files.clone());
+        source.entry = harness.entry.clone().or(source.entry);
+        Ok(source)
     }
 }

@@ -13,7 +13,9 @@ mod interaction;
 mod job;
 mod jury;
 mod part;
+mod record;
 mod schedule;
+mod selection;
 mod sitting;
 mod standing;
 
@@ -25,11 +27,12 @@ use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub use self::attempt::{Attempt, Examiner};
-pub use self::exam::{Exam, Selection, TRIAL_TIME, TimeLimit};
+pub use self::exam::{Exam, TRIAL_TIME};
 pub use self::grading::Submission;
 pub use self::interaction::{Speaker, Transcript, Turn};
 pub use self::job::{Blobs, Case, Evidence, Job, Judged, Outcome, Pool, Task};
 pub use self::jury::Tool;
+pub use self::selection::{Selection, TimeLimit};
 pub use self::sitting::processor;
 use crate::cache::Cache;
 use crate::content::Source;

@@ -49,3 +49,20 @@ fn bad_generator_arguments_are_named() {
         assert_rejects(args, &[("", message)]);
     }
 }
+
+/// `PROPTEST_CASES` makes it run for longer.
+#[test]
+fn a_damaged_input_is_solved_whenever_it_is_valid() {
+    const NOISE: [&str; 12] = ["", " ", "\n", "\r", "0", "9", "-", "A", "z", "h", "я", "99999999999999999999"];
+    let cases = std::env::var("PROPTEST_CASES").map_or(2000, |cases| cases.parse().unwrap());
+    for seed in 0..cases {
+        let problem = ["camelot", "chess"][seed % 2];
+        let mut input = crate::generate(problem, "", seed as u64, 10);
+        let place = seed / 2 % input.len();
+        input.replace_range(place..place + seed / 3 % 2, NOISE[seed / 7 % NOISE.len()]);
+        let [validated, solved, drawn] =
+            ["validate", "solve", "draw"].map(|job| crate::run(&format!("{problem} {job}"), &input));
+        assert!(validated.is_err() || solved.is_ok(), "{input:?}: {solved:?}");
+        assert_eq!(solved.is_ok(), drawn.is_ok(), "{input:?}");
+    }
+}

@@ -60,11 +60,7 @@ impl<'a> Subject<'a> {
                 }
             };
             let task = task.unwrap_or_else(|| exam.task.clone());
-            let mut source = self.judge.dress(self.problem, &source)?;
-            if !matches!(task.rules.kind, Kind::OutputOnly) {
-                source.language = Some(self.judge.runner.languages.of_source(&source)?.to_owned());
-            }
-            Ok(Job { source, task })
+            Ok(Job { source: self.judge.dress(self.problem, &source)?, task })
         };
         self.candidates().map(job).collect()
     }

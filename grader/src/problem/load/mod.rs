@@ -79,7 +79,27 @@ pub fn load(path: &Path, surroundings: &Surroundings) -> Result<Problem> {
     );
     let package = Package::open(path, surroundings)?;
     let format = FORMATS.into_iter().find(|(marker, _)| package.has(marker));
-    format.map_or(native::load as Loader, |(_, loader)| loader)(&package)
+    let problem = format.map_or(native::load as Loader, |(_, loader)| loader)(&package)?;
+    ensure_sensible(&problem).map(|()| problem)
+}
+
+/// Formats compute points and limits from one another, so the results are checked once, here.
+fn ensure_sensible(problem: &Problem) -> Result<()> {
+    let origin = problem.origin.display();
+    for group in &problem.groups {
+        let mut figures = group.members.iter().map(|member| member.worth).chain([group.points]);
+        if let Some(points) = figures.find(|points| !(0.0..=1e12).contains(points)) {
+            bail!("{origin}: the group {} has {points} points; give it from 0 to 1e12", group.name);
+        }
+    }
+    if let Some(rule) = problem.derived_time {
+        let factor = rule.factor;
+        ensure!(
+            (0.01..=1000.0).contains(&factor),
+            "{origin}: the time multiplier is {factor}; make it from 0.01 to 1000"
+        );
+    }
+    Ok(())
 }
 
 /// Whether this is the file that defines a problem, such as problem.toml.

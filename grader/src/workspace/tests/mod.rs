@@ -1,6 +1,7 @@
 //! What files on disk load as. The end-to-end tests judge with them.
 
 mod confinement;
+mod damage;
 mod foreign;
 mod mistakes;
 mod native;

@@ -84,9 +84,13 @@ pub fn build_root(visible: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
     let plain = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
     mount::mount("proc", staged(Path::new("/proc")), "proc", plain, c"subset=pid").context("/proc")?;
     make_read_only(Path::new(STAGE))?;
-    tmpfs(&staged(&program), "mode=755")?;
+    // A program in large pages starts in two thirds of the time. A kernel may be built without them.
+    let quick_tmpfs = |folder: &Path, options: &str| {
+        tmpfs(&staged(folder), &format!("{options},huge=within_size")).or_else(|_| tmpfs(&staged(folder), options))
+    };
+    quick_tmpfs(&program, "mode=755")?;
     // The launcher stops a run long before this many files.
-    tmpfs(&staged(&scratch), &format!("mode=700,nr_inodes={}", 2 * MOST_FILES))?;
+    quick_tmpfs(&scratch, &format!("mode=700,nr_inodes={}", 2 * MOST_FILES))?;
 
     std::env::set_current_dir(STAGE)?;
     process::pivot_root(".", ".").context("pivot_root")?;

@@ -59,9 +59,9 @@ const ALLOWED: &[c_long] = &[
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid, SYS_getsid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid,
     SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_capget, SYS_getrusage, SYS_getpriority, SYS_getcpu, SYS_uname,
     SYS_sysinfo, SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_min,
-    SYS_sched_get_priority_max,
-    // These only ever take rights away.
-    SYS_landlock_create_ruleset, SYS_landlock_add_rule, SYS_landlock_restrict_self,
+    SYS_sched_get_priority_max, SYS_getrlimit,
+    // These cannot give it more than it has.
+    SYS_setrlimit, SYS_landlock_create_ruleset, SYS_landlock_add_rule, SYS_landlock_restrict_self,
 ];
 
 /// Older forms of allowed calls, which only some architectures have.
@@ -70,11 +70,10 @@ const OLDER_FORMS: &[c_long] = cfg_select! {
     target_arch = "x86_64" => { &[
         SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_creat, SYS_mkdir, SYS_rmdir, SYS_unlink,
         SYS_rename, SYS_renameat, SYS_link, SYS_symlink, SYS_pipe, SYS_dup2, SYS_poll, SYS_select, SYS_epoll_create,
-        SYS_epoll_wait, SYS_eventfd, SYS_pause, SYS_alarm, SYS_time, SYS_getpgrp, SYS_getrlimit, SYS_setrlimit,
-        SYS_arch_prctl,
+        SYS_epoll_wait, SYS_eventfd, SYS_pause, SYS_alarm, SYS_time, SYS_getpgrp, SYS_arch_prctl,
     ] }
-    target_arch = "aarch64" => { &[38 /* renameat */, 163 /* getrlimit */, 164 /* setrlimit */] }
-    _ => { &[163 /* getrlimit */, 164 /* setrlimit */] }
+    target_arch = "aarch64" => { &[SYS_renameat] }
+    _ => { &[] }
 };
 
 /// Each with the place of its flags.

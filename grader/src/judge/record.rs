@@ -1,0 +1,70 @@
+//! A problem as the results describe it.
+
+use super::{Case, Selection, Task};
+use crate::language::Languages;
+use crate::problem::{Group, Kind, Problem, Test};
+use crate::results::{GroupRecord, ProblemRecord, TestRecord};
+use crate::units::{count, decimal, round, show_time};
+
+pub fn record(problem: &Problem, task: &Task, selection: &Selection, languages: &Languages) -> ProblemRecord {
+    let group = |group: &Group| GroupRecord {
+        name: group.name.clone(),
+        points: round(group.points, 6),
+        scoring: format!("{:?}", group.scoring).to_lowercase(),
+        requires: group.requires.iter().map(|&required| task.groups[required].name.clone()).collect(),
+        tests: group.members.iter().map(|member| member.test).collect(),
+    };
+    let test = |(test, case): (&Test, &Case)| TestRecord {
+        name: test.name.as_str().into(),
+        sample: test.sample,
+        input_hash: case.input.digest(),
+        answer_hash: case.answer.digest(),
+    };
+    let limits = task.rules.limits;
+    ProblemRecord {
+        id: problem.id.clone(),
+        title: problem.title.clone(),
+        summary: summary(problem, languages),
+        time_limit_ms: round(limits.time.as_secs_f64() * 1e3, 3),
+        memory_limit_kib: limits.memory.0 >> 10,
+        output_limit_kib: limits.output.0 >> 10,
+        max_score: round(task.groups.iter().map(|group| group.points).sum(), 6),
+        seed: (selection.fresh > 0).then_some(selection.seed),
+        groups: task.groups.iter().map(group).collect(),
+        tests: problem.tests.iter().zip(&task.cases).map(test).collect(),
+    }
+}
+
+/// Everything about the set-up that could fail a right program, in one line.
+fn summary(problem: &Problem, languages: &Languages) -> String {
+    let Problem { rules, defaults, .. } = problem;
+    let marked = |text: String, is_default: bool| if is_default { format!("{text} (default)") } else { text };
+    let mut time = marked(show_time(rules.limits.time), defaults.time);
+    if problem.derived_time.is_some() {
+        time += " (derived from the jury's solutions)";
+    }
+    for (language, factor) in languages.iter().filter_map(|(_, language)| Some((language, language.time_factor?))) {
+        time +=
+            &format!(" ({} ×{}: {})", language.title, decimal(factor, 3), show_time(rules.limits.time.mul_f64(factor)));
+    }
+    let io = match (&rules.kind, &rules.input_file, &rules.output_file) {
+        (Kind::Interactive(interactor), ..) => format!("interactive with {}", interactor.program.label),
+        (Kind::OutputOnly, ..) => "output only".to_owned(),
+        (Kind::Batch, None, None) => marked("stdin/stdout".to_owned(), defaults.io),
+        (Kind::Batch, input, output) => {
+            format!("{}/{} or stdin/stdout", input.as_deref().unwrap_or("stdin"), output.as_deref().unwrap_or("stdout"))
+        }
+    };
+    let mut parts = vec![
+        count(problem.tests.len(), "test"),
+        time,
+        marked(rules.limits.memory.to_string(), defaults.memory),
+        marked(format!("{} of output", rules.limits.output), defaults.output),
+        io,
+    ];
+    parts.extend(rules.checkers.iter().map(|checker| format!("checked by {}", checker.program.label)));
+    if rules.checkers.is_empty() && !matches!(rules.kind, Kind::Interactive(_)) {
+        parts.push(marked(rules.comparison.to_string(), defaults.comparison));
+    }
+    parts.join(", ")
+}

@@ -1,0 +1,80 @@
+//! What a command changes about a problem: its limits, and which tests it has.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use globset::Glob;
+
+use crate::problem::{Group, Member, Problem, Recipe, Scoring, Test, seed_from};
+use crate::units::Size;
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Only the tests that match one of these globs.
+    pub tests: Vec<String>,
+    /// New tests that count for the verdict but not the score.
+    pub fresh: usize,
+    pub seed: u64,
+    pub time_limit: Option<TimeLimit>,
+    pub memory_limit: Option<Size>,
+    /// Runs also the tests that cannot change the score.
+    pub skip_nothing: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TimeLimit {
+    Fixed(Duration),
+    Scaled(f64),
+}
+
+/// Keeps the tests that a glob matches, by their whole name, their last part or their folder. Returns the others.
+pub fn select(problem: &mut Problem, globs: &[String]) -> Result<Vec<Test>> {
+    if globs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut wanted = vec![false; problem.tests.len()];
+    for glob in globs {
+        let matcher = Glob::new(glob)?.compile_matcher();
+        let whole = |name: &str| matcher.is_match(name);
+        let in_part = |name: &str| name.rsplit_once('/').is_some_and(|(folder, last)| whole(folder) || whole(last));
+        let exact = problem.tests.iter().any(|test| whole(&test.name));
+        let matches: Vec<_> =
+            problem.tests.iter().map(|test| if exact { whole(&test.name) } else { in_part(&test.name) }).collect();
+        let examples = || problem.tests.iter().take(3).map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
+        ensure!(matches.contains(&true), "no test matches `{glob}`; they have names such as {}", examples());
+        wanted.iter_mut().zip(matches).for_each(|(wanted, matches)| *wanted |= matches);
+    }
+    let new_index: Vec<usize> =
+        wanted.iter().scan(0, |next, &wanted| Some(std::mem::replace(next, *next + usize::from(wanted)))).collect();
+    for group in &mut problem.groups {
+        let before = group.members.len();
+        group.members = group
+            .members
+            .iter()
+            .filter(|member| wanted[member.test])
+            .map(|member| Member { test: new_index[member.test], ..*member })
+            .collect();
+        if group.members.len() < before && (group.scoring == Scoring::Each || group.members.is_empty()) {
+            group.points = group.members.iter().map(|member| member.worth).sum();
+        }
+    }
+    let mut wanted = wanted.into_iter();
+    Ok(problem.tests.extract_if(.., |_| !wanted.next().unwrap_or(false)).collect())
+}
+
+pub fn add_fresh(problem: &mut Problem, selection: &Selection) -> Result<()> {
+    if selection.fresh == 0 {
+        return Ok(());
+    }
+    let generator = problem.generator.as_ref().context("--fresh needs a `generator`, and this problem has none")?;
+    let first = problem.tests.len();
+    for number in 1..=selection.fresh {
+        let seed = seed_from(&[&problem.id, "fresh", &selection.seed.to_string(), &number.to_string()]);
+        // From small to the largest, since small inputs find other faults than large ones.
+        let size = (100 * number).div_ceil(selection.fresh) as u32;
+        let recipe = Recipe { generator: generator.seeded(&[], seed, size), file: None };
+        problem.tests.push(Test { name: format!("fresh/{number}"), recipe: Some(recipe), ..Test::default() });
+    }
+    problem.groups.push(Group::even("fresh", 0.0, Scoring::Each, first..problem.tests.len()));
+    Ok(())
+}
