@@ -108,7 +108,7 @@ def outputs(bench: Bench) -> None:
         row(job, ours, "g++, the program, `cmp`", plain, target)
         if shutil.which("oj"):
             (bench.folder / name / "problem.toml").unlink()
-            oj = f"oj test -j {JOBS} -c ./copy -d {name} --ignore-spaces {tolerance and '-e'} {tolerance}"
+            oj = f"oj test -j {JOBS} -c ./copy -d {name} {tolerance and '-e'} {tolerance}"
             row("The same", ours, "oj", bench.once(oj), "0.5")
         bench.remove(name)
 
