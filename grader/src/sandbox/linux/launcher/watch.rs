@@ -105,7 +105,7 @@ impl Run<'_> {
             }
             if asked_to_stop {
                 match protocol::receive(self.launcher.socket)? {
-                    Some((Request::StopWhenIdle, _)) => stop_when_idle = true,
+                    Some((Request::StopWhenIdle, _)) => (stop_when_idle, self.is_idle) = (true, false),
                     _ => return Ok(Some(Ending::Stopped)),
                 }
             }
@@ -116,10 +116,12 @@ impl Run<'_> {
                 referee.answer(listener);
             }
             if Instant::now() >= next_look {
+                let was_idle = self.is_idle;
                 if let Some(bound) = self.look() {
                     return Ok(Some(Ending::Exceeded(bound)));
                 }
-                if stop_when_idle && self.is_idle {
+                // One look can miss work as it passes from one process to another.
+                if stop_when_idle && was_idle && self.is_idle {
                     return Ok(Some(Ending::Stopped));
                 }
                 next_look = Instant::now() + TICK;
@@ -237,7 +239,9 @@ impl Run<'_> {
             Some(signal) => Ending::Signalled(signal),
             None => Ending::Exited(libc::WEXITSTATUS(status)),
         };
-        let reason = interruption.unwrap_or(own);
+        // It may have ended by itself just before it was stopped.
+        let was_killed = own == Ending::Signalled(libc::SIGKILL);
+        let reason = interruption.filter(|reason| *reason != Ending::Stopped || was_killed).unwrap_or(own);
         match self.exceeded(None) {
             Some(bound) if bound == Bound::Output || reason != Ending::Exceeded(Bound::Scratch) => {
                 Ending::Exceeded(bound)
