@@ -5,9 +5,10 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, waitpid};
 
 use super::policy::Pass;
 use super::{Launcher, landlock};
@@ -15,6 +16,7 @@ use crate::sandbox::{Command, MOST_TASKS};
 
 /// Descriptors that a program may hold. This also bounds what it can keep in pipes and sockets.
 const MOST_DESCRIPTORS: u64 = 256;
+const LONGEST_BUSY: Duration = Duration::from_secs(10);
 
 /// What the child runs on until `exec`.
 pub struct Stack(Box<[MaybeUninit<u128>]>);
@@ -46,6 +48,21 @@ struct Plan<'a> {
 }
 
 pub fn spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], stack: &mut Stack) -> Result<Child> {
+    // If the grader started a process while it was writing the program, that process holds the file until its `exec`.
+    let is_busy =
+        |child: &Child| child.failure.as_ref().is_some_and(|error| error.kind() == io::ErrorKind::ExecutableFileBusy);
+    let began = Instant::now();
+    loop {
+        let child = try_spawn(launcher, command, files, stack)?;
+        if !is_busy(&child) || began.elapsed() > LONGEST_BUSY {
+            return Ok(child);
+        }
+        waitpid(Some(child.pid), WaitOptions::empty())?;
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], stack: &mut Stack) -> Result<Child> {
     let strings =
         |texts: &[String]| texts.iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>();
     let pointers = |strings: &[CString]| strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect();

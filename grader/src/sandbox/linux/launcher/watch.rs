@@ -51,7 +51,6 @@ pub fn run(
     rustix::fs::fcntl_setfl(&stderr, OFlags::NONBLOCK)?;
     let mut stderr =
         Stderr { pipe: stderr, kept: command.bounds.stderr, head: Vec::new(), tail: VecDeque::new(), cut: false };
-    let started = Instant::now();
     let child = spawn::spawn(launcher, command, [stdin.as_fd(), stdout.as_fd(), stderr_writer.as_fd()], stack)?;
     drop(stdin);
 
@@ -62,7 +61,7 @@ pub fn run(
         bounds: &command.bounds,
         program: child.pid,
         stdout: Some(stdout).filter(is_file),
-        started,
+        started: Instant::now(),
         status: None,
         reaped_cpu: Duration::ZERO,
         seen_cpu: BTreeMap::new(),
@@ -73,7 +72,7 @@ pub fn run(
     };
     let mut referee = Referee::new(launcher, child.pid, command.bounds.memory);
     let interruption = run.watch(&child.handle, &mut stderr, &mut referee);
-    let wall = started.elapsed();
+    let wall = run.started.elapsed();
     run.end();
     while stderr.read() {}
 
