@@ -80,6 +80,9 @@ pub struct Entry {
     pub tests: Vec<TestResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub build: Option<BuildRecord>,
+    /// The flag of the older standard that it was judged under, since it does not build under the usual one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub older_standard: Option<String>,
     /// The time limit with the language's factor, where it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_limit_ms: Option<f64>,
@@ -121,6 +124,9 @@ pub struct TestResult {
     pub time_ms: f64,
     pub memory_kib: u64,
     pub message: String,
+    /// What a checker or an interactor said for the jury alone. No student's page shows it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub jury_message: String,
     /// Kept for the first failing test of each group, and for every failing sample.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,

@@ -152,7 +152,7 @@ pub fn source(pieces: &[Piece], parts: &Parts, entry: Option<usize>) -> Result<S
     Ok(Source {
         files: files.collect::<Result<_, String>>()?,
         entry: entry.map(|entry| pieces[entry].path[root..].to_owned()),
-        language: None,
+        ..Source::default()
     })
 }
 

@@ -20,11 +20,13 @@ pub struct Source {
     pub entry: Option<String>,
     /// A language's name. Where it is absent, the files' names and contents decide.
     pub language: Option<String>,
+    /// The macros that the problem's own judge defines, such as `EVAL`, for the languages that have macros.
+    pub macros: Vec<String>,
 }
 
 impl Source {
     pub fn single(name: &str, blob: Blob) -> Self {
-        Self { files: BTreeMap::from([(name.to_owned(), blob)]), entry: Some(name.to_owned()), language: None }
+        Self { files: BTreeMap::from([(name.to_owned(), blob)]), entry: Some(name.to_owned()), ..Self::default() }
     }
 
     /// A folder, or a file with the headers and Python modules that it names.
@@ -79,7 +81,7 @@ impl Source {
         Ok(Self {
             entry: path.is_file().then(|| name(&path)),
             files: found.into_iter().map(|(file, blob)| (name(&file), blob)).collect(),
-            language: None,
+            ..Self::default()
         })
     }
 

@@ -235,7 +235,7 @@ impl<'a> Examiner<'a> {
             from_start(output)?.take(OUTPUT_HASHED).read_to_end(&mut start)?;
             let tokens: Vec<_> = start.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()).collect();
             outcome.evidence =
-                Some(Box::new(Evidence { outputs, output_hash: Some(Digest::of(&tokens)), stderr: String::new() }));
+                Some(Box::new(Evidence { outputs, output_hash: Some(Digest::of(&tokens)), ..Evidence::default() }));
         }
         Ok(outcome)
     }

@@ -33,6 +33,7 @@ impl Exam {
             language: judged.language,
             build: judged.toolchain.map(|(compiler, command)| BuildRecord { source_hash, compiler, command }),
             time_limit_ms: judged.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3)),
+            older_standard: judged.older_standard,
             worker: judged.worker,
             ..entry
         };

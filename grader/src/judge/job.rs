@@ -51,6 +51,8 @@ pub struct Judged {
     pub language: Option<String>,
     /// The compiler's version, and the command.
     pub toolchain: Option<(String, String)>,
+    /// The flag of the older standard that it was built under, if any.
+    pub older_standard: Option<String>,
     pub time_factor: Option<f64>,
     /// CE or JE with its message, if no test could be run.
     pub rejection: Option<(Verdict, String)>,
@@ -77,6 +79,8 @@ pub struct Evidence {
     /// Of a wrong output's tokens.
     pub output_hash: Option<Digest>,
     pub stderr: String,
+    /// What a checker or an interactor said for the jury alone.
+    pub jury_message: String,
 }
 
 /// A blob arrives as a hash alone, so whoever sends or receives a job must visit every one.

@@ -185,6 +185,7 @@ impl<'a> Sitting<'a> {
         Judged {
             language: toolchain.map(|toolchain| toolchain.name.clone()),
             toolchain: self.build.as_ref().map(|build| (build.kit.toolchain.version.clone(), build.command())),
+            older_standard: None,
             time_factor: toolchain.and_then(|toolchain| toolchain.language.time_factor),
             rejection: fault.map(|fault| match fault {
                 Fault::Rejected(output) => (Verdict::CompileError, output),

@@ -177,6 +177,7 @@ impl Paper {
         Judged {
             language: self.source.language,
             toolchain: toolchains.into_values().next().map(|command| (compilers, command)),
+            older_standard: None,
             time_factor: self.time_factor,
             rejection: self.rejection,
             outcomes: self

@@ -126,7 +126,7 @@ impl Ledger {
             };
             let submitted = current.remove(&whose).filter(is_it).unwrap_or_else(|| {
                 let files = work.texts.iter().map(|(name, text)| (name.clone(), Blob::from_bytes(text.as_bytes())));
-                let source = Source { files: files.collect(), entry: work.entry.clone(), language: None };
+                let source = Source { files: files.collect(), entry: work.entry.clone(), ..Source::default() };
                 Submitted { source, command: work.command.clone() }
             });
             extras.submissions.insert(whose, submitted);
