@@ -82,6 +82,9 @@ impl<'a> Reader<'a> {
         let programs = self.programs(top);
         if let Some(system) = self.system(top) {
             self.download(top, system);
+        } else if self.search.one_student || self.search.earlier.could_have(top.title()) {
+            self.class.layout = "one student's folder";
+            self.share(top.title(), "", top, Role::Unknown);
         } else if let Some(inner) = self.wrapped(top, &folders, &programs).filter(|_| depth < 8) {
             self.leave_all_but(top, &[inner]);
             self.read(inner, depth + 1);

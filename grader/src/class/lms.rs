@@ -31,6 +31,11 @@ pub const SYSTEMS: [(&str, Reader); 4] = [
     ("a Canvas download", canvas),
 ];
 
+/// The system that gave a file or folder its name, and what the name says.
+pub fn read(entry: &str) -> Option<(&'static str, Upload)> {
+    SYSTEMS.iter().find_map(|(system, read)| Some((*system, read(entry)?)))
+}
+
 /// `Name_657755_assignsubmission_file`, then nothing, `_` or `_sum.cpp`.
 fn moodle(entry: &str) -> Option<Upload> {
     let (who, rest) = entry.split_once("_assignsubmission_")?;

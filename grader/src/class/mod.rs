@@ -4,6 +4,7 @@
 //! `choose` picks one for each problem, and `program` gathers the other files that it needs.
 
 mod choose;
+mod earlier;
 mod guess;
 mod layout;
 mod lms;
@@ -27,9 +28,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use encoding_rs::Encoding;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
+pub use self::earlier::Earlier;
 pub use self::guess::guess_problems;
 use self::layout::Sorted;
 use self::pattern::Pattern;
@@ -55,7 +58,13 @@ pub struct Search<'a> {
     pub pattern: Option<&'a str>,
     pub roster: Option<&'a Path>,
     /// The coach's own files and folders, which may lie among the students'.
-    pub apart: &'a [PathBuf],
+    pub excluded: &'a [PathBuf],
+    /// The class that this work joins, which is empty if there is none.
+    pub earlier: &'a Earlier,
+    /// The user said that the path is one student's folder.
+    pub one_student: bool,
+    /// How the names in zips and the roster are written where they are not UTF-8.
+    pub encoding: Option<&'static Encoding>,
     pub cache: &'a Cache,
 }
 
@@ -70,6 +79,9 @@ pub struct Class {
     pub notes: Vec<String>,
     /// Such as `a Moodle download`.
     pub layout: &'static str,
+    /// The problems that are graded only because somebody handed them in, each with how many students did.
+    /// It is empty if the user named the problems.
+    pub inferred_problems: BTreeMap<String, usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -121,6 +133,9 @@ pub fn find(path: &Path, search: &Search) -> Result<Class> {
         class.unplaced.extend(one.unplaced);
         class.ignored.extend(one.ignored);
         class.notes.extend(one.notes);
+    }
+    for problem in class.students.iter().flat_map(|student| student.submissions.keys()).filter(|_| !search.chosen) {
+        *class.inferred_problems.entry(problem.clone()).or_default() += 1;
     }
     if let Some(roster) = roster {
         roster.apply(&mut class);

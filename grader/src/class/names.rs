@@ -12,6 +12,19 @@ pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// A name with each of its numbers replaced by `#`, if it has any: `s01` and `s7` are both `s#`.
+pub fn form(name: &str) -> Option<String> {
+    let mut form = String::new();
+    for letter in name.chars() {
+        if !letter.is_ascii_digit() {
+            form.push(letter);
+        } else if !form.ends_with('#') {
+            form.push('#');
+        }
+    }
+    (form != name).then_some(form)
+}
+
 /// The folder with its slash, and the name.
 pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))

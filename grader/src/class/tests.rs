@@ -18,6 +18,7 @@ struct Lab {
     output_only: Vec<String>,
     pattern: Option<&'static str>,
     roster: Option<PathBuf>,
+    earlier: Earlier,
     languages: Languages,
     cache: Cache,
 }
@@ -59,6 +60,7 @@ impl Lab {
             output_only: Vec::new(),
             pattern: None,
             roster: None,
+            earlier: Earlier::default(),
             languages: Languages::new(&BTreeMap::new()).unwrap(),
             cache: Cache::temporary().unwrap(),
         }
@@ -90,7 +92,10 @@ impl Lab {
             languages: &self.languages,
             pattern: self.pattern,
             roster: self.roster.as_deref(),
-            apart: &[],
+            excluded: &[],
+            earlier: &self.earlier,
+            one_student: false,
+            encoding: None,
             cache: &self.cache,
         }
     }

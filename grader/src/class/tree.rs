@@ -55,10 +55,10 @@ pub fn read(path: &Path, search: &Search) -> Result<Node> {
     let real = path.canonicalize().with_context(|| format!("cannot read the class in {}", path.display()))?;
     let name = text(real.file_name().unwrap_or_default());
     let kind = if real.is_dir() {
-        let apart = search.apart.iter().map(PathBuf::as_path).chain(search.roster);
-        let apart: Vec<_> = apart.filter_map(|path| path.canonicalize().ok()).collect();
+        let excluded = search.excluded.iter().map(PathBuf::as_path).chain(search.roster);
+        let excluded: Vec<_> = excluded.filter_map(|path| path.canonicalize().ok()).collect();
         fs::read_dir(&real).with_context(|| format!("cannot read the class in {}", path.display()))?;
-        Kind::Folder(walk(&real, "", &apart)?)
+        Kind::Folder(walk(&real, "", &excluded)?)
     } else if names::extension(&name) == "zip" || names::extension(&name).is_empty() {
         let children = unzip(&real, "", CLASS, search.cache);
         Kind::Zip(real, OnceLock::from(Ok(children.with_context(|| format!("cannot unpack {}", path.display()))?)))
@@ -141,7 +141,7 @@ impl Node {
     }
 }
 
-fn walk(root: &Path, shown: &str, apart: &[PathBuf]) -> Result<Children> {
+fn walk(root: &Path, shown: &str, excluded: &[PathBuf]) -> Result<Children> {
     let mut children = Children::new();
     let mut entries = WalkDir::new(root).min_depth(1).into_iter();
     let mut seen = 0;
@@ -156,7 +156,7 @@ fn walk(root: &Path, shown: &str, apart: &[PathBuf]) -> Result<Children> {
             Ok(entry) => {
                 let (path, name, is) = (entry.path().to_owned(), text(entry.file_name()), entry.file_type());
                 let kind = match () {
-                    () if names::is_clutter(&name) || apart.contains(&path) => Kind::Leaf(Found::Clutter),
+                    () if names::is_clutter(&name) || excluded.contains(&path) => Kind::Leaf(Found::Clutter),
                     () if is.is_dir() && is_ours(&path) => Kind::Leaf(Found::Clutter),
                     () if is.is_dir() && entry.depth() >= DEEPEST => {
                         Kind::Leaf(Found::Sealed(format!("it lies {DEEPEST} folders deep, the limit")))

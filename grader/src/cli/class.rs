@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::context::Context;
-use crate::class::{self, Class, Search};
+use crate::class::{self, Class, Earlier, Search};
 use crate::problem::{Kind, Problem};
+use crate::report::sheets::Gradebook;
 use crate::report::terminal;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -18,16 +20,35 @@ pub struct Layout {
     /// A CSV file of ids and names, which also shows who submitted nothing
     #[arg(long, value_name = "FILE")]
     pub roster: Option<PathBuf>,
+    /// Take the path for one student's folder, whatever is in it
+    #[arg(long, conflicts_with = "pattern")]
+    pub one_student: bool,
+    /// How zips' names, the roster and the gradebook are written where they are not UTF-8, such as gbk or cp866
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
+    pub encoding: Option<&'static Encoding>,
 }
 
 impl Layout {
-    /// The class, with the `chosen` problems or else those that somebody submitted. Nothing in `apart` is a student's.
+    /// The class, with the `chosen` problems or else those that somebody submitted. Nothing in `excluded` is a student's.
     pub fn find(
         &self,
         context: &Context,
         path: &Path,
         chosen: &[String],
-        apart: &[PathBuf],
+        excluded: &[PathBuf],
+    ) -> Result<(Class, Vec<Problem>)> {
+        self.find_joining(context, path, chosen, excluded, &Earlier::default())
+    }
+
+    /// Like [`Layout::find`], for work that joins an `earlier` class: a later path, or `--add`. The path may then be
+    /// one student's folder, whatever the files in it are called.
+    pub fn find_joining(
+        &self,
+        context: &Context,
+        path: &Path,
+        chosen: &[String],
+        excluded: &[PathBuf],
+        earlier: &Earlier,
     ) -> Result<(Class, Vec<Problem>)> {
         let known = context.workspace.problem_ids()?;
         let mut loaded: Vec<(String, Result<Problem>)> = Vec::new();
@@ -55,8 +76,8 @@ impl Layout {
         let output_only = problems().filter(|problem| matches!(problem.rules.kind, Kind::OutputOnly));
         let output_only: Vec<_> = output_only.map(|problem| problem.id.clone()).collect();
         let root = context.workspace.root.iter();
-        let mut apart: Vec<_> = problems().flat_map(|problem| &problem.folders).chain(apart).cloned().collect();
-        apart.extend(root.flat_map(|root| ["judge.toml", "problems", "testdata"].map(|name| root.join(name))));
+        let mut excluded: Vec<_> = problems().flat_map(|problem| &problem.folders).chain(excluded).cloned().collect();
+        excluded.extend(root.flat_map(|root| ["judge.toml", "problems", "testdata"].map(|name| root.join(name))));
         let search = Search {
             problems: &ids,
             chosen: !chosen.is_empty(),
@@ -65,7 +86,10 @@ impl Layout {
             languages: &context.workspace.languages,
             pattern: self.pattern.as_deref(),
             roster: self.roster.as_deref(),
-            apart: &apart,
+            excluded: &excluded,
+            earlier,
+            one_student: self.one_student,
+            encoding: self.encoding,
             cache: &context.cache,
         };
         let class = class::find(path, &search)?;
@@ -74,6 +98,17 @@ impl Layout {
         });
         Ok((class, loaded.into_iter().map(|(_, problem)| problem).collect::<Result<_>>()?))
     }
+
+    /// The gradebook of the class, which is read in the same encoding and takes its groups from the roster.
+    pub fn gradebook(&self, path: &Path, column: Option<&str>, problems: &[String]) -> Result<Gradebook> {
+        Gradebook::read(path, column, problems)
+    }
+}
+
+/// The value of `--encoding`.
+pub fn parse_encoding(name: &str) -> Result<&'static Encoding, String> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or_else(|| "name one such as windows-1252, windows-1251, cp866, gbk, big5, shift_jis or euc-kr".to_owned())
 }
 
 /// Names every file that is in no submission, and every match that needs a look.

@@ -14,7 +14,6 @@ use crate::explain::{Subject, explain};
 use crate::judge::{Exam, Judge, Pool, Submission};
 use crate::report::folder::{self, Folder, Run};
 use crate::report::html::{self, Documents, Extras, Submitted};
-use crate::report::sheets::Gradebook;
 use crate::report::terminal;
 use crate::results::{Entry, Results};
 use crate::text::printable;
@@ -78,7 +77,7 @@ impl Args {
         warn_of_leftovers(&class);
         let hint = "--dry-run shows how it was read, and --pattern describes another layout";
         ensure!(class.submissions().next().is_some(), "there is nothing to judge in {}; {hint}", self.path.display());
-        let read_gradebook = |path: &PathBuf| Gradebook::read(path, self.gradebook_column.as_deref(), &ids);
+        let read_gradebook = |path: &PathBuf| self.layout.gradebook(path, self.gradebook_column.as_deref(), &ids);
         let gradebook = self.gradebook.as_ref().map(read_gradebook).transpose()?;
         let folder = Folder::open(&self.out)?;
 

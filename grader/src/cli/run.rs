@@ -106,7 +106,7 @@ impl Args {
     }
 
     fn work_of(&self, id: &str, class: &Path, context: &Context) -> Result<Source> {
-        let layout = Layout { pattern: self.pattern.clone(), roster: None };
+        let layout = Layout { pattern: self.pattern.clone(), ..Layout::default() };
         let students = layout.find(context, class, self.problem.as_slice(), &[])?.0.students;
         let work =
             students.into_iter().find(|student| student.id == id).and_then(|mut one| one.submissions.pop_first());

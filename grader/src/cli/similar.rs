@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::context::Context;
 use super::options::Running;
 use super::{Status, print, print_bytes};
-use crate::class::{self, Class, Search};
+use crate::class::{self, Class, Earlier, Search};
 use crate::content::Source;
 use crate::copies::{self, Pair, Work};
 use crate::report::terminal;
@@ -99,7 +99,10 @@ impl Args {
             languages: &context.workspace.languages,
             pattern: self.pattern.as_deref(),
             roster: None,
-            apart: &self.starter,
+            excluded: &self.starter,
+            earlier: &Earlier::default(),
+            one_student: false,
+            encoding: None,
             cache: &context.cache,
         };
         let mut known = context.workspace.problem_ids()?;

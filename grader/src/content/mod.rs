@@ -2,8 +2,10 @@
 
 mod blob;
 mod digest;
+mod imports;
 mod source;
 
 pub use blob::Blob;
 pub use digest::Digest;
-pub use source::{Source, is_header};
+pub use imports::{Import, ImportKind, imports};
+pub use source::{Source, is_elf, is_header};

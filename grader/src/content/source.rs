@@ -91,6 +91,11 @@ impl Source {
     }
 }
 
+/// Whether a file that starts with these bytes is a Linux program, library or object file.
+pub fn is_elf(start: &[u8]) -> bool {
+    start.starts_with(b"\x7fELF")
+}
+
 pub fn is_header(name: &str) -> bool {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     matches!(extension.as_deref(), Some("h" | "hh" | "hpp" | "hxx" | "inc" | "tcc"))
@@ -98,7 +103,7 @@ pub fn is_header(name: &str) -> bool {
 
 /// Only headers and modules count, so that a source cannot pull in an answer that lies beside it.
 fn dependencies(file: &Path, blob: &Blob) -> Result<Vec<String>> {
-    if blob.size() > Size::mib(1).0 || blob.head(4)? == b"\x7fELF" {
+    if blob.size() > Size::mib(1).0 || is_elf(&blob.head(4)?) {
         return Ok(Vec::new());
     }
     let bytes = blob.bytes()?;

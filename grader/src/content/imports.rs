@@ -1,0 +1,201 @@
+//! The files that a source names in its `#include`, `import`, `require`, `mod` and `uses` statements.
+//!
+//! Only headers and sources can be named, so a program never pulls in an answer that lies beside it.
+
+use super::is_header;
+
+/// A file that a source may need. One statement gives several, since `import a` may mean `a.py` or `a/__init__.py`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    /// From the folder of the file that names it or, in Python and Java, from that of the program's entry.
+    pub path: String,
+    pub kind: ImportKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImportKind {
+    /// A path that the source spells out. Windows finds it in any letter case.
+    Path,
+    /// `#include <name>`, which is nearly always a header of the system's.
+    System,
+    /// A module, whose file has exactly this name.
+    Module,
+    /// A Java package: all the sources in a folder.
+    Package,
+}
+
+/// What the source called `name` imports. Statements in comments count too, since a spare file does no harm.
+pub fn imports(name: &str, text: &str) -> Vec<Import> {
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let mut imports = match extension.to_ascii_lowercase().as_str() {
+        "py" | "py3" => python(text),
+        "js" | "cjs" | "mjs" => javascript(text),
+        "rs" => rust(stem.rsplit('/').next().unwrap_or(stem), text),
+        "pas" | "pp" | "dpr" => pascal(text),
+        "java" => java(text),
+        "inc" => [c(text), pascal(text)].concat(),
+        _ if is_c_source(name) || is_header(name) => c(text),
+        // A language that judge.toml adds: whatever its import lines mention may be a file of the same kind.
+        _ => any_language(extension, text),
+    };
+    imports.retain(|import| !import.path.starts_with('/'));
+    imports
+}
+
+fn import(path: impl Into<String>, kind: ImportKind) -> Import {
+    Import { path: path.into(), kind }
+}
+
+fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, end)| extensions.iter().any(|known| known.eq_ignore_ascii_case(end)))
+}
+
+fn is_c_source(path: &str) -> bool {
+    has_extension(path, &["c", "cpp", "cc", "cxx", "c++"])
+}
+
+fn is_word_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// The text that follows each use of a keyword, without the spaces before it.
+fn after<'a>(keyword: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    text.match_indices(keyword).filter_map(move |(at, _)| {
+        let (before, rest) = (&text[..at], &text[at + keyword.len()..]);
+        (!before.ends_with(is_word_letter) && !rest.starts_with(is_word_letter)).then(|| rest.trim_start())
+    })
+}
+
+/// The name, with any dots in it, that a text starts with.
+fn dotted_name(text: &str) -> &str {
+    &text[..text.find(|letter| !is_word_letter(letter) && letter != '.').unwrap_or(text.len())]
+}
+
+/// The first name of each item of the list that a text starts with: `a as b, c` gives `a` and `c`.
+fn listed_names(mut text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    loop {
+        text = text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '(' || letter == '\\');
+        if text.starts_with('#') {
+            text = text.split_once('\n').map_or("", |(_, rest)| rest);
+            continue;
+        }
+        let name = dotted_name(text);
+        if name.is_empty() {
+            return names;
+        }
+        names.push(name);
+        text = text[name.len()..].trim_start();
+        if let Some(alias) = text.strip_prefix("as ").map(str::trim_start) {
+            text = alias[dotted_name(alias).len()..].trim_start();
+        }
+        match text.strip_prefix(',') {
+            Some(rest) => text = rest,
+            None => return names,
+        }
+    }
+}
+
+/// The string in quotes that a text starts with, perhaps after a bracket.
+fn quoted(text: &str) -> Option<&str> {
+    let rest = text.trim_start_matches(['(', '!', '=', ' ']).strip_prefix(['"', '\'', '`'])?;
+    rest.split(['"', '\'', '`', '\n']).next()
+}
+
+fn c(text: &str) -> Vec<Import> {
+    let included = |line: &str| {
+        let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
+        let path = rest.split(['"', '<', '>']).nth(1)?.replace('\\', "/");
+        let kind = if rest.starts_with('<') { ImportKind::System } else { ImportKind::Path };
+        (is_header(&path) || is_c_source(&path)).then(|| import(path, kind))
+    };
+    text.split(['\n', '\r']).filter_map(included).collect()
+}
+
+fn python(text: &str) -> Vec<Import> {
+    let mut modules: Vec<String> = after("import", text).flat_map(listed_names).map(str::to_owned).collect();
+    for rest in after("from", text) {
+        let package = dotted_name(rest);
+        let Some(names) = rest[package.len()..].trim_start().strip_prefix("import") else { continue };
+        modules.push(package.to_owned());
+        // What is imported from a package may be a module of it.
+        let dot = if package.ends_with('.') { "" } else { "." };
+        modules.extend(listed_names(names).into_iter().map(|name| format!("{package}{dot}{name}")));
+    }
+    let mut imports = Vec::new();
+    for module in modules {
+        let name = module.trim_start_matches('.');
+        // The first dot of a relative import is the file's own folder, and each further one is a folder up.
+        let mut path = "../".repeat((module.len() - name.len()).saturating_sub(1));
+        if name != module {
+            imports.push(import(format!("{path}__init__.py"), ImportKind::Module));
+        }
+        for part in name.split_terminator('.') {
+            path += part;
+            imports.extend([".py", "/__init__.py"].map(|end| import(format!("{path}{end}"), ImportKind::Module)));
+            path += "/";
+        }
+    }
+    imports
+}
+
+fn javascript(text: &str) -> Vec<Import> {
+    let named = ["require", "import", "from"].into_iter().flat_map(|keyword| after(keyword, text)).filter_map(quoted);
+    let paths = named
+        .filter(|name| name.starts_with('.'))
+        .flat_map(|name| [name.to_owned(), format!("{name}.js"), format!("{}/index.js", name.trim_end_matches('/'))]);
+    paths.filter(|path| has_extension(path, &["js", "cjs", "mjs"])).map(|path| import(path, ImportKind::Path)).collect()
+}
+
+fn rust(stem: &str, text: &str) -> Vec<Import> {
+    let mut imports = Vec::new();
+    for name in after("mod", text).map(dotted_name) {
+        // The modules of a file that is itself a module lie in a folder of its name.
+        for folder in [String::new(), format!("{stem}/")] {
+            imports.extend([".rs", "/mod.rs"].map(|end| import(format!("{folder}{name}{end}"), ImportKind::Module)));
+        }
+    }
+    let paths = after("include", text).chain(after("path", text)).filter_map(quoted);
+    imports.extend(paths.filter(|path| has_extension(path, &["rs"])).map(|path| import(path, ImportKind::Path)));
+    imports
+}
+
+fn pascal(text: &str) -> Vec<Import> {
+    let (lower, mut imports) = (text.to_ascii_lowercase(), Vec::new());
+    for units in after("uses", &lower).filter_map(|rest| rest.split(';').next()).take(MAX_STATEMENTS) {
+        for unit in words(units) {
+            imports.extend([".pas", ".pp"].map(|end| import(format!("{unit}{end}"), ImportKind::Path)));
+        }
+    }
+    for (at, start) in lower.match_indices("{$i ").chain(lower.match_indices("{$include ")).take(MAX_STATEMENTS) {
+        let path = text[at + start.len()..].split('}').next().unwrap_or_default().trim_matches([' ', '\'']);
+        if has_extension(path, &["inc", "pas", "pp"]) {
+            imports.push(import(path.replace('\\', "/"), ImportKind::Path));
+        }
+    }
+    imports
+}
+
+/// A statement that is never closed runs to the end of the file, so only this many are read.
+const MAX_STATEMENTS: usize = 20;
+
+fn java(text: &str) -> Vec<Import> {
+    let names = after("import", text).map(|rest| dotted_name(rest.strip_prefix("static ").unwrap_or(rest)));
+    let package = |name: &str| {
+        let folders: Vec<_> = name.split('.').take_while(|part| part.starts_with(char::is_lowercase)).collect();
+        import(folders.join("/"), ImportKind::Package)
+    };
+    names.filter(|name| !name.starts_with("java.")).map(package).collect()
+}
+
+fn any_language(extension: &str, text: &str) -> Vec<Import> {
+    let is_import = |line: &&str| {
+        words(line).any(|word| ["import", "from", "require", "require_relative", "include"].contains(&word))
+    };
+    let names = text.lines().filter(|_| !extension.is_empty()).filter(is_import).flat_map(words);
+    names.map(|name| import(format!("{name}.{extension}"), ImportKind::Path)).collect()
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| !is_word_letter(letter)).filter(|word| !word.is_empty())
+}
