@@ -66,6 +66,22 @@ pub fn familiar(path: &Path) -> PathBuf {
     }
 }
 
+/// The path itself; or, if its name ends in `*`, the paths that start so.
+pub fn matching(pattern: &Path) -> Vec<PathBuf> {
+    let (Some(start), Some(folder)) = (pattern.to_str().and_then(|text| text.strip_suffix('*')), pattern.parent())
+    else {
+        return vec![pattern.to_owned()];
+    };
+    let mut paths: Vec<_> = children(folder).filter(|path| path.to_string_lossy().starts_with(start)).collect();
+    paths.sort();
+    paths
+}
+
+/// What a folder holds, as far as it can be read.
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 /// Differs whenever a file has been changed or replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {

@@ -45,7 +45,7 @@ impl Cache {
         // The folder may hold other things, so only this sub-folder is ever trimmed or cleared.
         let entries = folder.join("grader-entries");
         let attempt = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&entries)?;
+            make_private_folder(&entries)?;
             rustix::fs::access(&entries, rustix::fs::Access::WRITE_OK)?;
             let lock = File::open(&entries)?;
             let _ = lock.lock_shared();
@@ -88,14 +88,18 @@ impl Cache {
 
     /// Keeps the bytes under their hash.
     pub fn store(&self, bytes: impl Read) -> Result<Blob> {
-        let digest = self.publish(bytes, |digest| self.blob_path(digest));
-        let digest = digest.with_context(|| format!("cannot write to the cache in {}", self.entries.display()))?;
-        Blob::from_file_with(&self.blob_path(digest), |_, _| Ok(digest))
+        let stored = self.publish(bytes, |digest| self.blob_path(digest));
+        let (digest, file) =
+            stored.with_context(|| format!("cannot write to the cache in {}", self.entries.display()))?;
+        Ok(Blob::from_open_file(file, self.blob_path(digest), digest)?)
     }
 
     /// What [`Cache::store`] kept, if it is still whole.
     pub fn load(&self, digest: Digest) -> Option<Blob> {
-        self.read(&self.blob_path(digest)).ok().filter(|blob| blob.digest() == digest)
+        let path = self.blob_path(digest);
+        let file = File::open(&path).ok()?;
+        self.read(&path).ok().filter(|blob| blob.digest() == digest)?;
+        Blob::from_open_file(file, path, digest).ok()
     }
 
     pub fn get_blob(&self, kind: &str, key: &impl Serialize) -> Option<Blob> {
@@ -139,7 +143,8 @@ impl Cache {
             return Ok(path);
         }
         let unwritable = || format!("cannot write to the cache in {}", self.entries.display());
-        let draft = TempDir::with_prefix_in("draft-", &self.entries).with_context(unwritable)?;
+        let draft =
+            self.retry_if_cleared(|| TempDir::with_prefix_in("draft-", &self.entries)).with_context(unwritable)?;
         fill(draft.path())?;
         // Another grader may have been quicker, and may be using its copy.
         if let Some(path) = self.find_folder(kind, key) {
@@ -163,12 +168,13 @@ impl Cache {
         self.entries.join(format!("blob-{digest}"))
     }
 
-    fn publish(&self, mut bytes: impl Read, place: impl Fn(Digest) -> PathBuf) -> io::Result<Digest> {
-        let mut draft = NamedTempFile::with_prefix_in("draft-", &self.entries)?;
+    fn publish(&self, mut bytes: impl Read, place: impl Fn(Digest) -> PathBuf) -> io::Result<(Digest, File)> {
+        let (mut file, draft) =
+            self.retry_if_cleared(|| NamedTempFile::with_prefix_in("draft-", &self.entries))?.into_parts();
         let (mut hasher, mut buffer) = (blake3::Hasher::new(), vec![0; 64 << 10]);
         while let length @ 1.. = bytes.read(&mut buffer)? {
             hasher.update(&buffer[..length]);
-            draft.write_all(&buffer[..length])?;
+            file.write_all(&buffer[..length])?;
         }
         let digest = hasher.finalize().into();
         let path = place(digest);
@@ -176,9 +182,19 @@ impl Cache {
         if let Err(taken) = draft.persist_noclobber(&path)
             && !Blob::from_file(&path).is_ok_and(|blob| blob.digest() == digest)
         {
-            taken.file.persist(&path)?;
+            // If the cache was cleared meanwhile, the open file still has the bytes.
+            let _ = taken.path.persist(&path);
         }
         self.added.fetch_add(hasher.count(), Ordering::Relaxed);
-        Ok(digest)
+        Ok((digest, file))
     }
+
+    /// The cache may be removed at any time, and then starts again from nothing.
+    fn retry_if_cleared<T>(&self, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        create().or_else(|_| make_private_folder(&self.entries).and_then(|()| create()))
+    }
+}
+
+fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

@@ -21,7 +21,12 @@ impl Cache {
     }
 
     pub fn clear(&self) -> Result<()> {
-        fs::remove_dir_all(&self.entries).with_context(|| format!("cannot remove {}", self.entries.display()))
+        // It is moved away first, since a grader that is at work goes on adding to it.
+        let attempt = || {
+            let removed = tempfile::TempDir::with_prefix_in("grader-cleared-", self.entries.with_file_name(""))?;
+            fs::rename(&self.entries, removed.path()).and_then(|()| removed.close())
+        };
+        attempt().with_context(|| format!("cannot remove {}", self.entries.display()))
     }
 
     /// Removes the entries that have gone unused for longest, until the rest fit.

@@ -26,7 +26,7 @@ impl Args {
             Ok(walls) => [describe(walls), trials(&judge.runner)].into_iter().flatten().collect(),
             Err(error) => vec![Finding::new("sandbox", Health::Bad, format!("{error:#}"))],
         };
-        findings.extend(sandbox::stack_ceiling().map(|ceiling| {
+        findings.extend(sandbox::host_limits().stack.map(|ceiling| {
             Finding::new("stack", Health::Lacking, format!("cannot grow past {}; raise `ulimit -Hs`", Size(ceiling)))
         }));
         let safe = findings.iter().all(|finding| finding.health != Health::Bad);
@@ -40,7 +40,7 @@ impl Args {
                 Ok((flags, kit)) => {
                     let left_out: Vec<_> =
                         language.optional_flags.iter().filter(|flag| !flags.contains(flag)).cloned().collect();
-                    let mut detail = kit.toolchain.version.clone();
+                    let mut detail = kit.toolchain.version().to_owned();
                     if !left_out.is_empty() {
                         detail += &format!(
                             "; slower without {}, which needs static libraries or the gold linker",

@@ -59,7 +59,7 @@ pub fn settings(name: &str, language: &Language) -> Settings {
 impl Card {
     pub fn of(judge: &Judge) -> Self {
         let tools = |(name, language): (&str, &Language)| {
-            let compiler = judge.runner.kit(name).ok()?.toolchain.version.clone();
+            let compiler = judge.runner.kit(name).ok()?.toolchain.version().to_owned();
             Some((name.to_owned(), Tools { compiler, settings: settings(name, language) }))
         };
         let languages: Vec<_> = judge.runner.languages.iter().collect();
@@ -67,7 +67,7 @@ impl Card {
             cores: judge.threads.current_num_threads().try_into().unwrap_or(u16::MAX),
             processor: processor().to_owned(),
             pace: pace(),
-            stack_ceiling: sandbox::stack_ceiling(),
+            stack_ceiling: sandbox::host_limits().stack,
             languages: judge.threads.install(|| languages.into_par_iter().filter_map(tools).collect()),
         }
     }

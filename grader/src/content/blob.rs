@@ -1,9 +1,12 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
@@ -24,6 +27,7 @@ enum Place {
     Elsewhere,
     Memory(Arc<[u8]>),
     File(Arc<(PathBuf, Stamp)>),
+    Open(Arc<File>),
 }
 
 impl Blob {
@@ -56,6 +60,19 @@ impl Blob {
         blob.with_context(|| format!("cannot read {}", path.display()))
     }
 
+    /// A file that never changes but may be removed, as the cache's may. It is kept open while descriptors are plentiful.
+    pub fn from_open_file(file: File, path: PathBuf, digest: Digest) -> io::Result<Self> {
+        let size = file.metadata()?.len();
+        // The kernel hands out the lowest free number, so this one tells how many are in use.
+        let place = if (file.as_raw_fd() as u64) < getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2 {
+            Place::Open(Arc::new(file))
+        } else {
+            let stamp = Stamp::from(&path.metadata()?);
+            Place::File(Arc::new((path, stamp)))
+        };
+        Ok(Self { digest, size, place })
+    }
+
     pub fn digest(&self) -> Digest {
         self.digest
     }
@@ -72,6 +89,7 @@ impl Blob {
                 let (file, _) = files::open(&origin.0).map_err(|error| io::Error::other(format!("{error:#}")))?;
                 Ok(Box::new(Unchanged { file, origin: origin.clone() }))
             }
+            Place::Open(file) => Ok(Box::new(SharedReader { file: file.clone(), position: 0 })),
             Place::Elsewhere => Err(io::Error::other(format!("the file with hash {} is not here", self.digest))),
         }
     }
@@ -95,6 +113,20 @@ impl Blob {
 impl PartialEq for Blob {
     fn eq(&self, other: &Self) -> bool {
         self.digest == other.digest
+    }
+}
+
+/// Reads with a position of its own, so that many threads can read one open file.
+struct SharedReader {
+    file: Arc<File>,
+    position: u64,
+}
+
+impl Read for SharedReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read_at(buffer, self.position)?;
+        self.position += length as u64;
+        Ok(length)
     }
 }
 

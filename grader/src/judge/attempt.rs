@@ -10,7 +10,7 @@ use super::checker::{Arbiter, Notes};
 use super::{Case, Evidence, Judge, Outcome, Transcript};
 use crate::compare::Excerpts;
 use crate::content::{Blob, Digest, Source};
-use crate::problem::{Kind, Rules};
+use crate::problem::{Award, Kind, Rules};
 use crate::results::Verdict;
 use crate::runner::{Build, Executable, describe, pour, wall_limit};
 use crate::sandbox::{self, Bound, Bounds, Cell, Ending, Report};
@@ -133,7 +133,10 @@ impl<'a> Examiner<'a> {
                     (attempt.report, outcome)
                 }
             };
-            ensure!(last_try || report.ending != Ending::Signalled(libc::SIGKILL), "killed from outside");
+            ensure!(last_try || !report.ending.looks_killed(), "killed from outside");
+            if outcome.award != Award::FULL {
+                self.judge.runner.rule_out_machine(executable, &report, &self.bounds(executable, current))?;
+            }
             (cpu, memory) = (cpu.max(report.cpu), memory.max(report.memory));
             match notes.take_next_input() {
                 Some(input) if outcome.verdict == Verdict::Accepted => next = Some(Case { input, ..case.clone() }),
@@ -197,17 +200,19 @@ impl<'a> Examiner<'a> {
     }
 
     /// The outcome of a run that failed, whatever it printed.
-    pub(super) fn failure(&self, executable: &Executable, report: &Report, bounds: &Bounds) -> Result<Option<Outcome>> {
+    pub(super) fn failure(
+        &self,
+        _executable: &Executable,
+        report: &Report,
+        bounds: &Bounds,
+    ) -> Result<Option<Outcome>> {
         let verdict = match report.ending {
             Ending::Exited(0) | Ending::Stopped => return Ok(None),
             Ending::Exceeded(Bound::Output | Bound::Scratch) => Verdict::OutputLimit,
             Ending::Exceeded(Bound::Memory) => Verdict::MemoryLimit,
             Ending::Exceeded(Bound::Cpu | Bound::Wall) => Verdict::TimeLimit,
             Ending::NotExecutable => bail!("the program {}", describe(report, bounds)),
-            Ending::Exited(_) | Ending::Signalled(_) | Ending::Exceeded(Bound::Tasks) => {
-                self.judge.runner.vouch_for(executable)?;
-                Verdict::RuntimeError
-            }
+            Ending::Exited(_) | Ending::Signalled(_) | Ending::Exceeded(Bound::Tasks) => Verdict::RuntimeError,
         };
         Ok(Some(Outcome::new(verdict, describe(report, bounds))))
     }

@@ -52,7 +52,7 @@ impl Judge {
         let left_out = select(&mut problem, &selection.tests).with_context(|| origin.clone())?;
         add_fresh(&mut problem, selection).with_context(|| origin.clone())?;
         let task = self.task(&problem, !selection.skip_nothing).with_context(|| origin.clone())?;
-        if let Some(ceiling) = sandbox::stack_ceiling().filter(|ceiling| *ceiling < task.rules.limits.memory.0) {
+        if let Some(ceiling) = sandbox::host_limits().stack.filter(|ceiling| *ceiling < task.rules.limits.memory.0) {
             self.warn(format!(
                 "the stack cannot grow past {} here (`ulimit -Hs`), so deep recursion may fail",
                 Size(ceiling)

@@ -31,7 +31,7 @@ pub struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub fn new(judge: &'a Judge, task: &'a Task) -> Result<Self> {
         let examiner = judge.examiner(&task.rules)?;
-        let key = Digest::of(&(examiner.key(), processor(), sandbox::stack_ceiling()));
+        let key = Digest::of(&(examiner.key(), processor(), sandbox::host_limits()));
         let case_keys: Vec<Digest> = task.cases.iter().map(Digest::of).collect();
         let mut seen = HashSet::with_capacity(case_keys.len());
         let repeated = case_keys.iter().copied().filter(|&key| !seen.insert(key)).collect();
@@ -184,8 +184,11 @@ impl<'a> Sitting<'a> {
         let toolchain = self.build.as_ref().map(|build| &build.kit.toolchain);
         Judged {
             language: toolchain.map(|toolchain| toolchain.name.clone()),
-            toolchain: self.build.as_ref().map(|build| (build.kit.toolchain.version.clone(), build.command())),
-            older_standard: None,
+            toolchain: self.build.as_ref().map(|build| (build.kit.toolchain.version().to_owned(), build.command())),
+            older_standard: self
+                .build
+                .as_ref()
+                .and_then(|build| self.bench.examiner.judge.runner.older_standard(build)),
             time_factor: toolchain.and_then(|toolchain| toolchain.language.time_factor),
             rejection: fault.map(|fault| match fault {
                 Fault::Rejected(output) => (Verdict::CompileError, output),

@@ -1,6 +1,7 @@
 //! Languages are data: languages.toml, with the changes that judge.toml makes to it.
 
 mod java;
+mod libraries;
 mod staging;
 mod toolchain;
 
@@ -29,8 +30,14 @@ pub struct Language {
     pub run: Vec<String>,
     /// The build with run-time checks that explains a failure.
     pub debug: Option<Variant>,
-    /// Flags with each of which a source that does not build is tried again, to explain that.
+    /// Flags with each of which, in turn, a source that does not build is tried again.
     pub older_standards: Vec<String>,
+    /// The flag that defines `{macro}`. It is added to `compile` for `ONLINE_JUDGE` and for the problem's own macros.
+    pub define: String,
+    /// The folders of its libraries and headers, with `{prefix}` for the folder above the compiler's.
+    pub libraries: Vec<String>,
+    /// Arguments that make the compiler print more such folders, and the `NAME=value` settings that lead to them.
+    pub find_libraries: Vec<String>,
     /// Arguments that make the compiler print its real path or its root folder, for when a shim stands in for it.
     pub locate: Vec<String>,
     /// Arguments that make it print its version. The default is `--version`.
@@ -41,12 +48,16 @@ pub struct Language {
     pub expose: Vec<PathBuf>,
     /// What its runtime prints on stderr when it runs out of memory.
     pub out_of_memory: Vec<String>,
+    /// What its runtime prints on stderr when the stack may have run out.
+    pub out_of_stack: Vec<String>,
     /// Multiplies every time limit.
     pub time_factor: Option<f64>,
     /// Whether its programs may start other processes.
     pub processes: bool,
     /// Whether its compiler takes bytes that are not UTF-8.
     pub any_encoding: bool,
+    /// Whether a source may name its encoding in a `coding:` comment, as in Python.
+    pub declares_encoding: bool,
     /// The package that usually provides it.
     pub install: String,
     /// A program that prints `hello`, to tell a broken toolchain from a broken submission.
@@ -105,11 +116,26 @@ impl Language {
         let sensible = self.time_factor.is_none_or(|factor| (0.01..=1000.0).contains(&factor));
         ensure!(sensible, "`time_factor` of [languages.{name}] must be from 0.01 to 1000");
         self.extensions.iter_mut().for_each(|extension| *extension = extension.trim_start_matches('.').to_lowercase());
+        // Where judge.toml has picked an old standard, a newer one is no fallback.
+        if let Some(chosen) = self.compile.iter().rev().find_map(|word| standard_year(word)) {
+            self.older_standards.retain(|flag| standard_year(flag).is_none_or(|year| year < chosen));
+        }
         if self.title.is_empty() {
             self.title = name.to_owned();
         }
         Ok(self)
     }
+}
+
+/// The year of a flag such as `-std=gnu++17`.
+fn standard_year(flag: &str) -> Option<u32> {
+    let year = match flag.strip_prefix("-std=")?.trim_start_matches(|letter: char| !letter.is_ascii_digit()) {
+        "0x" => 11,
+        "1y" => 14,
+        "1z" => 17,
+        digits => digits.parse().ok()?,
+    };
+    Some(if year < 80 { 2000 + year } else { 1900 + year })
 }
 
 #[derive(Clone, Debug)]

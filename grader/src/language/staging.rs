@@ -15,13 +15,35 @@ pub const STEM: &str = "solution";
 /// Larger files are not treated as text.
 const LARGEST_TEXT: Size = Size::mib(16);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Staged {
     pub language: String,
     pub files: BTreeMap<String, Blob>,
     pub main: String,
     /// The files that are named to the compiler.
     pub sources: Vec<String>,
+    /// Those of the problem's own judge.
+    pub macros: Vec<String>,
+    /// The encoding that was assumed, if a file was not in one that the compiler reads.
+    pub assumed_encoding: Option<&'static str>,
+}
+
+impl Staged {
+    /// The flags that define its macros.
+    pub fn definitions(&self, language: &Language) -> Vec<String> {
+        let macros = ["ONLINE_JUDGE"].into_iter().chain(self.macros.iter().map(String::as_str));
+        macros.filter(|_| !language.define.is_empty()).map(|name| language.define.replace("{macro}", name)).collect()
+    }
+
+    /// The compiler's output, after a word about characters that may not be those that the author typed.
+    pub fn with_encoding_note(&self, output: String) -> String {
+        match self.assumed_encoding {
+            Some(name) => {
+                format!("{output}\nThe source is not UTF-8, so it was read as {name}; --encoding names another.")
+            }
+            None => output,
+        }
+    }
 }
 
 impl Languages {
@@ -64,8 +86,8 @@ impl Languages {
         let name = self.of_source(source)?;
         let language = &self.0[name];
         let entry = entry(source, language)?;
-        let mut staged =
-            Staged { language: name.to_owned(), files: BTreeMap::new(), main: String::new(), sources: Vec::new() };
+        let macros = if language.define.is_empty() { Vec::new() } else { source.macros.clone() };
+        let mut staged = Staged { language: name.to_owned(), macros, ..Staged::default() };
         let mut included = Vec::new();
         for (path, blob) in &source.files {
             let is_code = language.owns(path) || path == entry && name != "scripts";
@@ -75,7 +97,13 @@ impl Languages {
                 path_staged = staged_name(path, language, source.files.len() == 1);
             }
             if is_text {
-                let bytes = text::clean(&blob.bytes()?);
+                let mut bytes = text::clean(&blob.bytes()?);
+                if !language.can_read(&bytes) {
+                    // Every byte gets a character of its own, so names and strings that differ still differ.
+                    let encoding = encoding_rs::WINDOWS_1252;
+                    bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
+                    staged.assumed_encoding = Some(encoding.name());
+                }
                 let code = String::from_utf8_lossy(&bytes);
                 if let Some(class) = language.runs_with("{class}").then(|| java::public_type(&code)).flatten() {
                     let folder = path_staged.rfind('/').map_or("", |slash| &path_staged[..=slash]);
@@ -83,7 +111,7 @@ impl Languages {
                 }
                 let includes = code.lines().filter(|line| line.trim_start().starts_with("#include"));
                 included.extend(includes.filter_map(|line| line.split('"').nth(1)).map(str::to_owned));
-                blob = Blob::from_bytes(if language.any_encoding { &bytes } else { code.as_bytes() });
+                blob = Blob::from_bytes(bytes);
             }
             if path == entry {
                 staged.main.clone_from(&path_staged);
@@ -98,6 +126,21 @@ impl Languages {
         // A source that another includes would be defined twice.
         staged.sources.retain(|path| *path == staged.main || !included.contains(path));
         Ok(staged)
+    }
+}
+
+impl Language {
+    /// Whether its compiler takes these bytes as they are.
+    fn can_read(&self, source: &[u8]) -> bool {
+        // As in PEP 263. A file that is not the UTF-8 that it claims to be was saved by a careless editor.
+        let names_a_code_page = |line: &[u8]| {
+            let line = String::from_utf8_lossy(line).to_lowercase();
+            let name = line.split_once("coding:").or(line.split_once("coding=")).map(|(_, name)| name.trim_start());
+            line.trim_start().starts_with('#') && name.is_some_and(|name| !name.starts_with("utf"))
+        };
+        self.any_encoding
+            || str::from_utf8(source).is_ok()
+            || self.declares_encoding && source.split(|byte| *byte == b'\n').take(2).any(names_a_code_page)
     }
 }
 

@@ -1,40 +1,136 @@
-//! Finds a language's real compiler and runtime on this machine.
+//! Finds a language's real compiler and runtime on this machine, and the libraries that they can read.
 
 use std::collections::BTreeMap;
 use std::env;
+use std::io::{Read, Seek};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 use serde::{Deserialize, Serialize};
 
+use super::libraries::{Libraries, system_fingerprint};
 use super::{Language, Variant};
 use crate::cache::Cache;
 use crate::content::Digest;
-use crate::files::Stamp;
+use crate::files::{self, Stamp};
+use crate::sandbox::{self, Profile};
+use crate::units::show_time;
 
 /// Where version managers keep the user's choice. A change to any of them has tools looked for again.
-const CHOICE_VARIABLES: [&str; 4] = ["PYENV_VERSION", "RUSTUP_TOOLCHAIN", "RUSTUP_HOME", "GOROOT"];
+const CHOICE_VARIABLES: [&str; 6] =
+    ["HOME", "PYENV_VERSION", "PYTHONUSERBASE", "RUSTUP_TOOLCHAIN", "RUSTUP_HOME", "GOROOT"];
 const CHOICE_FILES: [&str; 4] =
     [".pyenv/version", ".rustup/settings.toml", ".tool-versions", ".config/mise/config.toml"];
 /// So does this much time, for the version managers that are not listed.
-const REMEMBERED: Duration = Duration::from_secs(24 * 3600);
+const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
+/// A tool that takes longer to print its version hangs.
+const ANSWER_TIME: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Toolchain {
     pub name: String,
     pub language: Language,
-    pub version: String,
-    /// Changes with the language's settings and its tools, and is the same on machines that have the same ones.
+    /// Changes with the language's settings, its tools and their libraries, and is the same on machines that have the
+    /// same ones.
     pub identity: Digest,
+    installation: Installation,
+    has_public_libraries: bool,
+}
+
+/// What the tools say about themselves. Asking them is slow, so it is cached.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Installation {
     /// By the name that the language's commands use.
-    tools: BTreeMap<String, (PathBuf, Option<Stamp>)>,
-    found: SystemTime,
+    tools: BTreeMap<String, Tool>,
+    version: String,
+    libraries: Vec<PathBuf>,
+    /// The variables that lead the runtime to those libraries, as `NAME=value`.
+    env: Vec<String>,
+    /// When it was found, unless a tool failed to answer. That may pass, so it is not cached.
+    found: Option<SystemTime>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Tool {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    content: Digest,
 }
 
 impl Toolchain {
     pub fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self> {
+        let installation = Installation::find(name, language, cache)?;
+        let libraries = Libraries::scan(&installation.libraries, cache);
+        let exposed: Vec<_> = language.expose.iter().flat_map(|pattern| files::matching(pattern)).collect();
+        let contents: Vec<_> = installation.tools.values().map(|tool| tool.content).collect();
+        let readable = [libraries.fingerprint, Libraries::scan(&exposed, cache).fingerprint, system_fingerprint(cache)];
+        let identity = Digest::of(&(language, &installation.version, contents, readable));
+
+        let mut language = language.clone();
+        language.env.extend_from_slice(&installation.env);
+        Ok(Self { name: name.to_owned(), language, identity, installation, has_public_libraries: libraries.are_public })
+    }
+
+    pub fn version(&self) -> &str {
+        &self.installation.version
+    }
+
+    pub fn varied(&self, variant: &Variant) -> Self {
+        let Language { compile, run, env, .. } = &self.language;
+        let language = Language {
+            compile: [compile.as_slice(), &variant.flags].concat(),
+            run: [variant.wrapper.as_slice(), run].concat(),
+            env: [variant.env.as_slice(), env].concat(),
+            optional_flags: Vec::new(),
+            older_standards: Vec::new(),
+            prepare: None,
+            ..self.language.clone()
+        };
+        Self { language, identity: Digest::of(&(self.identity, variant)), ..self.clone() }
+    }
+
+    /// The path of a command's first word.
+    pub fn tool(&self, word: &str) -> Option<&Path> {
+        self.installation.tools.get(word).map(|tool| tool.path.as_path())
+    }
+
+    /// What a command must be able to read: every link on the way to its tool, the installation around each, and the
+    /// libraries.
+    ///
+    /// Where an installation holds one of the `private` folders, only its programs and libraries are taken.
+    pub fn profile(&self, command: &[String], private: &[PathBuf]) -> Profile {
+        let follow = |path: &PathBuf| {
+            let target = path.parent()?.join(path.read_link().ok()?);
+            Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
+        };
+        let tool = command.first().and_then(|word| self.tool(word)).map(Path::to_owned);
+        let mut expose = self.language.expose.clone();
+        expose.extend(self.installation.libraries.iter().filter(|folder| !folder.starts_with("/usr")).cloned());
+        for path in std::iter::successors(tool, follow).take(16).filter(|path| !path.starts_with("/usr")) {
+            if let Some(root) = path.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent) {
+                let is_private = root.ends_with(".local") || private.iter().any(|folder| folder.starts_with(root));
+                expose.extend(if is_private {
+                    vec![root.join("bin"), root.join("lib")]
+                } else {
+                    vec![root.to_owned()]
+                });
+            }
+            expose.extend(Some(path).filter(|path| !path.starts_with("/etc/alternatives")));
+        }
+        let mut profile = Profile { processes: self.language.processes, ..Profile::default() };
+        profile.needs_owner = !self.has_public_libraries;
+        expose.iter().for_each(|pattern| profile.expose(pattern));
+        profile
+    }
+}
+
+impl Installation {
+    fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self> {
         let mut on_path: Vec<(&str, PathBuf)> = Vec::new();
         for tool in [&language.compile, &language.run].into_iter().flat_map(|command| command.first()) {
             if !tool.contains('{') && on_path.iter().all(|(known, _)| known != tool) {
@@ -47,100 +143,88 @@ impl Toolchain {
             }
         }
         if on_path.is_empty() {
-            return Self::examine(name, language, &[], cache);
+            return Ok(Self::default());
         }
 
         let stamps: Vec<_> = on_path.iter().map(|(_, path)| (path.as_os_str(), Stamp::of(path))).collect();
         let choices = CHOICE_FILES.map(|file| Stamp::of(&env::home_dir()?.join(file)));
         let key = (name, language, stamps, CHOICE_VARIABLES.map(env::var_os), choices);
-        let holds = |known: &Self| {
-            known.found.elapsed().is_ok_and(|age| age < REMEMBERED)
-                && known.tools.values().all(|(path, stamp)| Stamp::of(path) == *stamp)
-        };
-        match cache.get("toolchain", &key).filter(holds) {
-            Some(known) => Ok(known),
-            None => Self::examine(name, language, &on_path, cache).inspect(|found| cache.put("toolchain", &key, found)),
+        if let Some(known) = cache.get("toolchain", &key).filter(Self::is_current) {
+            return Ok(known);
         }
+        let found =
+            Self::ask(language, &on_path, cache).with_context(|| format!("{} does not work here", language.title))?;
+        cache.put("toolchain", &key, &found);
+        Ok(found)
     }
 
-    fn examine(name: &str, language: &Language, on_path: &[(&str, PathBuf)], cache: &Cache) -> Result<Self> {
-        let (mut tools, mut version, mut contents) = (BTreeMap::new(), String::new(), Vec::new());
-        let mut home: Option<PathBuf> = None;
-        for (tool, path) in on_path {
+    fn is_current(&self) -> bool {
+        self.found.is_some_and(|found| found.elapsed().is_ok_and(|age| age < MAX_AGE))
+            && self.tools.values().all(|tool| Stamp::of(&tool.path) == tool.stamp)
+    }
+
+    fn ask(language: &Language, on_path: &[(&str, PathBuf)], cache: &Cache) -> Result<Self> {
+        let (name, shim) = &on_path[0];
+        let mut found = Some(SystemTime::now());
+        // Another tool that judge.toml has put in place of the shipped one need not understand the arguments.
+        let mut answer = |tool: &Path, args: &[String]| {
+            let lines = if args.is_empty() { Some(Vec::new()) } else { ask(tool, args)? };
+            found = found.filter(|_| lines.is_some());
+            anyhow::Ok(lines.unwrap_or_default())
+        };
+
+        let located = answer(shim, &language.locate)?;
+        let mut candidates = located.iter().flat_map(|line| [Path::new(line).join("bin").join(name), line.into()]);
+        let first = candidates.find(|real| real.is_absolute() && real.is_file()).unwrap_or(shim.clone());
+        let version_args = if language.version.is_empty() { &["--version".to_owned()][..] } else { &language.version };
+        let version = answer(&first, version_args)?.into_iter().next().unwrap_or((*name).to_owned());
+        let (env, asked): (Vec<_>, Vec<_>) =
+            answer(&first, &language.find_libraries)?.into_iter().partition(|line| !line.starts_with('/'));
+
+        let folder = first.canonicalize()?.with_file_name("");
+        let prefix = folder.parent().unwrap_or(&folder).to_string_lossy();
+        let listed = language.libraries.iter().map(|path| path.replace("{prefix}", &prefix));
+        let mut libraries: Vec<PathBuf> = listed.chain(asked).map(PathBuf::from).collect();
+        libraries.sort();
+        libraries.dedup();
+
+        let mut tools = BTreeMap::new();
+        for (name, path) in on_path {
             // A runtime must be the one that came with its compiler.
-            let sibling = home.as_ref().map(|home| home.join(tool)).filter(|sibling| sibling.is_file());
-            let mut path = sibling.unwrap_or(path.clone());
-            if home.is_none() {
-                // Another tool put in place of the shipped one need not understand these arguments.
-                let located =
-                    Some(&language.locate).filter(|args| !args.is_empty()).and_then(|args| ask(&path, args).ok());
-                let candidates = located
-                    .into_iter()
-                    .flat_map(|located| [Path::new(&located).join("bin").join(tool), located.into()]);
-                path = candidates.into_iter().find(|real| real.is_absolute() && real.is_file()).unwrap_or(path);
-                home = path.canonicalize()?.parent().map(Path::to_owned);
-                let args = if language.version.is_empty() { &["--version".to_owned()][..] } else { &language.version };
-                version = ask(&path, args).unwrap_or_else(|_| (*tool).to_owned());
-            }
+            let sibling = Some(folder.join(name)).filter(|sibling| sibling.is_file());
+            let path = if tools.is_empty() { &first } else { sibling.as_ref().unwrap_or(path) };
             // Its own name stays, since a link such as clang++ means something by it.
-            let path = path.parent().unwrap_or(&path).canonicalize()?.join(path.file_name().unwrap_or_default());
-            contents.push(cache.read(&path)?.digest());
-            tools.insert((*tool).to_owned(), (path.clone(), Stamp::of(&path)));
+            let path = path.parent().unwrap_or(path).canonicalize()?.join(path.file_name().unwrap_or_default());
+            tools.insert(
+                (*name).to_owned(),
+                Tool { stamp: Stamp::of(&path), content: cache.read(&path)?.digest(), path },
+            );
         }
-        let identity = Digest::of(&(language, &version, contents));
-        Ok(Self {
-            name: name.to_owned(),
-            language: language.clone(),
-            version,
-            identity,
-            tools,
-            found: SystemTime::now(),
-        })
-    }
-
-    pub fn varied(&self, variant: &Variant) -> Self {
-        let Language { compile, run, env, .. } = &self.language;
-        let language = Language {
-            compile: [compile.as_slice(), &variant.flags].concat(),
-            run: [variant.wrapper.as_slice(), run].concat(),
-            env: [variant.env.as_slice(), env].concat(),
-            optional_flags: Vec::new(),
-            prepare: None,
-            ..self.language.clone()
-        };
-        Self { language, identity: Digest::of(&(self.identity, variant)), ..self.clone() }
-    }
-
-    /// The path of a command's first word.
-    pub fn tool(&self, word: &str) -> Option<&Path> {
-        self.tools.get(word).map(|(path, _)| path.as_path())
-    }
-
-    /// What a command needs to read: every link on the way to its tool, and the installation around each.
-    ///
-    /// Where that would take in one of the `private` folders, only its programs and libraries are.
-    pub fn needs(&self, command: &[String], private: &[PathBuf]) -> Vec<PathBuf> {
-        let follow = |path: &PathBuf| {
-            let target = path.parent()?.join(path.read_link().ok()?);
-            Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
-        };
-        let tool = command.first().and_then(|word| self.tool(word)).map(Path::to_owned);
-        let mut needs = self.language.expose.clone();
-        for path in std::iter::successors(tool, follow).take(16).filter(|path| !path.starts_with("/usr")) {
-            if let Some(root) = path.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent) {
-                let is_private = root.ends_with(".local") || private.iter().any(|folder| folder.starts_with(root));
-                needs.extend(if is_private { vec![root.join("bin"), root.join("lib")] } else { vec![root.to_owned()] });
-            }
-            needs.extend(Some(path).filter(|path| !path.starts_with("/etc/alternatives")));
-        }
-        needs
+        Ok(Self { tools, version, libraries, env, found })
     }
 }
 
-/// The first line that a tool prints. It is asked from `/`, so that no folder's settings pick the toolchain.
-fn ask(tool: &Path, args: &[String]) -> Result<String> {
-    let output = Command::new(tool).args(args).current_dir("/").stdin(Stdio::null()).output()?;
-    ensure!(output.status.success(), "{} failed", tool.display());
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    Ok(text.lines().next().unwrap_or_default().trim().to_owned())
+/// The lines that a tool prints, or `None` if it fails. It is asked from `/`, so that no folder's settings pick the
+/// toolchain.
+fn ask(tool: &Path, args: &[String]) -> Result<Option<Vec<String>>> {
+    let (mut stdout, mut stderr) = (sandbox::memory_file()?, sandbox::memory_file()?);
+    let mut command = Command::new(tool);
+    command.args(args).current_dir("/").stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.process_group(0).spawn().with_context(|| format!("cannot start {}", tool.display()))?;
+
+    let (pid, timeout) = (Pid::from_child(&child), Timespec::try_from(ANSWER_TIME)?);
+    let ready = pidfd_open(pid, PidfdFlags::empty()).and_then(|handle| {
+        rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&timeout)))
+    });
+    let _ = kill_process_group(pid, Signal::KILL);
+    let status = child.wait()?;
+    if ready? == 0 {
+        bail!("{} hangs: it gave no answer in {}", tool.display(), show_time(ANSWER_TIME));
+    }
+
+    // Some tools print their version on stderr.
+    let printed = if stdout.stream_position()? > 0 { &mut stdout } else { &mut stderr };
+    let mut bytes = Vec::new();
+    printed.rewind().and_then(|()| printed.read_to_end(&mut bytes))?;
+    Ok(status.success().then(|| String::from_utf8_lossy(&bytes).lines().map(|line| line.trim().to_owned()).collect()))
 }

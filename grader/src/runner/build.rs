@@ -12,7 +12,7 @@ use super::command::{Placeholders, describe, lay_out};
 use super::{Fault, Kit, Runner};
 use crate::content::{Blob, Digest, Source, is_header};
 use crate::language::{Staged, Variant, main_class};
-use crate::sandbox::{Bound, Bounds, Cell, Ending, Profile};
+use crate::sandbox::{self, Bound, Bounds, Cell, Ending, Profile};
 use crate::units::Size;
 
 const BOUNDS: Bounds = Bounds {
@@ -47,6 +47,7 @@ pub struct Executable {
     pub(super) class: String,
     /// The optional flags that it was built with.
     pub(super) flags: Vec<String>,
+    pub older_standard: Option<String>,
 }
 
 /// What the cache keeps of a build: the compiler's words, or the files that it made.
@@ -56,13 +57,24 @@ type Record = Result<Product, String>;
 struct Product {
     files: BTreeMap<String, Blob>,
     flags: Vec<String>,
+    older_standard: Option<String>,
+}
+
+/// A compiler's refusal.
+pub(super) struct CompileError {
+    pub output: String,
+    /// It was stopped at a limit, so it has found no fault in the source.
+    hit_limit: bool,
 }
 
 impl Build {
     /// The command that decides how the program behaves.
     pub fn command(&self) -> String {
         let language = &self.kit.toolchain.language;
-        let command = if language.runs_with("{main}") { &language.run } else { &language.compile };
+        let command = match language.runs_with("{main}") {
+            true => language.run.clone(),
+            false => [language.compile.clone(), self.staged.definitions(language)].concat(),
+        };
         command.join(" ").replace("{sources}", &self.staged.sources.join(" ")).replace("{main}", &self.staged.main)
     }
 }
@@ -77,14 +89,10 @@ impl Runner {
     /// The same source, built another way.
     pub fn variant(&self, build: &Build, variant: &Variant) -> Arc<Build> {
         let Kit { toolchain, run_profile, .. } = &*build.kit;
-        let (toolchain, run_profile) = (toolchain.varied(variant), run_profile.clone());
-        let kit = Kit {
-            toolchain,
-            run_profile,
-            health: OnceLock::new(),
-            prepared: OnceLock::new(),
-            preparing: OnceLock::new(),
-        };
+        let mut variant = variant.clone();
+        variant.flags.extend(self.older_standard(build));
+        let (toolchain, run_profile) = (toolchain.varied(&variant), run_profile.clone());
+        let kit = Kit { toolchain, run_profile, health: OnceLock::new(), preparing: OnceLock::new() };
         self.plan_with(Arc::new(kit), build.staged.clone())
     }
 
@@ -111,6 +119,15 @@ impl Runner {
             && self.cache.get::<Record>("build", &build.key).is_none()
     }
 
+    /// The flag of the older standard that it needed, if it has been built.
+    pub fn older_standard(&self, build: &Build) -> Option<String> {
+        match build.outcome.get() {
+            _ if build.kit.toolchain.language.older_standards.is_empty() => None,
+            Some(built) => built.as_ref().ok()?.older_standard.clone(),
+            None => self.cache.get::<Record>("build", &build.key)?.ok()?.older_standard,
+        }
+    }
+
     fn recall(&self, build: &Build) -> Option<Record> {
         let mut record: Record = self.cache.get("build", &build.key)?;
         if let Ok(product) = &mut record {
@@ -127,14 +144,22 @@ impl Runner {
     fn make(&self, build: &Build) -> Result<Record> {
         let Build { key, kit, staged, .. } = build;
         let presumed = self.presumed_flags(kit);
-        let mut record = self.compile(kit, staged, &presumed)?;
+        let mut result = self.compile(kit, staged, &presumed, None)?;
         // It is the source's fault only if the compiler works, and with these flags.
-        if record.is_err() {
+        if result.is_err() {
             let proven = self.proven_flags(kit)?;
             if proven != presumed {
-                record = self.compile(kit, staged, &proven)?;
+                result = self.compile(kit, staged, &proven, None)?;
+            }
+            for standard in &kit.toolchain.language.older_standards {
+                if result.as_ref().is_err_and(|error| !error.hit_limit)
+                    && let Ok(product) = self.compile(kit, staged, &proven, Some(standard))?
+                {
+                    result = Ok(product);
+                }
             }
         }
+        let record = result.map_err(|error| staged.with_encoding_note(error.output));
         if !kit.toolchain.language.compile.is_empty() {
             self.cache.put("build", key, &record);
         }
@@ -143,12 +168,20 @@ impl Runner {
 
     /// Builds without the cache's help, and with exactly these optional flags.
     pub(super) fn build_with(&self, kit: &Arc<Kit>, staged: &Staged, flags: &[String]) -> Result<Executable, Fault> {
-        let product = self.compile(kit, staged, flags)?.map_err(Fault::Rejected)?;
+        let product = self.compile(kit, staged, flags, None)?.map_err(|error| Fault::Rejected(error.output))?;
         Executable::new(Digest::of(&(kit.toolchain.identity, staged, flags)), kit, staged, product)
     }
 
-    fn compile(&self, kit: &Kit, staged: &Staged, flags: &[String]) -> Result<Record> {
-        let mut product = Product { files: BTreeMap::new(), flags: flags.to_vec() };
+    fn compile(
+        &self,
+        kit: &Kit,
+        staged: &Staged,
+        flags: &[String],
+        older_standard: Option<&String>,
+    ) -> Result<Result<Product, CompileError>> {
+        let mut product =
+            Product { files: BTreeMap::new(), flags: flags.to_vec(), older_standard: older_standard.cloned() };
+        let flags = &Vec::from_iter(flags.iter().chain(older_standard).cloned());
         if kit.toolchain.language.compile.is_empty() {
             return Ok(Ok(product));
         }
@@ -179,21 +212,22 @@ impl Runner {
         staged: &Staged,
         flags: &[String],
         purpose: Purpose,
-    ) -> Result<Result<Cell<'_>, String>> {
+    ) -> Result<Result<Cell<'_>, CompileError>> {
         let language = &kit.toolchain.language;
         let prepared = language.prepare.as_ref().filter(|_| purpose == Purpose::Program).zip(self.prepared(kit));
-        let mut expose = kit.toolchain.needs(&language.compile, &self.private);
-        expose.extend(
-            prepared.filter(|(preparation, _)| !preparation.flags.is_empty()).map(|(_, folder)| folder.clone()),
-        );
-        let mut cell = self.sandbox.cell(&Profile { expose, processes: true }, Digest::of(&()), |_| Ok(()))?;
+        let mut profile = Profile { processes: true, ..kit.toolchain.profile(&language.compile, &self.private) };
+        if let Some((_, folder)) = prepared.as_ref().filter(|(preparation, _)| !preparation.flags.is_empty()) {
+            profile.expose(folder);
+        }
+        let mut cell = self.sandbox.cell(&profile, Digest::of(&()), |_| Ok(()))?;
         lay_out(&staged.files, cell.scratch())?;
 
         let patience = if purpose == Purpose::Preparation { 10 } else { 1 };
         let bounds = Bounds { cpu: patience * BOUNDS.cpu, wall: patience * BOUNDS.wall, ..BOUNDS };
         let mut words = language.compile.clone();
+        words.extend(staged.definitions(language));
         words.extend_from_slice(flags);
-        if let Some((preparation, folder)) = prepared {
+        if let Some((preparation, folder)) = &prepared {
             words.extend(preparation.flags.iter().map(|flag| flag.replace("{prepared}", &folder.to_string_lossy())));
             preparation.copy.iter().try_for_each(|part| super::preparation::copy_in(folder, part, cell.scratch()))?;
         }
@@ -215,20 +249,39 @@ impl Runner {
         let mut output = String::from_utf8_lossy(&[output, report.stderr.clone()].concat()).trim_end().to_owned();
         let out_of_room = output.contains("No space left on device") && cell.scratch().room() < BOUNDS.scratch;
         ensure!(!out_of_room, "the disk is too full to build on; free some space, or set TMPDIR");
-        let part_killed = output.contains(&format!("{}: fatal error: Killed signal", words[0]));
-        ensure!(
-            !part_killed && report.ending != Ending::Signalled(libc::SIGKILL),
-            "{} was killed from outside; run again",
-            words[0]
-        );
+        let was_killed = report.ending.looks_killed() || output.lines().any(tells_of_a_kill);
+        ensure!(!was_killed, "{} was killed from outside; run again", words[0]);
+        if let Some(limit) = sandbox::host_limits().address_space.filter(|limit| *limit < 2 * BOUNDS.memory) {
+            ensure!(!output.contains("memory"), "{} needs more than {}; raise `ulimit -v`", words[0], Size(limit));
+        }
         if output.contains("File size limit exceeded") {
+            let limit = sandbox::host_limits().file_size.unwrap_or(u64::MAX);
+            ensure!(limit > BOUNDS.scratch, "this machine allows no file over {}; raise `ulimit -f`", Size(limit));
             report.ending = Ending::Exceeded(Bound::Scratch);
         }
         if output.is_empty() || !matches!(report.ending, Ending::Exited(_)) {
             output = format!("the build failed: {}\n{output}", describe(&report, &bounds)).trim_end().to_owned();
         }
-        Ok(Err(output.replace(&format!("{}/", cell.scratch_path()), "")))
+        let output = output.replace(&format!("{}/", cell.scratch_path()), "");
+        Ok(Err(CompileError { output, hit_limit: matches!(report.ending, Ending::Exceeded(_)) }))
     }
+}
+
+/// Whether a compiler's driver says in this line that one of its programs was killed. Lines about the source start with
+/// a file's name and a line number, or are indented, so no source can forge it.
+fn tells_of_a_kill(line: &str) -> bool {
+    const SIGNS: [&str; 8] = [
+        "Killed signal terminated",
+        "Terminated signal terminated",
+        "Interrupt signal terminated",
+        "Hangup signal terminated",
+        "terminated with signal 9",
+        "terminated with signal 15",
+        "signal: killed",
+        "failed: signal: 9",
+    ];
+    let Some((_, rest)) = line.split_once(':').filter(|_| !line.starts_with(' ')) else { return false };
+    !rest.starts_with(char::is_numeric) && SIGNS.iter().any(|sign| line.contains(sign))
 }
 
 impl Executable {
@@ -252,6 +305,14 @@ impl Executable {
         {
             return Err(Fault::Rejected(format!("the build made no file `{name}`; is this a whole program?")));
         }
-        Ok(Self { key, kit: kit.clone(), files, main: staged.main.clone(), class, flags: product.flags })
+        Ok(Self {
+            key,
+            kit: kit.clone(),
+            files,
+            main: staged.main.clone(),
+            class,
+            flags: product.flags,
+            older_standard: product.older_standard,
+        })
     }
 }

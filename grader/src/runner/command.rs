@@ -38,7 +38,7 @@ impl Placeholders<'_> {
             path += &format!("{}:", tool.parent().unwrap_or(tool).display());
         }
         path += "/usr/local/bin:/usr/bin:/bin";
-        let usual = ["HOME={scratch}", "TMPDIR={scratch}", "LANG=C.UTF-8", "TZ=UTC0"];
+        let usual = ["HOME={scratch}", "TMPDIR={scratch}", "LANG=C.UTF-8", "TZ=UTC0", "ONLINE_JUDGE=true"];
         // The first of two settings wins.
         let env = toolchain.language.env.iter().map(String::as_str).chain(usual).map(|setting| self.fill(setting));
         Command { args, env: env.chain([path]).collect(), bounds: self.bounds, ignore_broken_pipe: false }
@@ -71,7 +71,7 @@ impl Placeholders<'_> {
             "semi" => young.div_ceil(4).to_string(),
             // Half of the memory, so that endless recursion is a stack overflow. The JVM takes 1 GiB at most.
             "stack" => {
-                let allowed = sandbox::stack_ceiling().unwrap_or(u64::MAX) / 4 * 3;
+                let allowed = sandbox::host_limits().stack.unwrap_or(u64::MAX) / 4 * 3;
                 ((self.bounds.memory / 2).min(allowed).clamp(1 << 20, 1 << 30) >> 10).to_string()
             }
             _ => return None,

@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::{Executable, Kit, Runner, describe};
 use crate::content::{Blob, Source};
-use crate::sandbox::{Bounds, Ending, Walls};
+use crate::sandbox::{self, Bounds, Ending, Report, Walls};
 use crate::units::Size;
 
 const BOUNDS: Bounds = Bounds {
@@ -29,11 +29,41 @@ impl Runner {
         self.sandbox.walls()
     }
 
-    /// Fails if this program's crash could be the toolchain's doing.
-    pub fn vouch_for(&self, executable: &Executable) -> Result<()> {
-        let sound = self.proven_flags(&executable.kit)? == executable.flags;
-        ensure!(sound, "it was built with flags that do not work on this machine; run again");
-        Ok(())
+    /// Fails if the machine, and not the program, may be why this run did not give the right output.
+    pub fn rule_out_machine(&self, executable: &Executable, report: &Report, bounds: &Bounds) -> Result<()> {
+        let (language, host) = (&executable.kit.toolchain.language, sandbox::host_limits());
+        let stderr = String::from_utf8_lossy(&report.stderr);
+        let is_segfault = matches!(report.ending, Ending::Signalled(libc::SIGSEGV | libc::SIGBUS));
+        if let Some(stack) = host.stack.filter(|stack| *stack < bounds.memory) {
+            let may_be_overflow = is_segfault || language.out_of_stack.iter().any(|words| stderr.contains(words));
+            ensure!(
+                !may_be_overflow,
+                "the stack cannot grow past {} here, and it may need more; raise `ulimit -Hs`",
+                Size(stack)
+            );
+        }
+        // Programs reserve more than they touch.
+        if let Some(space) = host.address_space.filter(|space| *space < 4 * bounds.memory) {
+            let may_be_denied = is_segfault || executable.ran_out_of_memory(&stderr);
+            ensure!(
+                !may_be_denied,
+                "programs cannot reserve over {} here, and it may need more; raise `ulimit -v`",
+                Size(space)
+            );
+        }
+
+        let has_runtime = executable.kit.toolchain.tool(&language.run[0]).is_some();
+        match report.ending {
+            // The sandbox has looked into the other endings already.
+            Ending::Exited(0) if report.tasks > 1 => self.cell(executable, &BTreeMap::new())?.ensure_room(report),
+            Ending::Exited(0) | Ending::Stopped => Ok(()),
+            Ending::Exceeded(_) if !has_runtime => Ok(()),
+            _ => {
+                let sound = self.proven_flags(&executable.kit)? == executable.flags;
+                ensure!(sound, "it was built with flags that do not work on this machine; run again");
+                Ok(())
+            }
+        }
     }
 
     /// The optional flags to build with, until some fail.

@@ -40,8 +40,6 @@ pub struct Kit {
     run_profile: crate::sandbox::Profile,
     /// The optional flags with which it builds and runs a trivial program, or why it does not.
     health: OnceLock<Result<Vec<String>, String>>,
-    /// The folder of the language's preparation.
-    prepared: OnceLock<PathBuf>,
     preparing: OnceLock<()>,
 }
 
@@ -85,15 +83,8 @@ impl Runner {
         let find = || {
             let settings = self.languages.get(language).ok_or_else(|| anyhow!("there is no language `{language}`"))?;
             let toolchain = Toolchain::find(language, settings, &self.cache)?;
-            let expose = toolchain.needs(&settings.run, &self.private);
-            let run_profile = crate::sandbox::Profile { expose, processes: settings.processes };
-            anyhow::Ok(Arc::new(Kit {
-                toolchain,
-                run_profile,
-                health: OnceLock::new(),
-                prepared: OnceLock::new(),
-                preparing: OnceLock::new(),
-            }))
+            let run_profile = toolchain.profile(&settings.run, &self.private);
+            anyhow::Ok(Arc::new(Kit { toolchain, run_profile, health: OnceLock::new(), preparing: OnceLock::new() }))
         };
         self.kits.get(language.to_owned(), || find().map_err(|error| format!("{error:#}"))).map_err(anyhow::Error::msg)
     }

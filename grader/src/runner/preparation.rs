@@ -54,12 +54,10 @@ impl Runner {
         }
     }
 
-    pub(super) fn prepared<'kit>(&self, kit: &'kit Kit) -> Option<&'kit PathBuf> {
+    /// Looked for anew each time, since the cache can be cleared at any moment.
+    pub(super) fn prepared(&self, kit: &Kit) -> Option<PathBuf> {
         kit.toolchain.language.prepare.as_ref()?;
-        kit.prepared.get().or_else(|| {
-            let folder = self.cache.find_folder("prepared", &(kit.toolchain.identity, self.confine))?;
-            Some(kit.prepared.get_or_init(|| folder))
-        })
+        self.cache.find_folder("prepared", &(kit.toolchain.identity, self.confine))
     }
 
     fn fill(&self, kit: &Kit, preparation: &Preparation, folder: &Path) -> Result<()> {
@@ -68,12 +66,12 @@ impl Runner {
         let staged = Staged {
             language: kit.toolchain.name.clone(),
             files,
-            main: String::new(),
             sources: vec![preparation.source.clone()],
+            ..Staged::default()
         };
         let cell = self
             .run_compiler(kit, &staged, &preparation.own_flags, Purpose::Preparation)?
-            .map_err(|output| anyhow!(output))?;
+            .map_err(|failure| anyhow!(failure.output))?;
         for name in cell.scratch().files()? {
             let path = folder.join(preparation.output.as_ref().filter(|_| name == "program").unwrap_or(&name));
             fs::create_dir_all(path.parent().unwrap_or(folder))?;

@@ -12,13 +12,15 @@ mod linux;
 mod pool;
 mod view;
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::linux::{Folder, memory_file, pipe, serve_if_launcher, signal_name, stack_ceiling};
+pub use self::linux::{Folder, host_limits, memory_file, pipe, serve_if_launcher, signal_name};
 pub use self::pool::{Cell, Sandbox};
+use crate::files;
 
 /// Threads and processes that one run may have at a time.
 pub const MOST_TASKS: u64 = 256;
@@ -28,10 +30,32 @@ pub const MOST_FILES: u64 = 10_000;
 /// What a cell offers besides the system's programs and libraries.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
-    /// Files and folders that may be read. A name may end in `*`.
-    pub expose: Vec<PathBuf>,
+    /// Files and folders that may be read, each with its inode: a launcher goes on showing a folder that was replaced.
+    pub exposed: Vec<(PathBuf, u64)>,
     /// Whether programs may start other processes. Threads are always allowed.
     pub processes: bool,
+    /// Some of what programs must read is closed to other users, so root does not run them as `nobody`.
+    pub needs_owner: bool,
+}
+
+impl Profile {
+    /// Lets programs read a file or a folder, if it exists. Its name may end in `*`.
+    pub fn expose(&mut self, pattern: &Path) {
+        for path in files::matching(pattern) {
+            if let Ok(metadata) = path.metadata() {
+                self.exposed.push((path, metadata.ino()));
+            }
+        }
+    }
+}
+
+/// The hard limits that the grader itself was started under. No program can be given more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HostLimits {
+    pub stack: Option<u64>,
+    /// The lower of `ulimit -v` and `ulimit -d`.
+    pub address_space: Option<u64>,
+    pub file_size: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +92,8 @@ pub struct Report {
     pub wall: Duration,
     /// Peak resident bytes.
     pub memory: u64,
+    /// The most threads and processes that it is known to have wanted at once. Over 1 if it may have wanted any.
+    pub tasks: u64,
     pub stderr: Vec<u8>,
     /// The first thing that the program tried and the sandbox refused, such as `start another process`.
     pub refused: Option<String>,
@@ -83,6 +109,18 @@ pub enum Ending {
     Stopped,
     /// The file is not a program that this machine can run.
     NotExecutable,
+}
+
+impl Ending {
+    /// Whether it looks like the work of `kill`. Shells and some runtimes pass a signal on as 128 plus its number.
+    pub fn looks_killed(self) -> bool {
+        let signal = match self {
+            Self::Signalled(signal) => signal,
+            Self::Exited(status) => status - 128,
+            _ => return false,
+        };
+        matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGQUIT | libc::SIGKILL | libc::SIGTERM)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,14 +8,16 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::linux::{Launcher, Setup, memory_file, seal};
-use super::{Command, Folder, Profile, Report, Walls, view};
+use super::{Command, Ending, Folder, Profile, Report, Walls, view};
 use crate::content::Digest;
 
 /// Past this many idle launchers, programs that take turns share one.
 const MOST_IDLE: usize = 48;
+/// Other runs may have let go of this many tasks since one was denied.
+const SPARE_TASKS: u64 = 64;
 
 pub struct Sandbox {
     hidden: Vec<PathBuf>,
@@ -92,7 +94,8 @@ impl Sandbox {
 
     fn launch(&self, profile: &Profile) -> Result<Launcher> {
         let mut setup = Setup {
-            visible: view::visible(&profile.expose, &self.hidden),
+            visible: view::visible(profile.exposed.iter().map(|(path, _)| path.clone()), &self.hidden),
+            needs_owner: profile.needs_owner,
             processes: profile.processes,
             confine: self.confine,
             namespaces: self.try_namespaces.load(Ordering::Relaxed),
@@ -176,12 +179,24 @@ impl Cell<'_> {
     pub fn wait(&mut self) -> Result<Report> {
         let mut report = self.launcher().wait()?;
         self.ready = true;
+        if !matches!(report.ending, Ending::Exited(0) | Ending::Stopped) {
+            self.ensure_room(&report)?;
+        }
         // Stack traces name the program's folder, which means nothing outside the cell.
         if !report.stderr.is_empty() {
             report.stderr =
                 String::from_utf8_lossy(&report.stderr).replace(&format!("{}/", self.program_path()), "").into_bytes();
         }
         Ok(report)
+    }
+
+    /// Fails if the machine may have denied this run a thread or a process.
+    pub fn ensure_room(&self, report: &Report) -> Result<()> {
+        ensure!(
+            report.tasks <= 1 || self.launcher().has_room(report.tasks + SPARE_TASKS)?,
+            "this machine is short of processes; raise `ulimit -u` or the container's limit on them, or lower -j"
+        );
+        Ok(())
     }
 
     /// Waits until one of two runs has ended, and says whether this one has.

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::files::{children, matching};
+
 /// Programs and libraries.
 const SYSTEM: &[&str] = &[
     "/usr",
@@ -22,11 +24,11 @@ const PERSONAL: &[&str] = &["/usr/src", "/usr/local/src", "/usr/local/etc", "/us
 ///
 /// A path in `expose` may itself lie in a hidden folder, as a toolchain in the home folder does.
 /// No path of the result lies in another, and links among them are to be kept as links.
-pub fn visible(expose: &[PathBuf], hidden: &[PathBuf]) -> Vec<PathBuf> {
+pub fn visible(expose: impl Iterator<Item = PathBuf>, hidden: &[PathBuf]) -> Vec<PathBuf> {
     let hidden: Vec<PathBuf> =
         PERSONAL.iter().map(PathBuf::from).chain(hidden.iter().cloned()).flat_map(fs::canonicalize).collect();
     let mut visible = Vec::new();
-    for path in SYSTEM.iter().map(Path::new).chain(expose.iter().map(PathBuf::as_path)).flat_map(matching) {
+    for path in SYSTEM.iter().map(Path::new).flat_map(matching).chain(expose) {
         let Ok(real) = path.canonicalize() else { continue };
         if path.is_symlink() {
             visible.push(path);
@@ -38,23 +40,10 @@ pub fn visible(expose: &[PathBuf], hidden: &[PathBuf]) -> Vec<PathBuf> {
     visible
 }
 
-fn matching(pattern: &Path) -> Vec<PathBuf> {
-    match (pattern.to_str().and_then(|text| text.strip_suffix('*')), pattern.parent()) {
-        (Some(start), Some(folder)) => {
-            children(folder).filter(|path| path.to_string_lossy().starts_with(start)).collect()
-        }
-        _ => vec![pattern.to_owned()],
-    }
-}
-
 fn carve(path: PathBuf, hidden: &[PathBuf], visible: &mut Vec<PathBuf>) {
     if hidden.iter().any(|secret| secret.starts_with(&path) && *secret != path) {
         children(&path).filter(|child| !hidden.contains(child)).for_each(|child| carve(child, hidden, visible));
     } else {
         visible.push(path);
     }
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -1,13 +1,12 @@
 //! The judge's own troubles end in the right verdicts or in exit status 2.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::Value;
 
-use crate::hosts::eventually;
+use crate::hosts::{chain, eventually};
 use crate::support::*;
 
 const SLEEPY: &str = "#!/bin/sh\nread a b\nsleep 0.5\necho $((a + b))\n";
@@ -18,19 +17,6 @@ fn start(desk: &Desk, args: &str) -> Child {
 
 fn finish(grader: Child) -> Ran {
     grader.wait_with_output().unwrap().into()
-}
-
-/// The chain of processes from this one down to a `sleep`.
-fn chain(pid: u32) -> Option<Vec<u32>> {
-    if fs::read_to_string(format!("/proc/{pid}/comm")).ok()? == "sleep\n" {
-        return Some(vec![pid]);
-    }
-    let lists: String = fs::read_dir(format!("/proc/{pid}/task"))
-        .ok()?
-        .flatten()
-        .flat_map(|task| fs::read_to_string(task.path().join("children")))
-        .collect();
-    lists.split_whitespace().find_map(|child| Some([vec![pid], chain(child.parse().ok()?)?].concat()))
 }
 
 /// Runs it with the sandbox off, so that it can count its runs in a file, and returns how many there were.
@@ -115,15 +101,12 @@ fn the_cache_stays_within_its_size_and_private() {
 fn a_full_disk_is_never_a_verdict() {
     let desk = Desk::with_sum("");
     desk.write("a.cpp", SUM_CPP).write("tiny/-", "");
-    for (variable, walls) in [("GRADER_CACHE_DIR", "plain"), ("TMPDIR", "no-namespaces")] {
-        let mut command =
-            desk.command_on(&format!("tiny-disk={},{walls}", desk.path("tiny").display()), "run a.cpp --format json");
+    let cases = [("GRADER_CACHE_DIR", "plain", "No space left on device"), ("TMPDIR", "no-namespaces", "too full")];
+    for (variable, isolation, cause) in cases {
+        let host = format!("tiny-disk={},{isolation}", desk.path("tiny").display());
+        let mut command = desk.command_on(&host, "run a.cpp --format json");
         let ran: Ran = command.env(variable, desk.path("tiny")).output().unwrap().into();
-        let entry = ran.entry();
-        assert!(
-            entry["verdict"] == "AC" || ran.status == 2 && entry["verdict"] == "JE" && entry["score"].is_null(),
-            "{entry:#}"
-        );
+        assert_judge_error(&ran.exits(2).entry(), cause);
     }
     desk.grader("run a.cpp").exits(0);
 }
@@ -133,11 +116,15 @@ fn a_killed_launcher_or_program_changes_no_verdict() {
     // The chain is grader, guard, launcher, program.
     for (host, victim) in [("plain", 1), ("plain", 2), ("plain", 3), ("no-namespaces", 2)] {
         let desk = Desk::with_sum("");
-        desk.write("a.sh", SLEEPY);
-        let grader =
-            desk.command_on(host, "run a.sh --test 1").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let chain = eventually("the program", || chain(grader.id()));
-        let _ = kill_process(Pid::from_raw(chain[victim] as i32).unwrap(), Signal::KILL);
+        desk.write("a.sh", SLEEPY.replace("0.5", "2"));
+        let mut command = desk.command_on(host, "run a.sh --test 1 --time-limit 5");
+        let grader = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let first = eventually("the program", || chain(grader.id()));
+        kill_process(Pid::from_raw(first[victim] as i32).unwrap(), Signal::KILL).unwrap();
+        // A launcher can do without its guard. Otherwise the test has to start again.
+        if victim > 1 {
+            eventually("a second run", || chain(grader.id()).filter(|second| second[3] != first[3]));
+        }
         finish(grader).exits(0);
     }
 }
@@ -150,8 +137,7 @@ fn a_test_that_changes_mid_run_is_the_judges_error_and_is_not_cached() {
     eventually("the program", || chain(grader.id()));
     desk.write("testdata/sum/1.ans", format!("4{:9999}", ""));
     let entry = finish(grader).exits(2).entry();
-    assert_message(&entry, "1.ans changed while it was in use");
-    assert_eq!((&entry["verdict"], &entry["score"]), (&"JE".into(), &Value::Null));
+    assert_judge_error(&entry, "1.ans changed while it was in use");
     desk.write("testdata/sum/1.ans", format!("3{:9999}", "")).grader("run a.sh --test 1").exits(0);
 }
 
@@ -200,8 +186,7 @@ fn a_missing_or_broken_compiler_is_reported_once_and_costs_nobody_points() {
     desk.write("class/s1/sum.cpp", SUM_CPP)
         .write("class/s2/sum.cpp", format!("{SUM_CPP}\n"))
         .write("class/s3/sum.py", SUM_PY);
-    desk.write("../bin/broken", "#!/bin/sh\necho cannot find cc1plus >&2; exit 1");
-    fs::set_permissions(desk.path("../bin/broken"), Permissions::from_mode(0o755)).unwrap();
+    desk.script("../bin/broken", "#!/bin/sh\necho cannot find cc1plus >&2; exit 1");
     let broken = desk.path("../bin/broken").canonicalize().unwrap();
     for (compiler, cause) in [("no-such-g++", "is not on PATH"), (broken.to_str().unwrap(), "cannot find cc1plus")] {
         desk.write("judge.toml", format!("[languages.cpp]\ncompile = ['{compiler}', '{{sources}}']"));

@@ -70,6 +70,19 @@ pub fn processes_with(text: &str) -> Vec<i32> {
     .collect()
 }
 
+/// The chain of processes from this one down to a `sleep`.
+pub fn chain(pid: u32) -> Option<Vec<u32>> {
+    if fs::read_to_string(format!("/proc/{pid}/comm")).ok()? == "sleep\n" {
+        return Some(vec![pid]);
+    }
+    let lists: String = fs::read_dir(format!("/proc/{pid}/task"))
+        .ok()?
+        .flatten()
+        .flat_map(|task| fs::read_to_string(task.path().join("children")))
+        .collect();
+    lists.split_whitespace().find_map(|child| Some([vec![pid], chain(child.parse().ok()?)?].concat()))
+}
+
 /// Waits for something that is bound to happen, for long enough on any machine.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {

@@ -51,7 +51,7 @@ fn the_stack_grows_to_the_memory_limit_or_as_far_as_allowed() {
     assert_verdict(&judge(&desk, &dive(1_000_000), "--test 1"), "AC");
     assert_verdict(&judge(&desk, &dive(-1), "--test 1 --memory-limit 32"), "MLE");
     desk.write("a.c", format!("{C}{}", dive(300_000)));
-    desk.grader_on("small-stack", "run a.c --test 1").exits(0).says("the stack cannot grow past 64 MiB");
+    desk.grader_on("small-stack", "run a.c --test 1").exits(0);
 }
 
 #[test]

@@ -58,6 +58,13 @@ impl Desk {
         self
     }
 
+    /// Writes a file that can be run.
+    pub fn script(&self, path: impl AsRef<Path>, contents: &str) -> &Self {
+        self.write(&path, contents);
+        fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        self
+    }
+
     /// Writes `stem.in` and `stem.ans`.
     pub fn test(&self, stem: &str, input: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> &Self {
         self.write(format!("{stem}.in"), input).write(format!("{stem}.ans"), answer)
@@ -143,6 +150,14 @@ pub fn assert_verdict(entry: &Value, verdict: &str) {
 #[track_caller]
 pub fn assert_message(entry: &Value, part: &str) {
     assert!(entry["message"].as_str().unwrap().contains(part), "no {part:?} in the message of {entry:#}");
+}
+
+/// It is JE for this cause, and has no score.
+#[track_caller]
+pub fn assert_judge_error(entry: &Value, cause: &str) {
+    assert_verdict(entry, "JE");
+    assert_message(entry, cause);
+    assert!(entry["score"].is_null(), "{entry:#}");
 }
 
 /// The verdicts of an entry's tests, such as `AC WA SKIPPED`.

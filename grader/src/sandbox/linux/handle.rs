@@ -65,6 +65,11 @@ impl Launcher {
         Ok(answer(&self.socket)?.0)
     }
 
+    pub fn has_room(&self, tasks: u64) -> Result<bool> {
+        protocol::send(self.socket.as_fd(), &Request::HasRoom(tasks), &[]).context(GONE)?;
+        Ok(answer(&self.socket)?.0)
+    }
+
     pub fn ends_before(&self, other: &Self) -> Result<bool> {
         let mut sockets = [PollFd::new(&self.socket, PollFlags::IN), PollFd::new(&other.socket, PollFlags::IN)];
         rustix::io::retry_on_intr(|| rustix::event::poll(&mut sockets, None))?;

@@ -22,6 +22,7 @@ pub use self::folder::Folder;
 pub use self::handle::Launcher;
 pub use self::launcher::serve_if_launcher;
 pub use self::protocol::Setup;
+use super::HostLimits;
 
 /// A file that no path leads to, for a program's stdin or stdout.
 pub fn memory_file() -> io::Result<File> {
@@ -41,9 +42,13 @@ pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
     Ok((reader, writer))
 }
 
-/// The most stack that any program started from here can have, if there is a most.
-pub fn stack_ceiling() -> Option<u64> {
-    getrlimit(Resource::Stack).maximum
+pub fn host_limits() -> HostLimits {
+    let hard = |resource| getrlimit(resource).maximum;
+    HostLimits {
+        stack: hard(Resource::Stack),
+        address_space: [Resource::As, Resource::Data].into_iter().filter_map(hard).min(),
+        file_size: hard(Resource::Fsize),
+    }
 }
 
 pub fn signal_name(signal: i32) -> String {

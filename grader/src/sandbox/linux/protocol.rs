@@ -20,6 +20,7 @@ use crate::sandbox::{Command, Walls};
 pub struct Setup {
     pub visible: Vec<PathBuf>,
     pub processes: bool,
+    pub needs_owner: bool,
     pub confine: bool,
     pub namespaces: bool,
     /// Where the cell's folders go when it has no namespaces.
@@ -40,6 +41,8 @@ pub enum Request {
     Stop,
     /// Stop as soon as it has nothing left to do.
     StopWhenIdle,
+    /// Asks whether the machine would let a program have this many tasks. It is answered by a `Result<bool, String>`.
+    HasRoom(u64),
 }
 
 pub fn send(socket: BorrowedFd, message: &impl Serialize, files: &[BorrowedFd]) -> io::Result<()> {

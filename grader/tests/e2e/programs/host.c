@@ -63,6 +63,15 @@ int main(int count, char **args) {
             must(mount("none", "/sys/fs/cgroup", "tmpfs", MS_RDONLY, NULL), "cgroups");
         } else if (!strcmp(feature, "small-stack")) {
             must(setrlimit(RLIMIT_STACK, &(struct rlimit){8 << 20, 64 << 20}), "setrlimit");
+        } else if (!strcmp(feature, "few-processes")) {
+            must(setrlimit(RLIMIT_NPROC, &(struct rlimit){64, 64}), "setrlimit");
+        } else if (!strcmp(feature, "small-address-space")) {
+            must(setrlimit(RLIMIT_AS, &(struct rlimit){3L << 30, 3L << 30}), "setrlimit");
+        } else if (!strcmp(feature, "small-files")) {
+            must(setrlimit(RLIMIT_FSIZE, &(struct rlimit){16 << 20, 16 << 20}), "setrlimit");
+        } else if (!strncmp(feature, "noexec=", 7)) {
+            own_mounts();
+            must(mount("none", feature + 7, "tmpfs", MS_NOEXEC, NULL), "noexec");
         } else if (!strcmp(feature, "odd-signals")) {
             signal(SIGCHLD, SIG_IGN);
             signal(SIGABRT, SIG_IGN);

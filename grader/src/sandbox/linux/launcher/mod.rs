@@ -20,7 +20,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{self, DumpableBehavior, Signal, WaitOptions};
+use rustix::process::{self, DumpableBehavior, Resource, Rlimit, Signal, WaitOptions};
 
 use self::footprint::Footprint;
 use self::landlock::Landlock;
@@ -98,10 +98,14 @@ fn guard(socket: BorrowedFd<'static>) -> Result<()> {
 fn shed_inheritance() {
     let _ = rustix::thread::set_name(c"judge-launcher");
     process::umask(0o022.into());
+    for resource in [Resource::Nproc, Resource::As, Resource::Data] {
+        let maximum = process::getrlimit(resource).maximum;
+        let _ = process::setrlimit(resource, Rlimit { current: maximum, maximum });
+    }
     // SAFETY: plain calls, in a process with one thread that owns no descriptor above 2.
     unsafe {
         if libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) != 0 {
-            (3..process::getrlimit(process::Resource::Nofile).current.unwrap_or(0).min(1 << 16) as i32)
+            (3..process::getrlimit(Resource::Nofile).current.unwrap_or(0).min(1 << 16) as i32)
                 .for_each(|file| _ = libc::close(file));
         }
         (1..libc::SIGRTMAX()).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
@@ -109,6 +113,8 @@ fn shed_inheritance() {
         libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
         // Fixed addresses make undefined behaviour repeat from one run to the next.
         libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+        // With transparent huge pages, touching one byte would count as 2 MiB of memory.
+        libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0);
     }
 }
 
@@ -137,7 +143,7 @@ impl Launcher {
         let mut landlock = None;
         if setup.confine {
             let owned: Vec<&Path> = home.into_iter().chain([scratch.as_path()]).collect();
-            walls.nobody = privileges::drop(&setup.visible, &owned).context("cannot drop privileges")?;
+            walls.nobody = privileges::drop(setup, &owned).context("cannot drop privileges")?;
             process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
             walls.landlock = landlock::version();
             ensure!(walls.landlock.is_some() || walls.namespaces, "the kernel has no Landlock");
@@ -169,11 +175,20 @@ impl Launcher {
     fn serve(&self) -> Result<()> {
         let mut stack = spawn::Stack::new();
         while let Some((request, files)) = protocol::receive(self.socket)? {
-            // A request to stop may cross the run's report.
-            let Request::Run(command) = request else { continue };
-            let Ok([stdin, stdout]) = <[OwnedFd; 2]>::try_from(files) else { bail!("a run came without its files") };
-            let report = watch::run(self, &command, stdin, stdout, &mut stack);
-            protocol::send(self.socket, &report.map_err(|error| format!("{error:#}")), &[])?;
+            match request {
+                Request::Run(command) => {
+                    let Ok([stdin, stdout]) = <[OwnedFd; 2]>::try_from(files) else {
+                        bail!("a run came without its files")
+                    };
+                    let report = watch::run(self, &command, stdin, stdout, &mut stack);
+                    protocol::send(self.socket, &report.map_err(|error| format!("{error:#}")), &[])?;
+                }
+                Request::HasRoom(tasks) => {
+                    protocol::send(self.socket, &Ok::<_, ()>(spawn::has_room(self.pass, tasks, &mut stack)), &[])?;
+                }
+                // A request to stop may cross the run's report.
+                Request::Stop | Request::StopWhenIdle => {}
+            }
         }
         Ok(())
     }

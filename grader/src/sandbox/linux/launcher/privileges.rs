@@ -7,16 +7,18 @@ use std::path::{Path, PathBuf};
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
+use super::super::protocol::Setup;
+
 pub const NOBODY: u32 = 65534;
 
 /// Returns whether root became `nobody`, who then owns the folders in `owned`.
 ///
 /// Root stays user 0, with no capability, where `nobody` could not read the toolchain: one under /root, say.
-pub fn drop(visible: &[PathBuf], owned: &[&Path]) -> io::Result<bool> {
+pub fn drop(setup: &Setup, owned: &[&Path]) -> io::Result<bool> {
     // Without these bits, user 0 would ask for its capabilities back at every exec.
     let _ =
         thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT | CapabilitiesSecureBits::NO_ROOT_LOCKED);
-    let nobody = geteuid().is_root() && become_nobody(visible, owned).is_ok();
+    let nobody = geteuid().is_root() && !setup.needs_owner && become_nobody(&setup.visible, owned).is_ok();
     let none = CapabilitySet::empty();
     thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
     thread::set_no_new_privs(true)?;

@@ -27,6 +27,10 @@ pub struct Referee<'launcher> {
     /// How much more shared memory the run may map.
     shared_memory: u64,
     pub refused: Option<&'static str>,
+    /// The most threads that it has asked for.
+    pub threads: u64,
+    /// Whether it has sent itself a signal.
+    pub has_signalled: bool,
 }
 
 enum Ruling {
@@ -39,7 +43,7 @@ enum Ruling {
 
 impl<'launcher> Referee<'launcher> {
     pub fn new(launcher: &'launcher Launcher, group: Pid, memory: u64) -> Self {
-        Self { launcher, group, shared_memory: memory, refused: None }
+        Self { launcher, group, shared_memory: memory, refused: None, threads: 1, has_signalled: false }
     }
 
     /// Answers one waiting call. Errors mean that its thread has gone or was interrupted.
@@ -77,17 +81,19 @@ impl<'launcher> Referee<'launcher> {
             };
         }
         match number {
-            SYS_clone if policy::is_thread(args[0]) => match usage::threads(call.pid) < MOST_TASKS {
-                true => Ruling::Proceed,
-                false => Ruling::Refuse(EAGAIN, "start too many threads"),
-            },
+            SYS_clone if policy::is_thread(args[0]) => {
+                let wanted = usage::threads(call.pid) + 1;
+                self.threads = self.threads.max(wanted);
+                if wanted <= MOST_TASKS { Ruling::Proceed } else { Ruling::Refuse(EAGAIN, "start too many threads") }
+            }
             _ if number == SYS_clone || policy::FORKS.contains(&number) => {
                 Ruling::Refuse(EPERM, "start another process")
             }
-            _ if policy::SIGNALS.contains(&number) => match self.is_own(args[0] as i32) {
-                true => Ruling::Proceed,
-                false => Ruling::Refuse(EPERM, "signal another process"),
-            },
+            _ if policy::SIGNALS.contains(&number) && self.is_own(args[0] as i32) => {
+                self.has_signalled = true;
+                Ruling::Proceed
+            }
+            _ if policy::SIGNALS.contains(&number) => Ruling::Refuse(EPERM, "signal another process"),
             SYS_mmap if args[3] as i32 & MAP_HUGETLB != 0 => Ruling::Fail(ENOMEM),
             SYS_mmap => match self.shared_memory.checked_sub(args[1]) {
                 Some(left) => {
@@ -107,9 +113,7 @@ impl<'launcher> Referee<'launcher> {
             SYS_mount | SYS_unshare | SYS_setns | SYS_chroot | SYS_pivot_root => {
                 Ruling::Refuse(EPERM, "leave the sandbox")
             }
-            SYS_setuid | SYS_setgid | SYS_setresuid | SYS_setresgid | SYS_setpriority | SYS_sched_setaffinity => {
-                Ruling::Fail(EPERM)
-            }
+            SYS_setuid | SYS_setgid | SYS_setresuid | SYS_setresgid | SYS_setpriority => Ruling::Fail(EPERM),
             SYS_setxattr | SYS_lsetxattr | SYS_fsetxattr => Ruling::Fail(EOPNOTSUPP),
             _ => Ruling::Fail(ENOSYS),
         }

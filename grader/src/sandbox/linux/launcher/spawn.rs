@@ -8,7 +8,7 @@ use std::ptr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, waitpid};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, wait, waitpid};
 
 use super::policy::Pass;
 use super::{Launcher, landlock};
@@ -16,6 +16,7 @@ use crate::sandbox::{Command, MOST_TASKS};
 
 /// Descriptors that a program may hold. This also bounds what it can keep in pipes and sockets.
 const MOST_DESCRIPTORS: u64 = 256;
+const NO_PROCESS: &str = "cannot start a process; raise `ulimit -u` or the container's limit on them, or lower -j";
 const LONGEST_BUSY: Duration = Duration::from_secs(10);
 
 /// What the child runs on until `exec`.
@@ -88,7 +89,7 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
             let top = stack.0.as_mut_ptr_range().end.cast();
             libc::clone(child, top, flags, (&raw mut plan).cast(), &raw mut handle, pass.0, pass.0)
         };
-        let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error).context("cannot start a process")?;
+        let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error).context(NO_PROCESS)?;
         // SAFETY: the kernel made this descriptor for us.
         Ok(Child { pid, handle: unsafe { OwnedFd::from_raw_fd(handle) }, failure: plan.failure })
     };
@@ -96,6 +97,21 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
         Some(landlock) => landlock.with_ruleset(|ruleset, add_own_proc| start(Some((ruleset, add_own_proc))))?,
         None => start(None),
     }
+}
+
+/// Whether this many more processes can exist. Only the kernel knows every limit on that, so they are really made.
+///
+/// Each ends at once, and counts against the limits until it is waited for.
+pub fn has_room(pass: Pass, tasks: u64, stack: &mut Stack) -> bool {
+    extern "C" fn end_at_once(_: *mut c_void) -> c_int {
+        0
+    }
+    let (top, flags) = (stack.0.as_mut_ptr_range().end.cast(), libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD);
+    // SAFETY: as in `try_spawn`.
+    let has_room =
+        (0..tasks).all(|_| unsafe { libc::clone(end_at_once, top, flags, ptr::null_mut(), 0, pass.0, pass.0) } > 0);
+    while wait(WaitOptions::empty()).is_ok() {}
+    has_room
 }
 
 extern "C" fn child(plan: *mut c_void) -> c_int {

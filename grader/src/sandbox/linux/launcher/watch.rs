@@ -3,18 +3,20 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::fs::{FileType, OFlags};
+use rustix::fs::{FileType, OFlags, StatVfsMountFlags};
 use rustix::process::{Pid, getpid};
 
 use super::super::protocol::{self, Request};
 use super::referee::Referee;
 use super::spawn::{self, Stack};
 use super::{Launcher, usage};
-use crate::sandbox::{Bound, Bounds, Command, Ending, MOST_FILES, MOST_TASKS, Report};
+use crate::sandbox::{Bound, Bounds, Command, Ending, MOST_FILES, MOST_TASKS, Report, host_limits, signal_name};
+use crate::units::Size;
 
 /// How often a run is measured. Most tests end before the first look.
 const TICK: Duration = Duration::from_millis(5);
@@ -33,6 +35,7 @@ struct Run<'a> {
     /// The last figure of every process seen, since the total omits children that nobody waits for.
     seen_cpu: BTreeMap<i32, Duration>,
     memory: u64,
+    tasks: u64,
     /// The time passed and the CPU time used by then.
     last_look: (Duration, Duration),
     is_idle: bool,
@@ -66,6 +69,8 @@ pub fn run(
         reaped_cpu: Duration::ZERO,
         seen_cpu: BTreeMap::new(),
         memory: 0,
+        // Between two looks, only the referee sees a new task, and only if it is a thread.
+        tasks: if launcher.processes || !launcher.walls.referee { 2 } else { 1 },
         last_look: (Duration::ZERO, Duration::ZERO),
         is_idle: false,
         wall: Duration::ZERO,
@@ -80,11 +85,43 @@ pub fn run(
         Some(error) if matches!(error.raw_os_error(), Some(libc::ENOEXEC | libc::ENOENT | libc::ELIBBAD)) => {
             Ending::NotExecutable
         }
+        Some(error) if error.kind() == io::ErrorKind::PermissionDenied && forbids_programs(&launcher.scratch) => {
+            bail!("the temporary folder is mounted with noexec; set TMPDIR to a folder where programs may run")
+        }
         Some(error) => return Err(error).with_context(|| format!("cannot start {}", command.args[0])),
         None => run.ending(interruption?),
     };
-    let refused = referee.refused.map(str::to_owned);
-    Ok(Report { ending, cpu: run.cpu(), wall, memory: run.memory, stderr: stderr.into_bytes(), refused })
+    // The kernel sends none of these for a program's own mistakes.
+    if let Ending::Signalled(signal) = ending
+        && (ending.looks_killed() || matches!(signal, libc::SIGABRT | libc::SIGUSR1 | libc::SIGUSR2))
+        && launcher.walls.referee
+        && !referee.has_signalled
+    {
+        bail!("{} was killed from outside by {}; run again", command.args[0], signal_name(signal));
+    }
+    if let Some(limit) =
+        host_limits().file_size.filter(|limit| *limit <= command.bounds.output.max(command.bounds.scratch))
+    {
+        let has_hit_it = run.output() >= limit || ending == Ending::Exceeded(Bound::Scratch);
+        ensure!(
+            !has_hit_it || run.output() > command.bounds.output,
+            "this machine allows no file over {}; raise `ulimit -f`",
+            Size(limit)
+        );
+    }
+    Ok(Report {
+        ending,
+        cpu: run.cpu(),
+        wall,
+        memory: run.memory,
+        tasks: run.tasks.max(referee.threads),
+        stderr: stderr.into_bytes(),
+        refused: referee.refused.map(str::to_owned),
+    })
+}
+
+fn forbids_programs(folder: &Path) -> bool {
+    rustix::fs::statvfs(folder).is_ok_and(|system| system.f_flag.contains(StatVfsMountFlags::NOEXEC))
 }
 
 impl Run<'_> {
@@ -141,6 +178,7 @@ impl Run<'_> {
         }
         // Page tables are not resident memory, but a program must not fill the machine with them.
         self.memory = self.memory.max(memory).max(page_tables);
+        self.tasks = self.tasks.max(tasks);
 
         let (elapsed, cpu) = (self.started.elapsed(), self.cpu());
         let (passed, used) = (elapsed - self.last_look.0, cpu.saturating_sub(self.last_look.1));
@@ -158,8 +196,7 @@ impl Run<'_> {
 
     /// The first bound that the figures so far are past. The scratch folder counts only while processes live.
     fn exceeded(&self, live: Option<&[Pid]>) -> Option<Bound> {
-        let output =
-            self.stdout.as_ref().and_then(|file| rustix::fs::fstat(file).ok()).map_or(0, |file| file.st_size as u64);
+        let output = self.output();
         let (bytes, files) = match live {
             Some(processes) if !self.launcher.walls.namespaces => {
                 usage::shared_scratch(&self.launcher.scratch, processes)
@@ -174,6 +211,11 @@ impl Run<'_> {
             (Bound::Cpu, self.cpu() > self.bounds.cpu),
         ];
         checks.into_iter().find_map(|(bound, past)| past.then_some(bound))
+    }
+
+    /// The bytes of stdout so far, if it is a file.
+    fn output(&self) -> u64 {
+        self.stdout.as_ref().and_then(|file| rustix::fs::fstat(file).ok()).map_or(0, |file| file.st_size as u64)
     }
 
     fn processes(&mut self) -> Vec<Pid> {

@@ -1,0 +1,104 @@
+//! A fingerprint of the libraries and headers that programs can read, so that no cached result outlives a change to them.
+//!
+//! Looking at every file would take longer than grading a class again. What a package manager has installed is
+//! therefore known by that manager's records, and only what was put there by hand is looked at file by file.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::cache::Cache;
+use crate::content::Digest;
+
+/// The package lists of dpkg, rpm and apk, and the loader's list of shared libraries.
+const SYSTEM_RECORDS: [&str; 6] = [
+    "/var/lib/dpkg/status",
+    "/var/lib/rpm/rpmdb.sqlite",
+    "/var/lib/rpm/Packages",
+    "/usr/lib/sysimage/rpm/rpmdb.sqlite",
+    "/lib/apk/db/installed",
+    "/etc/ld.so.cache",
+];
+/// pacman's package list, and where `make install` puts programs and libraries.
+const SYSTEM_FOLDERS: [&str; 3] = ["/var/lib/pacman/local", "/usr/local/bin", "/usr/local/lib"];
+
+pub struct Libraries {
+    pub fingerprint: Digest,
+    /// Whether every user may read them. They are not if root installed them with a strict umask.
+    pub are_public: bool,
+}
+
+/// A file or folder, without what differs between two machines made from one image.
+#[derive(Serialize)]
+struct Entry {
+    name: OsString,
+    size: u64,
+    modified: (i64, i64),
+    mode: u32,
+}
+
+impl Libraries {
+    pub fn scan(folders: &[PathBuf], cache: &Cache) -> Self {
+        let mut entries = Vec::new();
+        for folder in folders {
+            let children = entries_of(folder, 1);
+            let is_systems = folder.starts_with("/usr") && !folder.starts_with("/usr/local");
+            if !is_systems {
+                let installed = installed_by_pip(folder, &children, cache);
+                for child in children.iter().filter(|child| !installed.contains(&child.name)) {
+                    entries.extend(entries_of(&folder.join(&child.name), usize::MAX));
+                }
+            }
+            entries.extend(children);
+            entries.extend(Entry::of(folder).filter(|_| folder.is_file()));
+        }
+        Self { fingerprint: Digest::of(&entries), are_public: entries.iter().all(|entry| entry.mode & 0o004 != 0) }
+    }
+}
+
+/// Changes when a package is installed, upgraded or removed.
+pub fn system_fingerprint(cache: &Cache) -> Digest {
+    let records = SYSTEM_RECORDS.map(|path| cache.read(Path::new(path)).ok());
+    Digest::of(&(records, SYSTEM_FOLDERS.map(|folder| entries_of(Path::new(folder), 1))))
+}
+
+impl Entry {
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        Some(Self {
+            name: path.file_name()?.to_owned(),
+            size: metadata.size(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+            mode: metadata.mode(),
+        })
+    }
+}
+
+fn entries_of(folder: &Path, depth: usize) -> Vec<Entry> {
+    let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name().into_iter();
+    let entries = walk.filter_entry(|entry| entry.file_name() != "__pycache__").flatten();
+    entries.filter_map(|entry| Entry::of(entry.path())).collect()
+}
+
+/// The children of a folder that pip's records list. pip replaces a package's record whenever it changes the package.
+fn installed_by_pip(folder: &Path, children: &[Entry], cache: &Cache) -> BTreeSet<OsString> {
+    let packages: Vec<_> =
+        children.iter().filter(|child| child.name.as_encoded_bytes().ends_with(b".dist-info")).collect();
+    if packages.is_empty() {
+        return BTreeSet::new();
+    }
+    cache.get("pip", &packages).unwrap_or_else(|| {
+        let mut names = BTreeSet::new();
+        for package in &packages {
+            let record = fs::read_to_string(folder.join(&package.name).join("RECORD")).unwrap_or_default();
+            names.extend(record.lines().filter_map(|line| Some(OsString::from(line.split_once('/')?.0))));
+        }
+        cache.put("pip", &packages, &names);
+        names
+    })
+}
