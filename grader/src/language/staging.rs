@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::{Language, Languages, java};
-use crate::content::{Blob, Source, is_header};
+use crate::content::{Blob, ImportKind, Source, imports, is_elf, is_header};
 use crate::text;
 use crate::units::Size;
 
@@ -60,7 +60,7 @@ impl Languages {
 
         let name = source.name();
         let start = source.files.get(name).context("it has no files")?.head(200)?;
-        if start.starts_with(b"\x7fELF") && (source.entry.is_some() || by_extension.is_none()) {
+        if is_elf(&start) && (source.entry.is_some() || by_extension.is_none()) {
             return Ok("executable");
         }
         if let Some(language) = by_extension {
@@ -109,8 +109,7 @@ impl Languages {
                     let folder = path_staged.rfind('/').map_or("", |slash| &path_staged[..=slash]);
                     path_staged = format!("{folder}{class}.java");
                 }
-                let includes = code.lines().filter(|line| line.trim_start().starts_with("#include"));
-                included.extend(includes.filter_map(|line| line.split('"').nth(1)).map(str::to_owned));
+                included.extend(imports(path, &code).into_iter().filter(|import| import.kind == ImportKind::Path));
                 blob = Blob::from_bytes(bytes);
             }
             if path == entry {
@@ -124,7 +123,7 @@ impl Languages {
             }
         }
         // A source that another includes would be defined twice.
-        staged.sources.retain(|path| *path == staged.main || !included.contains(path));
+        staged.sources.retain(|path| *path == staged.main || !included.iter().any(|import| import.path == *path));
         Ok(staged)
     }
 }
