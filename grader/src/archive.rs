@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use encoding_rs::Encoding;
 use zip::read::{Config, ZipFile};
 use zip::result::ZipError;
 use zip::unstable::read::ZipIterable;
@@ -19,8 +20,10 @@ use zip::{ExtraField, ZipArchive};
 use crate::files;
 use crate::units::Size;
 
-/// Folders within folders.
-pub const DEEPEST: usize = 64;
+/// How many folders may lie around a file.
+pub const MAX_DEPTH: usize = 64;
+/// Bit 11 of an entry's flags says that its name is UTF-8.
+const UTF8_FLAG: u16 = 1 << 11;
 const REPLACED: &str = "a later entry of the zip has the same name";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,14 @@ impl Limits {
     pub const PACKAGE: Self = Self { total: Size::mib(64 << 10), each: Size::mib(64 << 10), entries: 1_000_000 };
 }
 
+/// What there is to say of a zip that has been unpacked.
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Unpacked {
+    pub skipped: Vec<Skipped>,
+    /// Some names are not UTF-8 and no encoding was given, so they were read as code page 437, as the format says.
+    pub has_undecoded_names: bool,
+}
+
 /// An entry that was not unpacked.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Skipped {
@@ -56,7 +67,7 @@ pub struct Skipped {
 /// A file that is damaged or encrypted is an error.
 pub fn unpack(zip: &Path, into: &Path, links: Links) -> Result<Vec<String>> {
     let attempt = || {
-        let skipped = salvage(zip, into, links, Limits::PACKAGE, |_| true)?;
+        let skipped = salvage(zip, into, links, Limits::PACKAGE, None, |_| true)?.skipped;
         let line = |Skipped { name, reason, .. }: &Skipped| format!("{}: {reason}", name.escape_debug());
         match skipped.iter().find(|entry| entry.lost) {
             Some(entry) => Err(anyhow!(line(entry))),
@@ -67,17 +78,23 @@ pub fn unpack(zip: &Path, into: &Path, links: Links) -> Result<Vec<String>> {
 }
 
 /// Unpacks as many of the `wanted` entries as can be had, into a new or empty folder.
+///
+/// `encoding` is that of the names, in a zip where they are not UTF-8.
 pub fn salvage(
     zip: &Path,
     into: &Path,
     links: Links,
     limits: Limits,
+    encoding: Option<&'static Encoding>,
     wanted: impl Fn(&str) -> bool,
-) -> Result<Vec<Skipped>> {
+) -> Result<Unpacked> {
     let mut archive = ZipArchive::new(BufReader::new(files::open(zip)?.0))
         .map_err(|error| anyhow!("it is not a whole zip file ({error}); download or make it again"))?;
     let mut skipped = if archive.has_duplicate_names() { shadowed(zip)? } else { Vec::new() };
-    let entries = plan(&archive, limits, wanted, &mut skipped)?;
+    // A short name in a code page may be valid UTF-8 by chance, so the zip is judged as a whole.
+    let is_legacy = |index| archive.by_index_data(index).is_ok_and(|entry| str::from_utf8(entry.name_raw()).is_err());
+    let has_legacy_names = (0..archive.len()).any(is_legacy);
+    let entries = plan(&archive, limits, encoding.filter(|_| has_legacy_names), wanted, &mut skipped)?;
     fs::create_dir_all(into).with_context(|| format!("cannot make {}", into.display()))?;
     ensure!(fs::read_dir(into)?.next().is_none(), "{} is not empty", into.display());
 
@@ -109,7 +126,7 @@ pub fn salvage(
             skipped.push(Fault::from(error).skip(name)?);
         }
     }
-    Ok(skipped)
+    Ok(Unpacked { skipped, has_undecoded_names: has_legacy_names && encoding.is_none() })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,19 +140,29 @@ enum Kind {
 fn plan(
     archive: &ZipArchive<BufReader<File>>,
     limits: Limits,
+    encoding: Option<&'static Encoding>,
     wanted: impl Fn(&str) -> bool,
     skipped: &mut Vec<Skipped>,
 ) -> Result<BTreeMap<String, (usize, Kind)>> {
     let (mut entries, mut total) = (BTreeMap::new(), 0);
     for index in 0..archive.len() {
         let entry = archive.by_index_data(index)?;
-        let written = entry.name()?.replace('\\', "/");
+        let (raw, name) = (entry.name_raw(), entry.name()?);
+        let written = match encoding.filter(|_| entry.flags().as_u16() & UTF8_FLAG == 0) {
+            Some(encoding) => (encoding.decode_without_bom_handling_and_without_replacement(raw))
+                .with_context(|| {
+                    format!("the name {} is not {}; check --encoding", raw.escape_ascii(), encoding.name())
+                })?
+                .replace('\\', "/"),
+            None if str::from_utf8(raw).is_ok() => name.replace('\\', "/"),
+            None => undecoded(&name),
+        };
         let mut skip =
             |name: &str, reason: &str, lost| skipped.push(Skipped { name: name.into(), reason: reason.into(), lost });
         let parts: Vec<_> = written.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let name = parts.join("/");
         let kind = match () {
-            () if written.ends_with('/') || entry.is_dir() => Kind::Folder,
+            () if written.ends_with('/') => Kind::Folder,
             () if entry.is_symlink() => Kind::Link,
             () => Kind::File,
         };
@@ -143,8 +170,8 @@ fn plan(
             skip(&written, "its path leads out of the zip", false);
         } else if name.is_empty() || !wanted(&name) {
             continue;
-        } else if parts.len() > DEEPEST {
-            skip(&name, &format!("it lies over {DEEPEST} folders deep"), true);
+        } else if parts.len() - usize::from(kind != Kind::Folder) > MAX_DEPTH {
+            skip(&name, &format!("it lies over {MAX_DEPTH} folders deep"), true);
         } else if entry.size() > limits.each.0 {
             skip(&name, &format!("it is over {}", limits.each), true);
         } else {
@@ -157,6 +184,16 @@ fn plan(
         }
     }
     Ok(entries)
+}
+
+/// In Big5, GBK and Shift JIS the second byte of a letter may be a backslash, which must not start a folder:
+/// everybody whose name starts with that letter would be one student.
+fn undecoded(name: &str) -> String {
+    let before = ['/'].into_iter().chain(name.chars());
+    name.chars()
+        .zip(before)
+        .map(|(letter, before)| if letter == '\\' && before.is_ascii() { '/' } else { letter })
+        .collect()
 }
 
 /// The entries that `ZipArchive` hides behind later ones of the same name.

@@ -52,7 +52,8 @@ impl Scratch {
     }
 
     fn salvage(&self, limits: Limits) -> Result<Vec<Skipped>> {
-        salvage(&self.0.path().join("a.zip"), &self.path(""), Links::Skip, limits, |_| true)
+        salvage(&self.0.path().join("a.zip"), &self.path(""), Links::Skip, limits, None, |_| true)
+            .map(|unpacked| unpacked.skipped)
     }
 
     fn read(&self, name: &str) -> String {

@@ -1,222 +1,188 @@
-//! Chooses one program for each problem from among a student's files, and says why the rest were not chosen.
+//! Chooses one student's submission for a problem from among the files that are matched to it.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use super::layout::Role;
-use super::piece::Piece;
-use super::placed::Placed;
-use super::problems::{Problems, Tie};
+use super::problems::{Problems, is_generic};
 use super::program::{self, Parts};
-use super::tree::Found;
+use super::student_file::{MatchKind, StudentFile};
+use super::work::Role;
 use super::{Search, Submission, names};
+use crate::content::paths;
 
-/// Among more files than this for one problem, nothing is chosen.
-const MOST_RIVALS: usize = 50;
+/// Among more files than this for one problem, what each imports is not looked at.
+const MAX_CANDIDATES: usize = 50;
 
-/// One student's files, while they are being placed.
-pub struct Files<'a> {
+type Files<'a> = Vec<&'a StudentFile<'a>>;
+
+pub struct Chooser<'a> {
     pub search: &'a Search<'a>,
     pub problems: &'a Problems<'a>,
-    pub pieces: &'a [Piece<'a>],
-    pub ties: Vec<Option<(&'a str, Tie)>>,
-    pub used: RefCell<BTreeSet<usize>>,
+    pub files: &'a [StudentFile<'a>],
 }
 
-impl Files<'_> {
-    pub fn place(&self, placed: &mut Placed) {
-        let search = self.search;
-        let tied: BTreeSet<_> = self.ties.iter().flatten().map(|(problem, _)| *problem).collect();
-        for problem in search.problems {
-            let is_outputs = search.output_only.contains(problem);
-            let claims = match () {
-                () if is_outputs => self.outputs(problem),
-                () if tied.contains(problem.as_str()) => self.claims(problem),
-                () => continue,
-            };
-            let time = |index: &usize| &self.pieces[*index].item.attempt.time;
-            let Some(latest) = claims.iter().map(time).max() else { continue };
-            let (current, mut earlier): (Vec<_>, Vec<_>) = claims.iter().partition(|index| time(index) == latest);
-            let mut submission = if is_outputs {
-                self.output_submission(&current, &mut earlier)
-            } else {
-                self.program_submission(problem, current, &mut earlier, &mut placed.notes)
-            };
-            earlier.sort_by_key(|index| &self.pieces[*index].item.attempt);
-            submission.earlier_attempts = earlier.iter().map(|index| self.shown(*index).to_owned()).collect();
-            self.used.borrow_mut().extend(earlier);
-            placed.times.insert(problem.clone(), latest.clone());
-            placed.student.submissions.insert(problem.clone(), submission);
+pub struct Choice {
+    pub submission: Submission,
+    /// When the attempt that counts was sent.
+    pub time: String,
+    /// Says which file was taken, where its name does not.
+    pub note: Option<String>,
+}
+
+impl<'a> Chooser<'a> {
+    /// Marks the files that the choice accounts for as used.
+    pub fn choose(&self, problem: &str) -> Option<Choice> {
+        let is_output_only = self.search.output_only.iter().any(|id| id == problem);
+        let candidates = if is_output_only { self.outputs(problem) } else { self.programs(problem) };
+        let time = candidates.iter().map(|file| &file.item.attempt.time).max()?.clone();
+        let (current, earlier): (Files, Files) =
+            candidates.into_iter().partition(|file| file.item.attempt.time == time);
+        let is_replaced = |file: &&StudentFile| current.iter().any(|other| replaces(other, file));
+        let (replaced, current): (Files, Files) = current.iter().copied().partition(is_replaced);
+        let (mut submission, note) = if is_output_only {
+            (output_submission(&current), None)
+        } else {
+            self.program_submission(problem, current)
+        };
+
+        let mut earlier = [earlier, replaced].concat();
+        earlier.sort_by_key(|file| &file.item.attempt);
+        for file in earlier {
+            file.is_used.set(true);
+            submission.earlier_attempts.push(file.shown().into());
         }
-        (0..self.pieces.len())
-            .filter(|index| !self.used.borrow().contains(index))
-            .for_each(|index| self.leave(index, placed));
+        Some(Choice { submission, time, note })
     }
 
-    fn shown(&self, index: usize) -> &str {
-        &self.pieces[index].item.shown
-    }
-
-    fn tie(&self, index: usize, problem: &str) -> Option<Tie> {
-        self.ties[index].filter(|(tied, _)| *tied == problem).map(|(_, tie)| tie)
-    }
-
-    /// The sources that may be a problem's program or, with none, the executables, or else sources that will be JE.
-    fn claims(&self, problem: &str) -> Vec<usize> {
-        let tied = || (0..self.pieces.len()).filter(|index| self.tie(*index, problem).is_some());
-        let sources: Vec<_> = tied().filter(|index| self.pieces[*index].language.is_some()).collect();
+    /// The sources that are matched to a problem or, with none, the executables, or else sources that will be JE.
+    fn programs(&self, problem: &str) -> Files<'a> {
+        let matched = || self.files.iter().filter(|file| file.match_for(problem).is_some());
+        let sources: Files = matched().filter(|file| file.language.is_some()).collect();
         if !sources.is_empty() {
             return sources;
         }
-        let has_sources = self.pieces.iter().any(|piece| piece.language.is_some());
-        let is_claim = |index: &usize| !has_sources || self.tie(*index, problem) < Some(Tie::Default);
-        let executables: Vec<_> = tied().filter(is_claim).filter(|index| self.pieces[*index].is_executable()).collect();
-        let foreign = || tied().filter(|index| names::is_in_another_language(&self.pieces[*index].path)).collect();
-        if executables.is_empty() { foreign() } else { executables }
+        // Beside a source for another problem, an `a.out` is most likely built from it.
+        let has_sources = self.files.iter().any(|file| file.language.is_some());
+        let may_count = |file: &&StudentFile| !has_sources || file.match_for(problem) != Some(MatchKind::OnlyProblem);
+        let executables: Files = matched().filter(may_count).filter(|file| file.is_executable()).collect();
+        if !executables.is_empty() {
+            return executables;
+        }
+        matched().filter(|file| names::is_in_another_language(file.path())).collect()
     }
 
-    fn program_submission(
-        &self,
-        problem: &str,
-        mut claims: Vec<usize>,
-        earlier: &mut Vec<usize>,
-        notes: &mut Vec<String>,
-    ) -> Submission {
-        let pieces = self.pieces;
-        let surest = claims.iter().filter_map(|index| self.tie(*index, problem)).min();
-        claims.retain(|index| self.tie(*index, problem) == surest);
-        self.drop_replaced(&mut claims, earlier);
-        narrow(&mut claims, |index| !names::is_aside(&pieces[index].path));
-        narrow(&mut claims, |index| pieces[index].blob().is_err() || pieces[index].outline().has_main != Some(false));
-        narrow(&mut claims, |index| pieces[index].blob().ok().is_none_or(|blob| blob.size() > 0));
-
-        let gather = |entry: usize| {
-            if claims.len() > MOST_RIVALS {
-                return Parts::from([(pieces[entry].path.clone(), entry)]);
-            }
-            let together = |index: &usize| pieces[*index].item.attempt.time == pieces[entry].item.attempt.time;
-            let is_rival = |index: &usize| {
-                let is_named = self.ties[*index].is_some_and(|(tied, tie)| tie == Tie::Name || tied != problem);
-                is_named && pieces[*index].language.is_some()
-            };
-            let pool: Vec<_> = (0..pieces.len()).filter(together).collect();
-            program::gather(pieces, entry, &pool, &pool.iter().copied().filter(is_rival).collect())
+    fn program_submission(&self, problem: &str, mut candidates: Files<'a>) -> (Submission, Option<String>) {
+        self.drop_unlikely(problem, &mut candidates);
+        let gather = |entry: &'a StudentFile<'a>| match candidates.len() {
+            ..=MAX_CANDIDATES => (entry, program::gather(entry, problem, self.files)),
+            _ => (entry, Parts::from([(entry.path().to_owned(), entry)])),
         };
-        let programs: BTreeMap<usize, Parts> = claims.iter().map(|entry| (*entry, gather(*entry))).collect();
-        let needed: HashSet<_> =
-            programs.iter().flat_map(|(entry, parts)| parts.values().filter(move |part| *part != entry)).collect();
-        narrow(&mut claims, |index| !needed.contains(&index));
-        claims.sort_by_key(|index| self.shown(*index).len());
-        self.used.borrow_mut().extend(claims.iter().flat_map(|entry| programs[entry].values()));
+        let mut programs: Vec<_> = candidates.iter().copied().map(gather).collect();
+        let mut imported = BTreeSet::new();
+        for (entry, parts) in &programs {
+            imported.extend(parts.values().map(|part| part.shown()).filter(|part| *part != entry.shown()));
+        }
+        prefer(&mut programs, |(entry, _)| !imported.contains(entry.shown()));
+        // Of files that import each other, the one with the problem's name is the program.
+        if programs.iter().all(|(entry, _)| imported.contains(entry.shown())) {
+            prefer(&mut programs, |(entry, _)| entry.match_for(problem) == Some(MatchKind::Name));
+        }
+        programs.sort_by_key(|(entry, _)| entry.shown().len());
+        programs.iter().flat_map(|(_, parts)| parts.values()).for_each(|part| part.is_used.set(true));
 
-        let entry = claims[0];
-        let digests = |entry: &usize| -> BTreeSet<_> {
-            programs[entry].values().map(|part| pieces[*part].blob().map(|blob| blob.digest())).collect()
+        let (entry, parts) = &programs[0];
+        let digests = |parts: &Parts| -> BTreeSet<_> {
+            parts.values().map(|part| part.file.blob().map(|blob| blob.digest())).collect()
         };
-        let source = if claims[1..].iter().all(|other| digests(other) == digests(&entry)) {
-            if matches!(surest, Some(Tie::Word | Tie::Aside)) || surest == Some(Tie::Default) && !self.search.chosen {
-                notes.push(format!("{} was taken for {problem}", self.shown(entry)));
-            }
-            program::source(pieces, &programs[&entry], Some(entry))
+        let (source, note) = if programs[1..].iter().all(|(_, other)| digests(other) == digests(parts)) {
+            let note = self.needs_note(entry, problem).then(|| format!("{} was taken for {problem}", entry.shown()));
+            (program::source(parts, Some(entry)), note)
         } else {
-            let files: Vec<_> = claims.iter().map(|index| self.shown(*index)).collect();
-            Err(format!("it is ambiguous which file is for {problem}: {}; keep one", files.join(", ")))
+            (Err(ambiguity(problem, programs.iter().map(|(entry, _)| *entry).collect())), None)
         };
-        let late = programs[&entry].values().any(|part| pieces[*part].item.attempt.late);
-        Submission { file: self.shown(entry).into(), source, late, earlier_attempts: Vec::new() }
+        let late = parts.values().any(|part| part.item.attempt.late);
+        (Submission { file: entry.shown().into(), source, late, earlier_attempts: Vec::new() }, note)
     }
 
-    /// Moves the uploads that a later one of the same name replaced.
-    fn drop_replaced(&self, claims: &mut Vec<usize>, earlier: &mut Vec<usize>) {
-        let is_replaced = |piece: &Piece| {
-            let is_later = |other: &Piece| other.item.attempt.serial > piece.item.attempt.serial;
-            self.pieces.iter().any(|other| is_later(other) && unzipped(&other.path) == unzipped(&piece.path))
-        };
-        let (replaced, kept): (Vec<_>, Vec<_>) = claims.iter().partition(|index| is_replaced(&self.pieces[**index]));
-        if !kept.is_empty() {
-            *claims = kept;
-            earlier.extend(replaced);
+    /// Drops the files that give way to another. Whatever is left has an equal claim, `a.py` and `a_v2.py` alike.
+    fn drop_unlikely(&self, problem: &str, candidates: &mut Files<'a>) {
+        let kind = |file: &StudentFile| file.match_for(problem);
+        // A problem may itself be called `test`.
+        prefer(candidates, |file| {
+            kind(file) == Some(MatchKind::Name) || !names::is_auxiliary(names::split(file.path()).1)
+        });
+        prefer(candidates, |file| kind(file) != Some(MatchKind::OnlyProblem));
+        prefer(candidates, |file| !names::is_auxiliary(file.path()));
+        let is_named = |file: &StudentFile| matches!(kind(file), Some(MatchKind::Name | MatchKind::Word));
+        let named: Files = candidates.iter().copied().filter(|file| is_named(file)).collect();
+        candidates.retain(|file| {
+            let folder = file.problem_folder(self.problems).map_or(names::split(file.path()).0, |(_, folder)| folder);
+            is_named(file) || !named.iter().any(|named| named.path().starts_with(folder))
+        });
+        prefer(candidates, |file| file.file.has_main() != Some(false));
+        prefer(candidates, |file| file.file.blob().ok().is_none_or(|blob| blob.size() > 0));
+    }
+
+    fn needs_note(&self, entry: &StudentFile, problem: &str) -> bool {
+        match entry.match_for(problem) {
+            Some(MatchKind::Name) | None => false,
+            _ if entry.item.role != Role::Unknown => false,
+            Some(MatchKind::Folder) => names::is_auxiliary(names::split(entry.path()).1),
+            Some(MatchKind::Word | MatchKind::FolderWord) => true,
+            Some(MatchKind::OnlyProblem) => !self.search.chosen || !is_generic(names::stem(entry.path())),
         }
     }
 
     /// The files that may be outputs of an output-only problem.
-    fn outputs(&self, problem: &str) -> Vec<usize> {
-        let is_alone = self.search.output_only.len() == 1;
-        let is_output = |index: &usize| {
-            let piece = &self.pieces[*index];
-            let extension = names::extension(&piece.path);
-            let is_numbered = piece.path.contains(|letter: char| letter.is_ascii_digit());
-            let is_likely = is_alone && is_numbered && names::is_among(&extension, "out txt ans sol");
-            (self.tie(*index, problem).is_some()
-                || self.ties[*index].is_none() && piece.item.role != Role::Spare && is_likely)
-                && !piece.is_code()
+    fn outputs(&self, problem: &str) -> Files<'a> {
+        let is_only_one = self.search.output_only.len() == 1;
+        let is_output = |file: &&StudentFile| {
+            let extension = names::extension(file.path());
+            let is_numbered = file.path().contains(|letter: char| letter.is_ascii_digit());
+            let is_likely = is_only_one && is_numbered && names::is_among(&extension, "out txt ans sol");
+            let is_free = file.matched.is_none() && file.item.role != Role::Unmatched;
+            (file.match_for(problem).is_some() || is_free && is_likely)
+                && !file.is_code()
                 && !names::is_among(&extension, "in inp exe o class pdf md docx bak")
-                && !piece.is_executable()
+                && !file.is_executable()
         };
-        (0..self.pieces.len()).filter(is_output).collect()
-    }
-
-    fn output_submission(&self, outputs: &[usize], earlier: &mut Vec<usize>) -> Submission {
-        let mut outputs = outputs.to_vec();
-        self.drop_replaced(&mut outputs, earlier);
-        self.used.borrow_mut().extend(&outputs);
-        let folder = program::common_folder(outputs.iter().map(|index| self.shown(*index))).trim_end_matches('/');
-        let parts = outputs.iter().map(|index| (self.pieces[*index].path.clone(), *index)).collect();
-        Submission {
-            file: if folder.is_empty() { self.shown(outputs[0]) } else { folder }.into(),
-            source: program::source(self.pieces, &parts, None),
-            late: outputs.iter().any(|index| self.pieces[*index].item.attempt.late),
-            earlier_attempts: Vec::new(),
-        }
-    }
-
-    /// Says why a file is in no submission.
-    fn leave(&self, index: usize, placed: &mut Placed) {
-        let (piece, problems) = (&self.pieces[index], self.problems);
-        let (stem, tied) = (names::stem(&piece.path), self.ties[index].map(|(problem, _)| problem));
-        let submissions = &placed.student.submissions;
-        let counted = tied.and_then(|problem| submissions.get(problem));
-        let is_covered = match tied.or(problems.named(names::stem(stem))) {
-            Some(problem) => submissions.contains_key(problem),
-            None => !submissions.is_empty(),
-        };
-        let is_leftover = piece.language.is_none() && (names::is_by_product(&piece.path) || piece.is_executable());
-        let is_replaced = placed.times.values().min().is_some_and(|time| piece.item.attempt.time < *time);
-        let reason = match &piece.item.found {
-            _ if tied.is_some_and(|problem| !problems.is_graded(problem))
-                || is_leftover && is_covered
-                || is_replaced =>
-            {
-                return placed.ignored.push(piece.item.shown.clone());
-            }
-            Found::Lost(why) => why.clone(),
-            _ if piece.item.role == Role::Spare => "it does not match --pattern".into(),
-            _ if names::is_among(&piece.path, "onlinetext.html text.html link.html") => {
-                "it is pasted text or a link; save the program as a file".into()
-            }
-            _ if piece.language.is_none() && piece.is_code() => "no program includes it".into(),
-            _ if piece.language.is_none() && !piece.is_executable() => "it is not a program in a known language".into(),
-            _ => match (counted, problems.nearest(stem), problems.only()) {
-                (Some(counted), ..) => format!("{} was judged instead", counted.file),
-                (_, Some(problem), _) => format!("no problem has its name; if it is for {problem}, rename it"),
-                (_, _, Some(problem)) => {
-                    format!("it seems to be for another problem; if it is for {problem}, rename it")
-                }
-                _ => "no problem has its name; rename it, or name one problem with --problem".into(),
-            },
-        };
-        placed.cannot_place(piece.item, reason);
+        self.files.iter().filter(is_output).collect()
     }
 }
 
-/// Keeps the claims that pass a test, if there are several and some do.
-fn narrow(claims: &mut Vec<usize>, test: impl Fn(usize) -> bool) {
-    if claims.len() > 1 && claims.iter().any(|index| test(*index)) {
-        claims.retain(|index| test(*index));
+fn output_submission(outputs: &Files) -> Submission {
+    outputs.iter().for_each(|file| file.is_used.set(true));
+    let folder = paths::common_folder(outputs.iter().map(|file| file.shown())).trim_end_matches('/');
+    Submission {
+        file: if folder.is_empty() { outputs[0].shown() } else { folder }.into(),
+        source: program::source(&outputs.iter().map(|file| (file.path().to_owned(), *file)).collect(), None),
+        late: outputs.iter().any(|file| file.item.attempt.late),
+        earlier_attempts: Vec::new(),
     }
 }
 
-/// A path without the zip that was uploaded, whose name changes from one upload to the next.
-fn unzipped(path: &str) -> &str {
-    path.split_once('/').map_or(path, |(_, inner)| inner)
+fn ambiguity(problem: &str, files: Files) -> String {
+    let top_folders: BTreeSet<_> = files.iter().map(|file| file.path().split_once('/').map(|(top, _)| top)).collect();
+    let may_be_students = top_folders.len() > 1 && !top_folders.contains(&None);
+    let hint = if may_be_students {
+        ", or if they are several students', use --pattern, such as '{group}/{student}'"
+    } else {
+        ""
+    };
+    let files: Vec<_> = files.iter().map(|file| file.shown()).collect();
+    format!("it is ambiguous which file is for {problem}: {}; keep one{hint}", files.join(", "))
+}
+
+/// Whether Canvas got `later` after `file`, under the same name. The name of an uploaded zip does not count.
+fn replaces(later: &StudentFile, file: &StudentFile) -> bool {
+    fn inside_zip<'a>(file: &'a StudentFile) -> &'a str {
+        file.path().split_once('/').map_or(file.path(), |(_, inner)| inner)
+    }
+    later.item.attempt.serial > file.item.attempt.serial && inside_zip(later) == inside_zip(file)
+}
+
+/// Keeps the items that pass a test, if there are several and some do.
+fn prefer<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) {
+    if items.len() > 1 && items.iter().any(&test) {
+        items.retain(test);
+    }
 }

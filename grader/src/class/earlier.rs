@@ -1,14 +1,19 @@
 //! The students of a class that more work is joining.
-#![expect(dead_code)]
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
 
+use anyhow::{Result, bail};
+
+use super::problems::single;
 use super::{Class, lms, names};
 
 /// What is known of a class from its earlier work. It tells one student's folder from a folder of students.
 #[derive(Clone, Debug, Default)]
 pub struct Earlier {
     ids: HashSet<String>,
+    /// The ids like `7a/ann`, by the name after the group.
+    namesakes: HashMap<String, BTreeSet<String>>,
     /// The [`names::form`] of each id that has a number in it.
     forms: HashSet<String>,
     /// Whether a student's id came from a file's name, as in `s01.cpp`, and not from a folder's.
@@ -20,6 +25,9 @@ impl Earlier {
     pub fn add(&mut self, id: &str, file: Option<&str>) {
         let own_id = names::split(id).1;
         self.ids.insert(id.into());
+        if own_id != id {
+            self.namesakes.entry(own_id.into()).or_default().insert(id.into());
+        }
         self.forms.extend(names::form(own_id));
         if let Some((folders, name)) = file.map(names::split) {
             self.has_file_per_student |=
@@ -47,12 +55,21 @@ impl Earlier {
         self.has(name) || names::form(name).is_some_and(|form| self.forms.contains(&form))
     }
 
-    /// The ids that are this one after a group's name, as `7a/ann` is for `ann`.
-    pub(super) fn namesakes(&self, id: &str) -> Vec<&str> {
-        let ending = format!("/{id}");
-        let mut namesakes: Vec<_> = self.ids.iter().map(String::as_str).filter(|id| id.ends_with(&ending)).collect();
-        namesakes.sort_unstable();
-        namesakes
+    /// `7b/ann` for `ann`, where the class has namesakes and the path of a `file` of hers names the group.
+    pub(super) fn full_id(&self, id: String, file: &Path) -> Result<String> {
+        let Some(namesakes) = self.namesakes.get(&id).filter(|_| !self.has(&id)) else { return Ok(id) };
+        let file = std::path::absolute(file)?;
+        let is_in_group = |full: &&String| {
+            let group = names::split(full).0.trim_end_matches('/');
+            file.iter().any(|part| names::unarchived(&part.to_string_lossy()) == group)
+        };
+        match single(namesakes.iter().filter(is_in_group)) {
+            Some(full) => Ok(full.clone()),
+            None => bail!(
+                "it is ambiguous whether {id} is {}; put the work in a folder named for the group",
+                Vec::from_iter(namesakes.iter().cloned()).join(" or ")
+            ),
+        }
     }
 
     pub(super) fn has_file_per_student(&self) -> bool {

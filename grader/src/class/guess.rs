@@ -1,41 +1,34 @@
-//! Which problems a class worked on, where no workspace says.
+//! Which problems a class worked on, where no workspace says. Only `similar` asks: no grade depends on it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::layout::{self, Work};
 use super::pattern::Pattern;
-use super::problems::Problems;
-use super::{Search, names, tree};
+use super::problems::{Problems, is_generic};
+use super::work::Work;
+use super::{Search, layout, names, tree};
 
-/// The names that many students gave their files or folders; none if they agree on nothing.
+/// The names that several students gave their files or folders.
 ///
-/// `search` has one problem, under any name.
+/// There are none if the class seems to have done one problem under various names: some students share no name with
+/// another, and nobody has two shared names. `search` has one problem, under any name.
 pub fn guess_problems(path: &Path, search: &Search) -> Result<Vec<String>> {
     let (problems, root) = (Problems::new(search), tree::read(path, search)?);
     let works = match search.pattern {
-        Some(pattern) => Pattern::new(&pattern.replace("{problem}", "*"), &problems)?.sort(&root, search)?.works,
-        None => layout::sort(&root, search, &problems).works,
+        Some(pattern) => Pattern::new(&pattern.replace("{problem}", "*"), &problems)?.read_class(&root, search)?,
+        None => layout::read_class(&root, search, &problems)?,
     };
-    let mut users = BTreeMap::<String, usize>::new();
-    for work in works.values() {
-        titles(work, search).into_iter().for_each(|title| *users.entry(title).or_default() += 1);
-    }
-    let all: usize = users.values().sum();
-    users.retain(|_, users| *users > 1);
-    Ok(if users.values().sum::<usize>() * 2 <= all {
-        Vec::new()
-    } else if search.pattern.is_none() && users.len() > 8.max(2 * works.len()) {
-        // Few folders of many files each: the folders are the problems, and the files are named for students.
-        works.into_keys().collect()
-    } else {
-        users.into_keys().collect()
-    })
+    let titles: Vec<_> = works.by_student.values().map(|work| titles(work, search)).collect();
+    let mut seen = BTreeSet::new();
+    let shared: BTreeSet<_> = titles.iter().flatten().filter(|title| !seen.insert(*title)).cloned().collect();
+    let has_several = titles.iter().any(|own| own.intersection(&shared).count() > 1);
+    let covers_all = titles.iter().all(|own| own.is_empty() || !own.is_disjoint(&shared));
+    Ok(if has_several || covers_all { Vec::from_iter(shared) } else { Vec::new() })
 }
 
-/// For each source, the last part of its path that is not a name like `main` or `src`. Contests do name problems `a`.
+/// For each source, the last part of its path that is not a name like `main` or `src`.
 fn titles(work: &Work, search: &Search) -> BTreeSet<String> {
     let title = |own: &str| {
         let (folder, name) = names::split(own);
@@ -43,7 +36,9 @@ fn titles(work: &Work, search: &Search) -> BTreeSet<String> {
         search.languages.of_file(&name)?;
         let mut parts =
             [names::stem(&name)].into_iter().chain(folder.split_terminator('/').rev().map(names::unarchived));
-        Some(parts.find(|part| part.len() == 1 || !names::is_generic(part))?.to_lowercase())
+        // `task1` and `task2` are generic words, but tell two problems apart.
+        let tells = |part: &&str| !is_generic(part) || part.contains(|letter: char| letter.is_ascii_digit());
+        Some(parts.find(|part| tells(part) && !names::is_auxiliary(part) && !names::is_timestamp(part))?.to_lowercase())
     };
     work.items.iter().filter_map(|item| title(&item.own)).collect()
 }

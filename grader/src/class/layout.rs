@@ -1,273 +1,415 @@
 //! Whose each file is, in the layouts that need no `--pattern`.
 //!
-//! A layout is told from the names at the top of the class, which students do not choose.
+//! A layout is told from the names at the top of the class, which students do not choose. docs/classes.md gives the
+//! rules in the order in which [`Reader::read`] tries them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::lms::{self, Attempt, Upload};
-use super::problems::{Problems, single};
+use super::lms::{self, System, Upload};
+use super::problems::{Problems, is_generic, single};
 use super::tree::{Found, Node};
-use super::{Class, Search, names, piece};
+use super::work::{self, Item, Role, Works};
+use super::{Class, Search, names, student_file};
+use crate::content::Source;
 
 /// Folders in which olympiad systems and coaches keep the students.
-const HOLDERS: &str = "source src players contestants submissions students class thisinh bailam";
+const CLASS_FOLDERS: &str = "source src players contestants submissions students class thisinh bailam";
+/// How many folders around a class are looked through.
+const MAX_WRAPPERS: usize = 8;
 
-/// The files of each student by id, and a class with what belongs to nobody.
-#[derive(Default)]
-pub struct Sorted {
-    pub works: BTreeMap<String, Work>,
-    pub class: Class,
-}
-
-#[derive(Default)]
-pub struct Work {
-    pub name: Option<String>,
-    pub items: Vec<Item>,
-}
-
-/// One file of a student's.
-pub struct Item {
-    /// The path from the top of the class.
-    pub shown: String,
-    /// The path that the student gave it.
-    pub own: String,
-    pub found: Found,
-    pub attempt: Attempt,
-    pub role: Role,
-}
-
-/// What the layout says a file is for.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Role {
-    #[default]
-    Unknown,
-    Problem(String),
-    /// Only for another file to include or import.
-    Spare,
-}
-
-pub fn sort(root: &Node, search: &Search, problems: &Problems) -> Sorted {
-    let mut reader = Reader { search, problems, shares: Vec::new(), class: Class::default() };
-    reader.read(root, 0);
-    let items = |(upload, node, role): &(Upload, &Node, Role)| {
+pub fn read_class(root: &Node, search: &Search, problems: &Problems) -> Result<Works> {
+    let mut reader = Reader { search, problems, owned: Vec::new(), class: Class::default() };
+    reader.read(root, 0)?;
+    let items = |Owned { upload, node, role }: &Owned| {
         let item = |(shown, found): (String, Found)| {
             let own = format!("{}{}", upload.own, &shown[node.shown.len()..]).trim_start_matches('/').to_owned();
-            Item { shown, own, found, attempt: upload.attempt.clone(), role: role.clone() }
+            Item::new(shown, own, found, upload.attempt.clone(), role.clone())
         };
-        node.leaves(search.cache).into_iter().map(item).collect::<Vec<_>>()
+        node.leaves(search).into_iter().map(item).collect::<Vec<_>>()
     };
-    let items: Vec<_> = reader.shares.par_iter().map(items).collect();
-    let mut works = BTreeMap::<_, Work>::new();
-    for ((upload, ..), items) in reader.shares.into_iter().zip(items) {
-        let work = works.entry(upload.id).or_default();
+    let items: Vec<_> = reader.owned.par_iter().map(items).collect();
+    let mut works = Works { class: reader.class, ..Works::default() };
+    for (Owned { upload, .. }, items) in reader.owned.into_iter().zip(items) {
+        let work = works.by_student.entry(upload.id).or_default();
         work.name = upload.name;
         work.items.extend(items);
     }
-    Sorted { works, class: reader.class }
+    Ok(works)
+}
+
+/// A file or folder that is one student's.
+struct Owned<'a> {
+    upload: Upload,
+    node: &'a Node,
+    role: Role,
 }
 
 struct Reader<'a> {
     search: &'a Search<'a>,
     problems: &'a Problems<'a>,
-    /// Each file or folder that is one student's.
-    shares: Vec<(Upload, &'a Node, Role)>,
+    owned: Vec<Owned<'a>>,
     class: Class,
 }
 
+/// What the layout rules ask of a folder.
 impl<'a> Reader<'a> {
-    fn read(&mut self, top: &'a Node, depth: usize) {
-        let folders = self.folders(top);
-        let programs = self.programs(top);
-        if let Some(system) = self.system(top) {
-            self.download(top, system);
-        } else if self.search.one_student || self.search.earlier.could_have(top.title()) {
-            self.class.layout = "one student's folder";
-            self.share(top.title(), "", top, Role::Unknown);
-        } else if let Some(inner) = self.wrapped(top, &folders, &programs).filter(|_| depth < 8) {
-            self.leave_all_but(top, &[inner]);
-            self.read(inner, depth + 1);
-        } else if programs.is_empty() && folders.len() > 1 && folders.iter().all(|one| self.system(one).is_some()) {
-            self.leave_all_but(top, &folders);
-            folders.iter().for_each(|folder| self.read(folder, depth + 1));
-        } else if self.is_one_student(top) {
-            self.class.layout = "one student's folder";
-            self.share(top.title(), "", top, Role::Unknown);
-        } else if programs.is_empty() && !folders.is_empty() && self.is_by_problem(&folders) {
-            self.leave_all_but(top, &folders);
-            folders.iter().for_each(|folder| self.plain(folder, self.problems.named(folder.title())));
-            self.class.layout = "a folder for each problem";
-        } else if programs.is_empty() && self.is_by_group(&folders) {
-            self.leave_all_but(top, &folders);
-            folders.iter().for_each(|folder| self.plain(folder, None));
-            self.class.layout = "a folder for each group, and in it for each student";
-        } else {
-            self.plain(top, None);
-        }
-    }
-
     fn children(&self, node: &'a Node) -> impl Iterator<Item = &'a Node> + use<'a> {
-        node.children(self.search.cache).into_iter().flat_map(|children| children.values())
+        node.children(self.search).into_iter().flat_map(|children| children.values())
     }
 
+    /// The folders and archives in a folder.
     fn folders(&self, node: &'a Node) -> Vec<&'a Node> {
         self.children(node).filter(|child| child.holds_files()).collect()
     }
 
-    /// The stems of the sources that lie right in a folder.
-    fn programs(&self, node: &'a Node) -> Vec<String> {
-        let files = self.children(node).filter(|child| matches!(child.found(), Some(Found::File(_) | Found::Lost(_))));
-        let repaired = files.map(|file| names::repair(&file.name, self.search.languages));
-        let sources = repaired.filter(|name| self.search.languages.of_file(name).is_some());
-        sources.map(|name| names::stem(&name).to_owned()).collect()
+    /// The stem of a source's name; nothing for any other file or folder.
+    fn source_stem(&self, node: &Node) -> Option<String> {
+        matches!(node.found(), Some(Found::File(_) | Found::UnreadableFile(_))).then_some(())?;
+        let name = names::repair(&node.name, self.search.languages);
+        self.search.languages.of_file(&name).map(|_| names::stem(&name).to_owned())
     }
 
-    /// The system that named most of what is in a folder.
-    fn system(&self, folder: &'a Node) -> Option<(&'static str, lms::Reader)> {
-        let counts = |child: &&Node| !matches!(child.found(), Some(Found::Clutter)) && !lms::is_index(&child.name);
-        let entries: Vec<_> = self.children(folder).filter(counts).collect();
-        lms::SYSTEMS.into_iter().find(|(_, read)| {
-            let named = entries.iter().filter(|entry| read(&entry.name).is_some()).count();
-            named > 0 && named * 2 >= entries.len()
-        })
+    /// The stems of the sources that lie right in a folder.
+    fn sources(&self, node: &'a Node) -> Vec<String> {
+        self.children(node).filter_map(|child| self.source_stem(child)).collect()
+    }
+
+    /// The problems that the sources in a folder are named for, at any depth.
+    fn problems_in(&self, folder: &'a Node) -> BTreeSet<&'a str> {
+        let mut found = BTreeSet::new();
+        for (shown, _) in folder.leaves(self.search) {
+            let (folders, name) = names::split(&shown[folder.shown.len()..]);
+            let name = names::repair(name, self.search.languages);
+            if self.search.languages.of_file(&name).is_some() {
+                let mut names = [names::stem(&name)].into_iter().chain(folders.rsplit('/'));
+                found.extend(names.find_map(|name| self.problems.mentioned(name)));
+            }
+        }
+        found
+    }
+
+    /// The system that named any of the files in a folder.
+    fn system(&self, folder: &'a Node) -> Option<System> {
+        let entries = self.children(folder).filter(|entry| !entry.is_clutter());
+        // Canvas makes no folders, and a student's may well be called `ann_7_1_b`.
+        let system =
+            |entry: &Node| lms::read(&entry.name).filter(|(one, _)| *one != System::Canvas || !entry.is_folder());
+        entries.filter_map(system).map(|(system, _)| system).min()
+    }
+
+    /// Whether a folder holds work, and nothing that is named for a student.
+    fn is_one_student(&self, folder: &'a Node) -> bool {
+        let (mut folders, sources) = (self.folders(folder), self.sources(folder));
+        folders.retain(|one| !names::is_by_product(&format!("{}/", one.name)) && !one.name.ends_with(".ceg"));
+        let is_impersonal = |name: &str| self.problems.is_impersonal(name);
+        // Beside a solution, a file called `brute` is no student.
+        let has_solution = sources.iter().any(|stem| is_impersonal(stem));
+        let is_own = |name: &str| is_impersonal(name) || has_solution && names::is_auxiliary(name);
+        let mut others: BTreeSet<_> =
+            sources.iter().map(String::as_str).chain(folders.iter().map(|one| one.title())).collect();
+        others.retain(|name| !is_own(name));
+        if has_solution && !others.is_empty() {
+            let imported = self.imported(folder);
+            others.retain(|name| !imported.contains(*name));
+        }
+        // `camelot/s01.cpp` is a folder for each problem, but `camelot/main.cpp` is one student's.
+        let has_main = |one: &'a Node| self.sources(one).iter().any(|stem| is_impersonal(stem));
+        let is_work =
+            |one: &&'a Node| self.is_one_student(one) || self.problems.named(one.title()).is_some() && has_main(one);
+        // `project1` and `project2` may be two teams, but two times are one student's attempts.
+        let are_attempts = folders.iter().all(|one| names::is_timestamp(one.title()));
+        others.is_empty()
+            && !folder.title().ends_with("-submissions")
+            && (has_solution || are_attempts || !self.solves_a_problem_twice(folder))
+            && (has_solution || folders.iter().filter(|one| !one.is_zip()).any(is_work))
+    }
+
+    /// The stems of the files, and the folders, that the solutions in a folder need.
+    fn imported(&self, folder: &'a Node) -> BTreeSet<String> {
+        let mut imported = BTreeSet::new();
+        for child in self.children(folder) {
+            if let Some(Found::File(path)) = child.found()
+                && self.source_stem(child).is_some_and(|stem| self.problems.is_impersonal(&stem))
+                && let Ok(source) = Source::read_submission(path)
+            {
+                let top = |file: &String| file.split_once('/').map_or(names::stem(file), |(top, _)| top).to_owned();
+                imported.extend(source.files.keys().map(top));
+            }
+        }
+        imported
+    }
+
+    /// Whether a folder that joins an earlier class is one student's, where the class's ids or shape tell.
+    fn joins_as_one_student(&self, folder: &'a Node) -> Option<bool> {
+        let earlier = self.search.earlier;
+        if earlier.is_empty() {
+            return None;
+        }
+        let (folders, sources) = (self.folders(folder), self.sources(folder));
+        // `s3/s3_sum.py` names one student twice.
+        let is_another_student = |name: &str| {
+            let id = self.problems.split(name).map_or(name, |(id, _)| id);
+            self.problems.named(name).is_none()
+                && id != folder.title()
+                && (earlier.could_have(id) || earlier.could_have(name))
+        };
+        let entries = || sources.iter().map(String::as_str).chain(folders.iter().map(|one| one.title()));
+        let holds_students = entries().any(is_another_student);
+        if holds_students || earlier.could_have(folder.title()) {
+            return Some(!holds_students);
+        }
+        let holds_solutions =
+            |one: &&'a Node| !self.problems.is_impersonal(one.title()) && !self.problems_in(one).is_empty();
+        (!earlier.has_file_per_student() && !sources.is_empty() && !folders.iter().any(holds_solutions)).then_some(true)
     }
 
     /// The folder that holds the class, where `top` only wraps it.
-    fn wrapped(&self, top: &'a Node, folders: &[&'a Node], programs: &[String]) -> Option<&'a Node> {
-        let is_holder = |folder: &Node| names::is_among(folder.title(), HOLDERS);
-        let is_class = |folder: &'a Node| !self.is_one_student(folder) && folder.children(self.search.cache).is_some();
-        if let Some(holder) = single(folders.iter().filter(|folder| is_holder(folder) && is_class(folder)))
-            && (folders.len() == 1 || self.children(holder).any(Node::holds_files))
+    fn wrapped(&self, top: &'a Node) -> Option<&'a Node> {
+        let folders = self.folders(top);
+        let is_class = |folder: &'a Node| {
+            folder.children(self.search).is_some()
+                && !self.joins_as_one_student(folder).unwrap_or_else(|| self.is_one_student(folder))
+        };
+        let is_class_folder = |folder: &&'a Node| names::is_among(folder.title(), CLASS_FOLDERS) && is_class(folder);
+        if let Some(inner) = single(folders.iter().copied().filter(is_class_folder))
+            && (folders.len() == 1 || self.children(inner).any(Node::holds_files))
         {
-            return Some(holder);
+            return Some(inner);
         }
-        let inner = *single(folders).filter(|inner| programs.is_empty() && is_class(inner))?;
-        let (students, sources) = (self.folders(inner), self.programs(inner));
-        let is_student = |name: &str| self.problems.mentioned(name).is_none() && !names::is_generic(name);
-        let count = students.iter().filter(|folder| is_student(folder.title())).count();
-        let is_flat = sources.len() > 1 && !sources.iter().any(|stem| names::is_generic(stem));
-        // A folder that was zipped has the zip's name.
-        let is_zipped = top.is_zip() && (top.title() == inner.title() || sources.len() > 2);
-        let is_wrapper = self.system(inner).is_some()
-            || count > 1 && sources.is_empty()
-            || (count > 0 || is_flat) && is_zipped
-            || count > 0 && inner.title().ends_with("-submissions")
-            || is_flat && inner.is_zip()
-            || students.iter().any(|folder| is_holder(folder) && is_class(folder) && self.folders(folder).len() > 1)
-            || students.len() > 1 && self.is_by_problem(&students) && is_zipped;
-        (is_wrapper && self.problems.named(inner.title()).is_none() || count > 1 && is_zipped).then_some(inner)
-    }
-
-    /// Whether a folder holds work named for problems, and nothing named for a student.
-    fn is_one_student(&self, folder: &'a Node) -> bool {
-        let is_problem = |name: &str| self.problems.named(name).is_some();
-        let is_impersonal = |name: &str| is_problem(name) || names::is_generic(name);
-        let (folders, programs) = (self.folders(folder), self.programs(folder));
-        let is_task =
-            |task: &&'a Node| is_problem(task.title()) && self.programs(task).iter().any(|stem| is_impersonal(stem));
-        let is_lone_main =
-            folders.is_empty() && matches!(&programs[..], [only] if names::is_among(only, "main solution"));
-        (is_lone_main || programs.iter().any(|stem| is_problem(stem)) || folders.iter().any(is_task))
-            && programs.iter().all(|stem| is_impersonal(stem))
-            && folders.iter().all(|one| is_impersonal(one.title()) || names::is_by_product(&format!("{}/", one.name)))
+        let inner = single(folders).filter(|inner| self.sources(top).is_empty() && is_class(inner))?;
+        // A folder that was zipped has the zip's name, and GitHub Classroom clones into `homework-submissions`.
+        if top.is_zip() && top.title() == inner.title() || inner.title().ends_with("-submissions") {
+            return Some(inner);
+        }
+        let (folders, sources) = (self.folders(inner), self.sources(inner));
+        let holds_students = if !sources.is_empty() {
+            (top.is_zip() || inner.is_zip())
+                && sources.len() > 1
+                && !sources.iter().any(|stem| self.problems.is_impersonal(stem))
+        } else {
+            folders.iter().filter(|folder| !self.problems.is_impersonal(folder.title())).count() > 1
+                || folders.iter().any(|folder| is_class_folder(folder) && self.folders(folder).len() > 1)
+                || top.is_zip() && folders.len() > 1 && self.is_by_problem(&folders)
+        };
+        (self.system(inner).is_some() || holds_students && self.problems.named(inner.title()).is_none())
+            .then_some(inner)
     }
 
     fn is_by_problem(&self, folders: &[&'a Node]) -> bool {
-        let is_open = |folder: &Node| folder.children(self.search.cache).is_some();
-        folders.iter().all(|folder| self.problems.named(folder.title()).is_some() && is_open(folder))
+        let is_problem =
+            |folder: &&Node| self.problems.named(folder.title()).is_some() && folder.children(self.search).is_some();
+        !folders.is_empty() && folders.iter().all(is_problem)
     }
 
-    /// Whether each folder holds several students. Unlike one student's versions, they have names that occur once.
-    fn is_by_group(&self, folders: &[&'a Node]) -> bool {
-        let mut titles = BTreeSet::new();
-        let mut is_group = |group: &'a Node| {
-            let members = self.folders(group);
-            let has_own_name =
-                |one: &&Node| self.problems.mentioned(one.title()).is_none() && !names::is_generic(one.title());
-            let stems = || members.iter().flat_map(|one| self.programs(one));
-            let solved = || stems().filter_map(|stem| self.problems.named(&stem)).collect::<Vec<_>>();
-            self.programs(group).is_empty()
-                && members.iter().all(|one| has_own_name(one) && !one.is_zip() && titles.insert(one.title()))
-                && BTreeSet::from_iter(solved()).len() < solved().len()
+    /// Whether two of the folders in a folder have work for the same problem.
+    fn solves_a_problem_twice(&self, folder: &'a Node) -> bool {
+        let mut solved = BTreeSet::new();
+        self.folders(folder).into_iter().flat_map(|one| self.problems_in(one)).any(|problem| !solved.insert(problem))
+    }
+
+    /// Whether the folders hold only folders with personal names, of which two in one group solve the same problem.
+    fn is_by_group(&self, groups: &[&'a Node]) -> bool {
+        // Zips side by side may as well be one student's uploads.
+        let is_person = |one: &&Node| {
+            !one.is_zip() && !self.problems.is_impersonal(one.title()) && self.problems.mentioned(one.title()).is_none()
         };
-        folders.len() > 1 && folders.iter().all(|group| is_group(group))
+        let holds_people =
+            |group: &&'a Node| self.sources(group).is_empty() && self.folders(group).iter().all(is_person);
+        // `1` and `2` in several folders may as well be each student's attempts.
+        let repeats_a_number = || {
+            let mut numbers = BTreeSet::new();
+            let members = groups.iter().flat_map(|group| self.folders(group));
+            members.map(Node::title).filter(|name| names::is_number(name)).any(|name| !numbers.insert(name))
+        };
+        groups.len() > 1
+            && groups.iter().all(holds_people)
+            && groups.iter().any(|group| self.solves_a_problem_twice(group))
+            && !repeats_a_number()
     }
+}
 
-    fn download(&mut self, folder: &'a Node, (system, read): (&'static str, lms::Reader)) {
-        self.class.layout = system;
-        let first = self.shares.len();
-        for entry in self.children(folder) {
-            match read(&entry.name).filter(|_| !matches!(entry.found(), Some(Found::Clutter))) {
-                Some(upload) => self.shares.push((upload, entry, Role::Unknown)),
-                None if lms::is_index(&entry.name) => self.class.ignored.push(entry.shown.clone()),
-                None => self.leave(entry, &format!("it is not named like the rest of {system}")),
+/// Giving each file and folder to its student.
+impl<'a> Reader<'a> {
+    fn read(&mut self, top: &'a Node, depth: usize) -> Result<()> {
+        if self.search.one_student {
+            self.one_student(top);
+            return Ok(());
+        }
+        let (folders, has_sources) = (self.folders(top), !self.sources(top).is_empty());
+        let joins_as_one = self.joins_as_one_student(top);
+        if joins_as_one == Some(false) && self.search.earlier.has(top.title()) {
+            bail!(
+                "{} is a student of the class, but its folder holds names like other students'; \
+                 pass --one-student if it is all this student's work, or else --pattern '{{student}}'",
+                top.title()
+            );
+        }
+        if let Some(system) = self.system(top) {
+            self.download(top, system);
+        } else if joins_as_one == Some(true) {
+            self.one_student(top);
+        } else if let Some(inner) = self.wrapped(top).filter(|_| depth < MAX_WRAPPERS) {
+            self.leave_all_but(top, &[inner]);
+            self.read(inner, depth + 1)?;
+        } else if !has_sources && folders.len() > 1 && folders.iter().all(|one| self.system(one).is_some()) {
+            self.leave_all_but(top, &folders);
+            folders.iter().try_for_each(|folder| self.read(folder, depth + 1))?;
+        } else if joins_as_one.is_none() && self.is_one_student(top) {
+            self.one_student(top);
+        } else if !has_sources && self.is_by_problem(&folders) {
+            self.leave_all_but(top, &folders);
+            folders.iter().for_each(|folder| self.students(folder, self.problems.named(folder.title())));
+            self.class.layout = "a folder for each problem";
+        } else if !has_sources && self.is_by_group(&folders) {
+            self.leave_all_but(top, &folders);
+            self.groups(&folders)?;
+        } else {
+            self.students(top, None);
+            if joins_as_one.is_none() && !self.search.earlier.is_empty() && !self.solves_a_problem_twice(top) {
+                let (name, cure) = (top.title(), "if it is one student's own, pass --one-student");
+                self.class.notes.push(format!("{name} was taken for a folder of new students; {cure}"));
             }
         }
-        if system.contains("Blackboard") {
-            lms::same_title(self.shares[first..].iter_mut().map(|(upload, ..)| upload));
-        }
+        Ok(())
     }
 
-    /// A folder, a zip or a file for each student.
-    fn plain(&mut self, top: &'a Node, problem: Option<&'a str>) {
-        let role = |problem: Option<&str>| problem.map_or(Role::Unknown, |id| Role::Problem(id.into()));
-        let (folders, programs) = (self.folders(top), self.programs(top));
+    fn one_student(&mut self, folder: &'a Node) {
+        self.class.layout = "one student's folder";
+        self.give(names::original(folder.title()), "", folder, None);
+    }
+
+    fn groups(&mut self, groups: &[&'a Node]) -> Result<()> {
+        let mut members = Vec::new();
+        for group in groups {
+            self.students(group, None);
+            members.extend(self.owned[members.len()..].iter().map(|owned| (group.title(), owned.upload.id.clone())));
+        }
+        let ids = work::ids_in_groups(members.iter().map(|(group, name)| (*group, name.as_str())));
+        if let Some(((_, name), _)) = members.iter().zip(&ids).find(|((_, name), id)| name != *id) {
+            let mut solved = BTreeSet::new();
+            if groups.iter().flat_map(|group| self.problems_in(group)).all(|problem| solved.insert(problem)) {
+                bail!(
+                    "{name} is in several folders, which hold different problems; pass --pattern '*/{{student}}' \
+                     if that is one student, or --pattern '{{group}}/{{student}}' if they are namesakes"
+                );
+            }
+        }
+        self.owned.iter_mut().zip(ids).for_each(|(owned, id)| owned.upload.id = id);
+        self.class.layout = "a folder for each group, and in it for each student";
+        Ok(())
+    }
+
+    fn download(&mut self, folder: &'a Node, system: System) {
+        let (mut uploads, mut nodes) = (Vec::new(), Vec::new());
+        let stray = format!("it is not named like the rest of {}", system.download());
+        for entry in self.children(folder) {
+            if let Some(upload) = system.read(&entry.name).filter(|_| !entry.is_clutter()) {
+                uploads.push(upload);
+                nodes.push(entry);
+            } else if lms::is_index(&entry.name) {
+                self.class.ignored.push(entry.shown.clone());
+            } else if let Some(id) = self.student_beside_download(entry) {
+                self.class.notes.push(format!("{} was taken for the work of {id}, though {stray}", entry.shown));
+                self.give(&id, if entry.holds_files() { "" } else { &entry.name }, entry, None);
+            } else {
+                self.leave(entry, &stray);
+            }
+        }
+        system.settle_ids(&mut uploads);
+        self.owned.extend(uploads.into_iter().zip(nodes).map(|(upload, node)| Owned {
+            upload,
+            node,
+            role: Role::Unknown,
+        }));
+        self.class.layout = system.download();
+    }
+
+    /// Whose a file or folder is that was put beside a download, if its name says so and it has work for a problem.
+    fn student_beside_download(&self, entry: &'a Node) -> Option<String> {
+        let id = match self.source_stem(entry) {
+            Some(stem) => self.problems.split(&stem)?.0.to_owned(),
+            None if entry.holds_files() && !self.problems_in(entry).is_empty() => entry.title().to_owned(),
+            None => return None,
+        };
+        (!self.problems.is_impersonal(&id) && !names::is_auxiliary(&id)).then_some(id)
+    }
+
+    /// A folder, a zip or a file for each student. `problem` is the one that `top` is named for.
+    fn students(&mut self, top: &'a Node, problem: Option<&'a str>) {
+        let (folders, sources) = (self.folders(top), self.sources(top));
         self.class.layout = if folders.is_empty() { "a file for each student" } else { "a folder for each student" };
         // GitHub Classroom clones `homework-login` into `homework-submissions`.
         let prefix = top.title().strip_suffix("submissions").filter(|prefix| prefix.ends_with('-')).unwrap_or("");
-        let stems = programs.iter().map(String::as_str).chain(folders.iter().map(|folder| folder.title()));
-        let named: BTreeSet<_> = stems.filter_map(|stem| Some(self.problems.split(stem)?.1)).collect();
         let given = problem.or(self.problems.only());
-        let names_tell = problem.is_none() && (given.is_none() || named.iter().any(|id| Some(*id) != given));
+        // With one problem, `s01_camelot.cpp` is the student `s01_camelot`, unless other names tell of other problems.
+        let stems = sources.iter().map(String::as_str).chain(folders.iter().map(|folder| folder.title()));
+        let names_tell = problem.is_none()
+            && (given.is_none()
+                || !self.search.earlier.is_empty() && self.splits_as_earlier(&sources)
+                || stems.filter_map(|stem| self.problems.split(stem)).any(|(_, named)| Some(named) != given));
 
         for entry in self.children(top) {
-            let repaired = names::repair(&entry.name, self.search.languages);
-            let is_source = self.search.languages.of_file(&repaired).is_some();
-            let stem = if is_source { names::stem(&repaired) } else { entry.title() };
+            let source_stem = self.source_stem(entry);
+            let stem = source_stem.as_deref().unwrap_or(entry.title());
             let told = self.problems.split(stem).filter(|_| names_tell);
-            let is_program = match entry.found() {
-                Some(Found::File(path)) => {
-                    is_source || names::is_in_another_language(&entry.name) || piece::is_executable(path)
-                }
-                Some(Found::Lost(_)) => is_source,
-                _ => false,
-            };
+            let is_program = source_stem.is_some()
+                || matches!(entry.found(), Some(Found::File(path))
+                    if names::is_in_another_language(&entry.name) || student_file::is_executable(path));
             if entry.holds_files() {
                 let id = if entry.is_zip() { names::original(stem) } else { stem };
                 match told.filter(|_| entry.is_zip()) {
-                    Some((id, problem)) => self.share(id, "", entry, role(Some(problem))),
-                    None => self.share(id.strip_prefix(prefix).unwrap_or(id), "", entry, role(problem)),
+                    Some((id, problem)) => self.give(id, "", entry, Some(problem)),
+                    None => self.give(id.strip_prefix(prefix).unwrap_or(id), "", entry, problem),
                 }
-            } else if !is_program && names::is_by_product(&entry.name) {
+            } else if !is_program && names::is_by_product(&entry.name) && !entry.is_clutter() {
                 self.class.ignored.push(entry.shown.clone());
             } else if !is_program {
                 self.leave(entry, "it is neither a student's folder nor a program");
-            } else if self.problems.named(stem).is_some() && !(folders.is_empty() && given.is_some()) {
+            } else if self.problems.is_impersonal(stem) && !(folders.is_empty() && given.is_some()) {
                 self.leave(entry, "its name does not say whose it is; move it into a student's folder");
             } else if let Some((id, problem)) = told.or(given.map(|problem| (stem, problem))) {
-                let id = if is_source || told.is_some() { id } else { without_program_extension(id) };
-                self.share(id, &entry.name, entry, role(Some(problem)));
+                let id = if source_stem.is_some() || told.is_some() { id } else { without_program_extension(id) };
+                self.give(id, &entry.name, entry, Some(problem));
             } else {
                 self.leave(entry, "its name does not say which problem it is for; name one with --problem");
             }
         }
     }
 
-    fn share(&mut self, id: &str, own: &str, node: &'a Node, role: Role) {
-        self.shares.push((Upload { id: id.into(), own: own.into(), ..Upload::default() }, node, role));
+    /// Whether a source is named for a problem and for a student as the earlier class has them.
+    fn splits_as_earlier(&self, stems: &[String]) -> bool {
+        stems.iter().filter_map(|stem| self.problems.split(stem)).any(|(id, _)| self.search.earlier.could_have(id))
+    }
+
+    fn give(&mut self, id: &str, own: &str, node: &'a Node, problem: Option<&str>) {
+        if self.problems.version_of(id).is_some() || is_generic(id) {
+            let shown = if node.shown.is_empty() { &node.name } else { &node.shown };
+            self.class.notes.push(format!("{shown} was taken for the work of a student called {id}"));
+        }
+        let upload = Upload { id: id.into(), own: own.into(), ..Upload::default() };
+        self.owned.push(Owned { upload, node, role: problem.map_or(Role::Unknown, |id| Role::Problem(id.into())) });
     }
 
     fn leave_all_but(&mut self, top: &'a Node, kept: &[&Node]) {
-        for entry in self.children(top).filter(|entry| !kept.iter().any(|kept| std::ptr::eq(*kept, *entry))) {
+        let kept: BTreeSet<_> = kept.iter().map(|node| &node.shown).collect();
+        for entry in self.children(top).filter(|entry| !kept.contains(&entry.shown)) {
             self.leave(entry, "it lies outside the folder that holds the students");
         }
     }
 
     fn leave(&mut self, entry: &Node, reason: &str) {
         match entry.found() {
-            Some(Found::Clutter) => self.class.ignored.push(entry.shown.clone()),
-            Some(Found::Refused(why) | Found::Lost(why)) => self.class.cannot_place(&entry.shown, why),
+            Some(Found::ClutterFolder) if !names::is_usual_clutter(&entry.name) => {
+                self.class.cannot_place(
+                    &entry.shown,
+                    "it is hidden, or named like a tool's folder; if it is a student's, rename it",
+                );
+            }
+            Some(Found::Clutter | Found::ClutterFolder) => self.class.ignored.push(entry.shown.clone()),
+            Some(Found::Refused(why) | Found::UnreadableFile(why)) => self.class.cannot_place(&entry.shown, why),
             _ => self.class.cannot_place(&entry.shown, reason),
         }
     }

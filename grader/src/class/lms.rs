@@ -1,5 +1,7 @@
 //! The names that learning management systems give to what students upload.
 
+use std::collections::HashMap;
+
 use super::names::{self, is_number};
 
 /// What the name of one file or folder of a download says.
@@ -21,19 +23,49 @@ pub struct Attempt {
     pub late: bool,
 }
 
-pub type Reader = fn(&str) -> Option<Upload>;
-
-/// The forms that are hardest to mistake come first.
-pub const SYSTEMS: [(&str, Reader); 4] = [
-    ("a Moodle download", moodle),
-    ("a Blackboard download", blackboard),
-    ("a Brightspace download", brightspace),
-    ("a Canvas download", canvas),
-];
+/// The systems whose names are hardest to mistake come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum System {
+    Moodle,
+    Blackboard,
+    Brightspace,
+    Canvas,
+}
 
 /// The system that gave a file or folder its name, and what the name says.
-pub fn read(entry: &str) -> Option<(&'static str, Upload)> {
-    SYSTEMS.iter().find_map(|(system, read)| Some((*system, read(entry)?)))
+pub fn read(entry: &str) -> Option<(System, Upload)> {
+    let systems = [System::Moodle, System::Blackboard, System::Brightspace, System::Canvas];
+    systems.into_iter().find_map(|system| Some((system, system.read(entry)?)))
+}
+
+impl System {
+    pub fn read(self, entry: &str) -> Option<Upload> {
+        match self {
+            Self::Moodle => moodle(entry),
+            Self::Blackboard => blackboard(entry),
+            Self::Brightspace => brightspace(entry),
+            Self::Canvas => canvas(entry),
+        }
+    }
+
+    /// The layout's name.
+    pub fn download(self) -> &'static str {
+        match self {
+            Self::Moodle => "a Moodle download",
+            Self::Blackboard => "a Blackboard download",
+            Self::Brightspace => "a Brightspace download",
+            Self::Canvas => "a Canvas download",
+        }
+    }
+
+    /// Corrects the ids that can only be told from the whole download.
+    pub fn settle_ids(self, uploads: &mut [Upload]) {
+        match self {
+            Self::Blackboard => remove_title(uploads),
+            Self::Canvas => separate_shared_ids(uploads),
+            Self::Moodle | Self::Brightspace => {}
+        }
+    }
 }
 
 /// `Name_657755_assignsubmission_file`, then nothing, `_` or `_sum.cpp`.
@@ -53,7 +85,7 @@ fn blackboard(entry: &str) -> Option<Upload> {
         let (time, rest) = entry[at + mark.len()..].split_at_checked(19)?;
         let own = rest.strip_prefix('_').or((rest == ".txt").then_some(""))?;
         let upload = Upload {
-            // Both may hold underscores: `same_title` moves the cut once the whole download is known.
+            // Both may hold underscores: `remove_title` moves the cut once the whole download is known.
             id: entry[..at].into(),
             name: None,
             own: own.into(),
@@ -95,37 +127,68 @@ fn brightspace_time(text: &str) -> Option<String> {
 }
 
 /// `name_3143_207797_sum.cpp`, with `LATE_` after the name; `anon_aB3xZ_207797_sum.cpp`, with `LATE_` first.
+///
+/// The name keeps its underscores and may end with a number, as in `red_1`, though it never has one between two.
 fn canvas(entry: &str) -> Option<Upload> {
-    let (name, rest) = entry.strip_prefix("LATE_").unwrap_or(entry).split_once('_')?;
-    let on_time = rest.strip_prefix("LATE_").unwrap_or(rest);
-    let late = entry.starts_with("LATE_") || on_time != rest;
-    let (id, rest) = on_time.split_once('_')?;
-    let (serial, own) = match rest.split_once('_') {
-        Some((serial, own)) if is_number(serial) && !own.is_empty() => (Some(serial.parse().ok()?), own),
-        _ if matches!(rest, "text.html" | "link.html") => (None, rest),
-        _ => return None,
+    let parts: Vec<_> = entry.split('_').collect();
+    let is_file = |at: usize| match &parts[at..] {
+        ["text.html" | "link.html"] => true,
+        [serial, own, ..] => is_number(serial) && !serial.starts_with('0') && (!own.is_empty() || parts.len() > at + 2),
+        _ => false,
     };
-    let anonymous = name == "anon" && !is_number(id);
-    // A date, as in `name_2024_05_sum.cpp`, is no pair of ids.
-    let is_date = id.len() == 4 && id.starts_with("20") && rest.find('_') == Some(2);
-    (anonymous || is_number(id) && !id.starts_with('0') && !is_date).then(|| Upload {
-        id: id.into(),
-        name: (!anonymous && !name.is_empty()).then(|| name.into()),
-        own: own.into(),
-        attempt: Attempt { time: String::new(), serial, late },
+    let is_anonymous = |at: usize| matches!(parts[..at], ["anon"] | ["LATE", "anon"]) && !is_number(parts[at]);
+    let is_id = |at: usize| {
+        // `name_2024_11_sum.cpp` has a date, and no pair of ids.
+        let is_date = parts[at].len() == 4 && parts[at].starts_with("20") && parts[at + 1].len() <= 2;
+        (is_anonymous(at) || is_number(parts[at]) && !parts[at].starts_with('0') && !is_date) && is_file(at + 1)
+    };
+    let candidates = || (1..parts.len().saturating_sub(1)).filter(|at| is_id(*at));
+    let mut at = candidates().next()?;
+    // Of three numbers the first ends the name, or else the last starts the student's own, as in `1_sum.cpp`.
+    // A team's number is short, and the number of a file is at least as long as its owner's.
+    let ends_name = parts[at - 1] != "LATE" && parts[at].len() <= 3;
+    if ends_name && candidates().nth(1) == Some(at + 1) && parts[at + 2].len() >= parts[at + 1].len() {
+        at += 1;
+    }
+
+    let name: Vec<_> = parts[..at].iter().copied().filter(|part| *part != "LATE").collect();
+    let serial = parts[at + 1].parse().ok();
+    Some(Upload {
+        id: parts[at].into(),
+        name: Some(name.join("_")).filter(|name| !name.is_empty() && !is_anonymous(at)),
+        own: parts[at + 1 + usize::from(serial.is_some())..].join("_"),
+        attempt: Attempt { time: String::new(), serial, late: name.len() < at },
     })
 }
 
+/// Canvas gives one id one name. Where two names share a number, as in `ann_7_1_sum.py` and `bob_7_2_sum.py`,
+/// it is something else, and the names keep the students apart.
+fn separate_shared_ids(uploads: &mut [Upload]) {
+    let mut only_name = HashMap::new();
+    for Upload { id, name, .. } in uploads.iter() {
+        let known = only_name.entry(id.clone()).or_insert_with(|| Some(name.clone()));
+        known.take_if(|known| known != name);
+    }
+    for upload in uploads.iter_mut().filter(|upload| only_name[&upload.id].is_none()) {
+        upload.id = format!("{}_{}", upload.name.take().unwrap_or_default(), upload.id);
+    }
+}
+
 /// Takes the assignment's title off the ids of a Blackboard download.
-pub fn same_title<'a>(uploads: impl Iterator<Item = &'a mut Upload>) {
-    let mut uploads: Vec<_> = uploads.collect();
+fn remove_title(uploads: &mut [Upload]) {
     let Some(first) = uploads.first().map(|upload| upload.id.clone()) else { return };
     let shared = |end: &usize| uploads.iter().all(|upload| upload.id.starts_with(&first[..*end]));
     let title = first.rmatch_indices('_').map(|(at, _)| at + 1).find(shared);
-    for upload in &mut uploads {
+    for upload in uploads {
         let cut = title.or(upload.id.rfind('_').map(|at| at + 1));
         upload.id.drain(..cut.unwrap_or(0));
     }
+}
+
+/// A team's name, reduced to what is left of it in a download. Moodle and Canvas both drop punctuation, and Canvas
+/// also spaces and capitals. Moodle first writes `&` as `&amp;`, which leaves `amp;`.
+pub fn team_key(name: &str) -> String {
+    super::people::words(&name.replace("amp;", "")).concat()
 }
 
 /// The system's own page of comments.

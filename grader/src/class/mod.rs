@@ -1,27 +1,26 @@
 //! Finds who submitted what.
 //!
-//! `tree` lists the files, `layout` or `pattern` says whose they are, `place` says which problem each is for,
+//! `tree` lists the files, `layout` or `pattern` says whose they are, `student_file` says which problem each is for,
 //! `choose` picks one for each problem, and `program` gathers the other files that it needs.
 
 mod choose;
 mod earlier;
 mod guess;
 mod layout;
-mod lms;
+pub mod lms;
 mod names;
-mod outline;
 mod pattern;
 pub mod people;
-mod piece;
-mod place;
-mod placed;
 mod problems;
 mod program;
 mod roster;
+mod student;
+mod student_file;
 pub mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod work;
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,20 +33,21 @@ use serde::{Serialize, Serializer};
 
 pub use self::earlier::Earlier;
 pub use self::guess::guess_problems;
-use self::layout::Sorted;
 use self::pattern::Pattern;
-use self::place::Placer;
 use self::problems::Problems;
 pub use self::problems::problem_named;
-use self::roster::Roster;
+pub use self::roster::Roster;
+use self::student::StudentPart;
 pub use self::tree::RESULTS_MARK;
+use self::work::Works;
 use crate::cache::Cache;
 use crate::content::Source;
 use crate::language::Languages;
 use crate::text::natural_order;
 
+/// What to look for in a class, and how to read it.
 pub struct Search<'a> {
-    /// The ids that may be matched.
+    /// The ids of the problems that files may be matched to.
     pub problems: &'a [String],
     /// The user named exactly these problems.
     pub chosen: bool,
@@ -70,14 +70,14 @@ pub struct Search<'a> {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Class {
-    /// In natural order, absentees included.
+    /// The students in natural order, absentees included.
     pub students: Vec<Student>,
     pub unplaced: Vec<Unplaced>,
     /// What editors, compilers and systems leave behind, and work for problems that are not graded now.
     pub ignored: Vec<String>,
-    /// Every match that took more than a name.
+    /// Every match that needs a look: first those of students, then those of files.
     pub notes: Vec<String>,
-    /// Such as `a Moodle download`.
+    /// How the class was read, such as `a Moodle download`.
     pub layout: &'static str,
     /// The problems that are graded only because somebody handed them in, each with how many students did.
     /// It is empty if the user named the problems.
@@ -97,13 +97,14 @@ pub struct Student {
 pub struct Submission {
     /// Relative to the class, such as `s04/camelot.cpp`. A zip counts as a folder.
     pub file: String,
-    /// Or why it cannot be judged.
+    /// The program, or why it cannot be judged.
     #[serde(flatten, serialize_with = "files_or_error")]
     pub source: Result<Source, String>,
     pub late: bool,
     pub earlier_attempts: Vec<String>,
 }
 
+/// A file that is in no submission, though it might be somebody's work.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unplaced {
     pub file: String,
@@ -114,25 +115,31 @@ pub struct Unplaced {
 pub fn find(path: &Path, search: &Search) -> Result<Class> {
     let problems = Problems::new(search);
     let pattern = search.pattern.map(|pattern| Pattern::new(pattern, &problems)).transpose()?;
-    let roster = search.roster.map(Roster::read).transpose()?;
+    let roster = search.roster.map(|path| Roster::read(path, search.encoding)).transpose()?;
     let root = tree::read(path, search)?;
-    let Sorted { works, mut class } = match pattern {
-        Some(pattern) => pattern.sort(&root, search)?,
-        None => layout::sort(&root, search, &problems),
+    let Works { by_student, mut class } = match pattern {
+        Some(pattern) => pattern.read_class(&root, search)?,
+        None => layout::read_class(&root, search, &problems)?,
     };
+    root.add_notes(&mut class.notes);
 
-    let placer = Placer::new(search, &problems, &works);
-    let placed: Vec<_> = works.par_iter().map(|(id, work)| placer.place(id, work)).collect();
-    let mut graded: BTreeSet<_> = placed.iter().flat_map(|one| one.student.submissions.keys().cloned()).collect();
+    let mut works = Vec::new();
+    for (id, work) in by_student {
+        let file = path.join(work.items.first().map_or("", |item| &item.shown));
+        works.push((search.earlier.full_id(id, &file)?, work));
+    }
+    let parts: Vec<_> = works.par_iter().map(|(id, work)| StudentPart::new(id, work, search, &problems)).collect();
+    let mut graded: BTreeSet<_> = parts.iter().flat_map(|part| part.student.submissions.keys().cloned()).collect();
     if search.chosen || search.problems.len() == 1 {
         graded.extend(search.problems.iter().cloned());
     }
-    for mut one in placed {
-        one.doubt_what_is_sealed(&graded);
-        class.students.push(one.student);
-        class.unplaced.extend(one.unplaced);
-        class.ignored.extend(one.ignored);
-        class.notes.extend(one.notes);
+    let mut file_notes = Vec::new();
+    for mut part in parts {
+        part.fail_unreadable_archives(&graded);
+        class.students.push(part.student);
+        class.unplaced.extend(part.unplaced);
+        class.ignored.extend(part.ignored);
+        file_notes.extend(part.notes);
     }
     for problem in class.students.iter().flat_map(|student| student.submissions.keys()).filter(|_| !search.chosen) {
         *class.inferred_problems.entry(problem.clone()).or_default() += 1;
@@ -140,6 +147,7 @@ pub fn find(path: &Path, search: &Search) -> Result<Class> {
     if let Some(roster) = roster {
         roster.apply(&mut class);
     }
+    class.notes.extend(file_notes);
     class.students.sort_by(|a, b| order((&a.id, a.name.as_deref()), (&b.id, b.name.as_deref())));
     class.unplaced.sort_by(|a, b| natural_order(&a.file, &b.file));
     class.ignored.sort_by(|a, b| natural_order(a, b));

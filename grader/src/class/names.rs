@@ -1,6 +1,7 @@
 //! What a file's name says about it.
 
 use crate::content::is_header;
+pub use crate::content::paths::{extension, split, stem};
 use crate::language::Languages;
 
 const ARCHIVES: [&str; 8] = [".zip", ".rar", ".7z", ".tar.gz", ".tar.xz", ".tar.bz2", ".tgz", ".tar"];
@@ -25,21 +26,6 @@ pub fn form(name: &str) -> Option<String> {
     (form != name).then_some(form)
 }
 
-/// The folder with its slash, and the name.
-pub fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
-}
-
-pub fn stem(path: &str) -> &str {
-    let name = split(path).1;
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-/// In lower case.
-pub fn extension(path: &str) -> String {
-    split(path).1.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
-}
-
 pub fn is_archive(name: &str) -> bool {
     unarchived(name) != name
 }
@@ -53,18 +39,23 @@ pub fn unarchived(name: &str) -> &str {
     ARCHIVES.into_iter().find_map(without).unwrap_or(name)
 }
 
-/// A file or folder that is never anybody's work.
+/// A file or folder that a system or a tool made, and that is not looked into.
 pub fn is_clutter(name: &str) -> bool {
-    let exact = ["__MACOSX", "__pycache__", "node_modules", "site-packages", "venv", "CMakeFiles", "$RECYCLE.BIN"];
+    const NAMES: &str = "__MACOSX __pycache__ node_modules site-packages CMakeFiles $RECYCLE.BIN Thumbs.db desktop.ini";
     [".", "~$", "cmake-build-"].iter().any(|start| name.starts_with(start))
         || [":Zone.Identifier", ".dSYM"].iter().any(|end| name.ends_with(end))
-        || exact.iter().chain(&["Thumbs.db", "desktop.ini"]).any(|known| name.eq_ignore_ascii_case(known))
+        || is_among(name, NAMES)
+}
+
+/// Clutter that is expected beside the students' folders, where anything else might be a student's.
+pub fn is_usual_clutter(name: &str) -> bool {
+    is_among(name, "__MACOSX __pycache__ $RECYCLE.BIN .git .github .vscode .vs .idea .venv .grader .Trashes")
 }
 
 /// A file that editing, building or trying a program leaves beside it.
 pub fn is_by_product(path: &str) -> bool {
     const EXTENSIONS: &str = "bak orig swp tmp save o obj exe class pyc gch pdb ilk ppu cbp depend layout dev win iml \
-        sln vcxproj filters user lpi lps in inp out ans";
+        sln vcxproj filters user lpi lps tlog idb recipe lastbuildstate suo slnx csproj in inp out ans";
     const NAMES: &str = "makefile cmakelists.txt cargo.toml cargo.lock go.mod package.json input.txt output.txt";
     const FOLDERS: &str = "bin obj target build debug release";
     let (folder, name) = split(path);
@@ -74,8 +65,8 @@ pub fn is_by_product(path: &str) -> bool {
         || folder.split('/').any(|folder| is_among(folder, FOLDERS))
 }
 
-/// A program that tries out a solution, or a version that was put aside.
-pub fn is_aside(path: &str) -> bool {
+/// Whether a path names a program that only tests a solution, or a version that was put aside.
+pub fn is_auxiliary(path: &str) -> bool {
     const WORDS: &str =
         "brute naive slow gen generator test tests check checker stress grader stub template old backup";
     let path = path.rsplit_once('.').map_or(path, |(path, _)| path);
@@ -87,9 +78,18 @@ pub fn is_in_another_language(path: &str) -> bool {
     is_among(&extension(path), "kt cs fs vb rb hs swift scala php ts lua nim jl ml pl zig dart ipynb")
 }
 
-/// A name that anybody might give to any program, or to its folder.
-pub fn is_generic(name: &str) -> bool {
-    is_among(name, "main solution sol program source src code app index a") || is_aside(name)
+/// Whether a word, in lower case, is one that anybody might use for a program, its folder or one of its versions.
+pub fn is_generic_word(word: &str) -> bool {
+    const WORDS: &str = "main solution solutions sol program source src code app index lib include util utils \
+        hw homework assignment project proj task console application untitled my \
+        v ver version attempt try draft final last latest new old fixed copy backup";
+    is_among(word, WORDS)
+}
+
+/// A folder named for the time of an attempt, as Moodle's VPL makes them: `2026-03-02-09-15-00`.
+pub fn is_timestamp(name: &str) -> bool {
+    name.len() == 19
+        && name.split('-').map(|part| is_number(part).then_some(part.len())).eq([4, 2, 2, 2, 2, 2].map(Some))
 }
 
 /// Whether `name` is one of the words of `list`, in any letter case.

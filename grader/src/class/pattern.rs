@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use super::layout::{Item, Role, Sorted};
 use super::lms::Attempt;
 use super::problems::{Problems, single};
 use super::tree::{Found, Node};
+use super::work::{self, Item, Role, Works};
 use super::{Search, names};
 
 pub struct Pattern<'a> {
@@ -23,6 +23,8 @@ pub struct Pattern<'a> {
 #[derive(Debug, PartialEq)]
 pub struct Reading {
     pub student: String,
+    /// What `{group}` matched, or nothing.
+    group: String,
     pub role: Role,
     /// How many parts of the path come before the student's own.
     skipped: usize,
@@ -34,6 +36,7 @@ impl<'a> Pattern<'a> {
             let tidy = text.nfc().collect::<String>().replace('\\', "/");
             let tidy = tidy.trim_start_matches("./").trim_matches('/');
             ensure!(tidy.matches("{student}").count() == 1, "it needs {{student}}, once");
+            ensure!(tidy.matches("{group}").count() <= 1, "it may have {{group}} only once");
             let student = tidy.find("{student}").unwrap_or(0);
             let home = tidy[student..].find('/').map(|slash| &tidy[..student + slash]);
             let whole = compile(tidy, "(?:/.*)?", problems)?;
@@ -43,16 +46,16 @@ impl<'a> Pattern<'a> {
             .with_context(|| format!("cannot use --pattern {text:?}; one that works is '{{student}}/{{problem}}.*'"))
     }
 
-    pub fn sort(&self, root: &Node, search: &Search) -> Result<Sorted> {
-        let top: Vec<_> = root.children(search.cache).into_iter().flat_map(|children| children.values()).collect();
-        let leaves: Vec<_> = top.par_iter().flat_map_iter(|node| node.leaves(search.cache)).collect();
+    pub fn read_class(&self, root: &Node, search: &Search) -> Result<Works> {
+        let top: Vec<_> = root.children(search).into_iter().flat_map(|children| children.values()).collect();
+        let leaves: Vec<_> = top.par_iter().flat_map_iter(|node| node.leaves(search)).collect();
         let read = |shown: &str, found: &Found, wrapper: usize| {
             let path = shown.get(wrapper..)?;
             let (folder, name) = names::split(path);
             let unzipped: String =
                 folder.split_terminator('/').map(|part| format!("{}/", names::unarchived(part))).collect();
             let repaired = match found {
-                Found::Sealed(_) => format!("{}/", names::unarchived(name)),
+                Found::UnreadableArchive(_) => format!("{}/", names::unarchived(name)),
                 _ => names::repair(name, search.languages),
             };
             let forms = [format!("{unzipped}{repaired}"), format!("{folder}{repaired}"), path.to_owned()];
@@ -61,7 +64,7 @@ impl<'a> Pattern<'a> {
         };
         let matches = |wrapper| {
             let reads = |(shown, found): &(String, Found)| read(shown, found, wrapper);
-            leaves.iter().filter_map(reads).any(|reading| reading.role != Role::Spare)
+            leaves.iter().filter_map(reads).any(|reading| reading.role != Role::Unmatched)
         };
         // A zip often holds one folder with everything in it.
         let wrapper = single(top.iter().filter(|node| node.holds_files())).map(|node| node.shown.len() + 1);
@@ -71,22 +74,40 @@ impl<'a> Pattern<'a> {
             bail!("no file matches --pattern {:?}{example}", self.text)
         };
 
-        let mut sorted = Sorted::default();
-        sorted.class.layout = "laid out by --pattern";
+        let (mut works, mut matched) = (Works::default(), Vec::new());
+        works.class.layout = "laid out by --pattern";
         let inside = top.iter().find(|node| node.holds_files()).and_then(|node| node.shown.get(..wrapper.max(1) - 1));
         for (shown, found) in leaves {
             let reading = read(&shown, &found, wrapper).filter(|_| inside.is_none_or(|top| shown.starts_with(top)));
             match (reading, found) {
-                (_, Found::Clutter) => sorted.class.ignored.push(shown),
-                (None, _) => sorted.class.cannot_place(&shown, "it does not match --pattern"),
-                (Some(Reading { student, role, skipped }), found) => {
-                    let own = shown[wrapper..].splitn(skipped + 1, '/').last().unwrap_or_default().to_owned();
-                    let item = Item { shown, own, found, attempt: Attempt::default(), role };
-                    sorted.works.entry(student).or_default().items.push(item);
+                (_, Found::Clutter | Found::ClutterFolder) => works.class.ignored.push(shown),
+                (None, _) => works.class.cannot_place(&shown, "it does not match --pattern"),
+                (Some(reading), found) => {
+                    let own = shown[wrapper..].splitn(reading.skipped + 1, '/').last().unwrap_or_default().to_owned();
+                    matched.push((Item::new(shown, own, found, Attempt::default(), reading.role.clone()), reading));
                 }
             }
         }
-        Ok(sorted)
+        let ids = work::ids_in_groups(matched.iter().map(|(_, reading)| (&*reading.group, &*reading.student)));
+        for (id, (item, _)) in ids.into_iter().zip(matched) {
+            works.by_student.entry(id).or_default().items.push(item);
+        }
+        works.class.notes.extend(self.note_on_joined_folders(&works));
+        Ok(works)
+    }
+
+    /// With `*/{student}`, namesakes in two folders are one student, which the user may not have meant.
+    fn note_on_joined_folders(&self, works: &Works) -> Option<String> {
+        let before_student = self.text.split("{student}").next()?;
+        if !before_student.contains("*/") || self.text.contains("{group}") || before_student.contains("{problem}") {
+            return None;
+        }
+        let (id, [one, other]) = works.by_student.iter().find_map(|(id, work)| {
+            let mut homes = work.items.iter().filter_map(|item| item.shown.strip_suffix(&item.own));
+            let first = homes.next()?;
+            Some((id, [first, homes.find(|home| *home != first)?]))
+        })?;
+        Some(format!("{one} and {other} were both taken for {id}; to keep namesakes apart, put {{group}} in --pattern"))
     }
 
     pub fn read(&self, path: &str) -> Option<Reading> {
@@ -99,18 +120,19 @@ impl<'a> Pattern<'a> {
             }
             Some(_) => return None,
         };
-        reading(path, captures.name("student")?, role)
+        reading(path, &captures, role)
     }
 
     fn read_home(&self, path: &str) -> Option<Reading> {
-        reading(path, self.home.as_ref()?.captures(path)?.name("student")?, Role::Spare)
+        reading(path, &self.home.as_ref()?.captures(path)?, Role::Unmatched)
     }
 }
 
-fn reading(path: &str, student: regex::Match, role: Role) -> Option<Reading> {
+fn reading(path: &str, captures: &regex::Captures, role: Role) -> Option<Reading> {
+    let (student, group) = (captures.name("student")?, captures.name("group").map_or("", |group| group.as_str()));
     let skipped = path[..student.start()].matches('/').count() + usize::from(path[student.end()..].contains('/'));
     let student = student.as_str().trim();
-    (!student.is_empty()).then(|| Reading { student: student.into(), role, skipped })
+    (!student.is_empty()).then(|| Reading { student: student.into(), group: group.into(), role, skipped })
 }
 
 fn compile(pattern: &str, ending: &str, problems: &Problems) -> Result<Regex> {
@@ -118,11 +140,12 @@ fn compile(pattern: &str, ending: &str, problems: &Problems) -> Result<Regex> {
     ids.sort_by_key(|id| std::cmp::Reverse(id.len()));
     let (mut regex, mut rest, mut count) = (String::from("(?is)^"), pattern, 0);
     while let Some(letter) = rest.chars().next() {
-        let marks = ["{student}", "{problem}", "**/", "**", "*", "?"];
+        let marks = ["{student}", "{group}", "{problem}", "**/", "**", "*", "?"];
         let mark = marks.into_iter().find(|mark| rest.starts_with(mark));
         let token = if rest == ".*" { rest } else { mark.unwrap_or(&rest[..letter.len_utf8()]) };
         regex += &match token {
             "{student}" => "(?<student>[^/]+?)".into(),
+            "{group}" => "(?<group>[^/]+?)".into(),
             "{problem}" => {
                 count += 1;
                 format!("(?<problem{count}>{})", ids.join("|"))
@@ -133,7 +156,7 @@ fn compile(pattern: &str, ending: &str, problems: &Problems) -> Result<Regex> {
             "?" => "[^/]".into(),
             // An executable has no extension.
             ".*" => r"(?:\.[^./]*)?".into(),
-            "{" | "}" => bail!("only {{student}} and {{problem}} can stand in braces"),
+            "{" | "}" => bail!("only {{student}}, {{group}} and {{problem}} can stand in braces"),
             literal => regex::escape(literal),
         };
         rest = &rest[token.len()..];

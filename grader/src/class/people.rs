@@ -24,7 +24,7 @@ pub fn identify(people: &[Person], students: &[(&str, Option<&str>)]) -> Vec<Res
     let labels =
         |(id, name): &(&str, Option<&str>)| [Some(*id), *name].into_iter().flatten().map(words).collect::<Vec<_>>();
     let orders = |person: &Person| person.names.iter().flat_map(|name| orders(words(name))).collect::<Vec<_>>();
-    let passes: [Pass; 5] = [
+    let passes: [Pass; 6] = [
         (&|person| person.ids.iter().take(1).map(|id| id.nfc().collect()).collect(), &|(id, _)| vec![id.to_string()]),
         (&|person| person.ids.iter().flat_map(|id| spellings(id)).collect(), &|(id, _)| vec![loose(id)]),
         (&orders, &|student| labels(student).iter().map(|words| words.concat()).collect()),
@@ -34,6 +34,10 @@ pub fn identify(people: &[Person], students: &[(&str, Option<&str>)]) -> Vec<Res
         // A repository is `homework-login`.
         (&|person| person.ids.iter().filter(|id| !is_number(id)).map(|id| loose(id)).collect(), &|(id, _)| {
             id.match_indices('-').take(8).map(|(at, _)| loose(&id[at + 1..])).collect()
+        }),
+        // A row that does not say its group fits all the namesakes, `7a/ann` and `7b/ann`.
+        (&|person| person.ids.iter().map(|id| words(id).concat()).chain(orders(person)).collect(), &|(id, _)| {
+            id.split_once('/').map(|(_, own)| words(own).concat()).into_iter().collect()
         }),
     ];
 
@@ -65,7 +69,7 @@ pub fn identify(people: &[Person], students: &[(&str, Option<&str>)]) -> Vec<Res
     matches
 }
 
-/// In lower case, without punctuation.
+/// The words of a text in lower case, without punctuation.
 pub fn words(text: &str) -> Vec<String> {
     let text = text.nfkc().collect::<String>().to_lowercase();
     text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()

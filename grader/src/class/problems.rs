@@ -4,18 +4,6 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Search, names};
 
-/// What ties a file to a problem, the surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tie {
-    Name,
-    Folder,
-    Word,
-    /// There is just one problem.
-    Default,
-    /// Its name says that it only tries out the solution.
-    Aside,
-}
-
 pub struct Problems<'a> {
     /// The problems that are graded and those that are not, each with the words of its id.
     all: Vec<(&'a str, Vec<String>)>,
@@ -67,6 +55,21 @@ impl<'a> Problems<'a> {
         single(longest).map(|(id, _)| *id)
     }
 
+    /// The problem that a name stands for, alone or with generic words, as in `camelot_v2` or `hw3_camelot_final`.
+    pub fn version_of(&self, name: &str) -> Option<&'a str> {
+        self.named(name).or_else(|| {
+            let problem = self.mentioned(name)?;
+            let (own, mut rest) = (words(problem), words(names::original(name)));
+            rest.retain(|word| !own.contains(word));
+            are_generic(&rest).then_some(problem)
+        })
+    }
+
+    /// Whether a name says nothing of whose the work is: it is a problem's, a time, or made of generic words.
+    pub fn is_impersonal(&self, name: &str) -> bool {
+        self.version_of(name).is_some() || is_generic(name) || names::is_timestamp(name.trim_end_matches(".ceg"))
+    }
+
     /// A student and a problem, from `s01_camelot` or `camelot - s01`.
     pub fn split<'s>(&self, stem: &'s str) -> Option<(&'s str, &'a str)> {
         let is_gap = |letter| matches!(letter, ' ' | '_' | '-' | '.');
@@ -92,6 +95,18 @@ pub fn problem_named<'a>(ids: &'a [String], stem: &str) -> Option<&'a str> {
     problems.named(stem).or_else(|| problems.mentioned(stem))
 }
 
+/// A name that anybody might give to any program or to its folder, such as `main`, `hw3` or `ConsoleApplication1`.
+pub fn is_generic(name: &str) -> bool {
+    are_generic(&words(names::original(name)))
+}
+
+/// A number alone is not generic, since it may be a student's.
+fn are_generic(words: &[String]) -> bool {
+    let mut words = words.iter().filter(|word| !names::is_number(word)).peekable();
+    words.peek().is_some() && words.all(|word| names::is_generic_word(word))
+}
+
+/// The item, if there is exactly one.
 pub fn single<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items = items.into_iter();
     items.next().filter(|_| items.next().is_none())

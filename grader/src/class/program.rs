@@ -1,182 +1,73 @@
-//! Gathers the files of one program from among a student's own.
-//!
-//! Only what the program asks for goes in: a draft that lies beside it must not break its build.
+//! A program's files, from among one student's own.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::names;
-use super::piece::Piece;
-use crate::content::{Source, is_header};
+use super::student_file::{MatchKind, StudentFile};
+use crate::content::{self, Candidates, Import, ImportKind, Source, paths};
 
-const MOST_PARTS: usize = 200;
+const MAX_PARTS: usize = 200;
 
-/// The files of a program, by the path at which each is wanted. The values index `pieces`.
-pub type Parts = BTreeMap<String, usize>;
+pub type Parts<'a> = content::Parts<&'a StudentFile<'a>>;
 
-/// `entry` with whatever it needs from `pool`. `rivals` are the entries of other programs.
-pub fn gather(pieces: &[Piece], entry: usize, pool: &[usize], rivals: &BTreeSet<usize>) -> Parts {
-    let parts = Parts::from([(pieces[entry].path.clone(), entry)]);
-    let pool: Vec<_> = pool.iter().copied().filter(|index| *index != entry && pieces[*index].is_code()).collect();
-    if pool
-        .iter()
-        .all(|index| rivals.contains(index) && !pieces[entry].text().contains(names::stem(&pieces[*index].path)))
-    {
-        return parts;
-    }
-    let mut program = Program { pieces, entry, parts, ..Program::default() };
-    for index in &pool {
-        let spellings = BTreeSet::from([&pieces[*index].path, &pieces[*index].item.own].map(|path| file_name(path)));
-        spellings.into_iter().for_each(|name| program.by_name.entry(name).or_default().push(*index));
-    }
-    let mut next = Some(entry);
-    while let Some(index) = next.filter(|_| program.parts.len() <= MOST_PARTS) {
-        program.add(index, &pool);
-        next = program.linked(pool.iter().copied().filter(|index| !rivals.contains(index)));
-    }
-    program.parts
-}
-
-/// A program while it grows.
-#[derive(Default)]
-struct Program<'a> {
-    pieces: &'a [Piece<'a>],
-    entry: usize,
-    /// The files that it may take, by [`file_name`].
-    by_name: HashMap<String, Vec<usize>>,
-    parts: Parts,
-    taken: HashSet<usize>,
-    uses: HashSet<&'a str>,
-    defines: HashSet<&'a str>,
-    has_main: bool,
-}
-
-impl Program<'_> {
-    /// Takes a file, and whatever that includes or imports.
-    fn add(&mut self, index: usize, pool: &[usize]) {
-        let mut waiting = vec![(self.pieces[index].path.clone(), index)];
-        self.parts.extend(waiting.clone());
-        while let Some((place, index)) = waiting.pop() {
-            let outline = self.pieces[index].outline();
-            self.taken.insert(index);
-            self.uses.extend(outline.uses.iter().map(String::as_str));
-            self.defines.extend(outline.defines.iter().map(String::as_str));
-            self.has_main |= outline.has_main == Some(true);
-            let included = outline.includes.iter().filter_map(|name| self.included(&place, name));
-            for (place, index) in included.chain(self.imported(index, pool)).collect::<Vec<_>>() {
-                if !self.parts.contains_key(&place) && self.parts.len() <= MOST_PARTS {
-                    self.parts.insert(place.clone(), index);
-                    waiting.push((place, index));
-                }
-            }
+/// `entry` with whatever it needs from the files that were sent with it.
+pub fn gather<'a>(entry: &'a StudentFile<'a>, problem: &str, files: &'a [StudentFile<'a>]) -> Parts<'a> {
+    let mut others = OtherFiles { by_name: HashMap::new(), linkable: Vec::new() };
+    for file in files.iter().filter(|file| file.is_code() && file.item.attempt.time == entry.item.attempt.time) {
+        for name in BTreeSet::from([file.path(), &file.item.own].map(lower_name)) {
+            others.by_name.entry(name).or_default().push(file);
+        }
+        let is_another_program =
+            file.matched.is_some_and(|matched| matched.kind == MatchKind::Name || matched.problem != problem);
+        let is_test_driver = || names::is_auxiliary(file.path()) && file.file.has_main() == Some(true);
+        if file.language == entry.language && !is_another_program && !is_test_driver() {
+            others.linkable.push(file);
         }
     }
+    let folder = names::split(entry.path()).0;
+    others.linkable.sort_by_key(|file| (names::is_auxiliary(file.path()), !file.path().starts_with(folder)));
+    content::gather(&others, &[entry], MAX_PARTS)
+}
 
-    /// The file that the one at `place` means by `name`, and where the compiler will look for it.
-    fn included(&self, place: &str, name: &str) -> Option<(String, usize)> {
-        let namesakes = self.by_name.get(&file_name(name))?;
-        let wanted = tidy(&format!("{}{name}", names::split(place).0))?;
-        let (lower, ending) = (wanted.to_lowercase(), format!("/{}", name.to_lowercase()));
-        let find = |test: &dyn Fn(&Piece) -> bool| namesakes.iter().copied().find(|other| test(&self.pieces[*other]));
-        // Windows ignores letter case, and projects keep headers in a folder of their own.
-        let found = find(&|other| other.path == wanted || other.item.own == wanted)
-            .or_else(|| find(&|other| other.path.to_lowercase() == lower))
-            .or_else(|| find(&|other| is_header(name) && format!("/{}", other.path.to_lowercase()).ends_with(&ending)));
-        Some((wanted, found?))
+struct OtherFiles<'a> {
+    /// By [`lower_name`], both as it was sent and as it was repaired.
+    by_name: HashMap<String, Vec<&'a StudentFile<'a>>>,
+    linkable: Vec<&'a StudentFile<'a>>,
+}
+
+impl<'a> Candidates for OtherFiles<'a> {
+    type File = &'a StudentFile<'a>;
+
+    fn find(&self, path: &str, import: &Import) -> Option<Self::File> {
+        let namesakes = self.by_name.get(&lower_name(path))?;
+        let exact = namesakes.iter().find(|file| file.path() == path || file.item.own == path);
+        let in_any_case = || namesakes.iter().find(|file| file.path().to_lowercase() == path.to_lowercase());
+        exact.or_else(|| in_any_case().filter(|_| import.kind == ImportKind::Path)).copied()
     }
 
-    /// The modules that a file imports. One beside or under it hides its namesakes elsewhere.
-    fn imported(&self, index: usize, pool: &[usize]) -> Vec<(String, usize)> {
-        let piece = &self.pieces[index];
-        let is_imported = |other: &Piece| {
-            other.language.is_none_or(|language| Some(language) == piece.language)
-                && piece.outline().imports_file(&other.path)
-        };
-        let is_near = |path: &str| path.starts_with(names::split(&piece.path).0);
-        let all = pool.iter().filter(|other| is_imported(&self.pieces[**other]));
-        let mut all: Vec<_> = all.map(|other| (self.pieces[*other].path.clone(), *other)).collect();
-        let near: HashSet<_> = all.iter().filter(|(path, _)| is_near(path)).map(|(path, _)| file_name(path)).collect();
-        all.retain(|(path, _)| is_near(path) || !near.contains(&file_name(path)));
-        all
+    fn find_anywhere(&self, name: &str) -> Option<Self::File> {
+        self.by_name.get(&lower_name(name))?.iter().find(|file| paths::ends_with(file.path(), name)).copied()
     }
 
-    /// The nearest source that defines something that the program lacks.
-    fn linked(&self, free: impl Iterator<Item = usize>) -> Option<usize> {
-        let entry = &self.pieces[self.entry];
-        let stems = |headers: bool| -> HashSet<_> {
-            self.parts
-                .keys()
-                .filter(|part| is_header(part) == headers)
-                .map(|part| names::stem(part).to_lowercase())
-                .collect()
-        };
-        let (headers, sources) = (stems(true), stems(false));
-        let is_wanted = |piece: &Piece| {
-            let (outline, stem) = (piece.outline(), names::stem(&piece.path).to_lowercase());
-            let fills_a_gap =
-                || outline.defines.iter().any(|name| self.uses.contains(&**name) && !self.defines.contains(&**name));
-            let calls_it = || {
-                outline.includes.iter().any(|name| headers.contains(&names::stem(name).to_lowercase()))
-                    || !entry.outline().defines.is_disjoint(&outline.uses)
-            };
-            match outline.has_main {
-                Some(true) if !self.has_main => !names::is_aside(&piece.path) && calls_it(),
-                // Each Java class may have a `main` of its own.
-                Some(true) => piece.language == Some("java") && fills_a_gap(),
-                Some(false) => headers.contains(&stem) && !sources.contains(&stem) || fills_a_gap(),
-                None => false,
-            }
-        };
-        let wanted = free.filter(|index| !self.taken.contains(index)).map(|index| (index, &self.pieces[index]));
-        let wanted = wanted.filter(|(_, piece)| {
-            piece.language == entry.language && !self.parts.contains_key(&piece.path) && is_wanted(piece)
-        });
-        let folder = names::split(&entry.path).0;
-        wanted
-            .min_by_key(|(_, piece)| (names::is_aside(&piece.path), !piece.path.starts_with(folder)))
-            .map(|(index, _)| index)
+    fn linkable(&self, _: &BTreeSet<String>) -> Vec<Self::File> {
+        self.linkable.clone()
     }
 }
 
-/// In lower case.
-fn file_name(path: &str) -> String {
+fn lower_name(path: &str) -> String {
     names::split(path).1.to_lowercase()
 }
 
 /// The parts as a source, from the deepest folder that holds them all.
-pub fn source(pieces: &[Piece], parts: &Parts, entry: Option<usize>) -> Result<Source, String> {
-    if let Some(entry) = entry.filter(|_| parts.len() > MOST_PARTS) {
-        return Err(format!("{} needs over {MOST_PARTS} files, the limit", pieces[entry].item.shown));
+pub fn source(parts: &Parts, entry: Option<&StudentFile>) -> Result<Source, String> {
+    if let Some(entry) = entry.filter(|_| parts.len() > MAX_PARTS) {
+        return Err(format!("{} needs over {MAX_PARTS} files, the limit", entry.shown()));
     }
-    let root = common_folder(parts.keys().map(String::as_str)).len();
-    let files = parts.iter().map(|(path, index)| Ok((path[root..].to_owned(), pieces[*index].blob()?)));
-    Ok(Source {
-        files: files.collect::<Result<_, String>>()?,
-        entry: entry.map(|entry| pieces[entry].path[root..].to_owned()),
-        ..Source::default()
-    })
-}
-
-/// With its slash.
-pub fn common_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
-    let shared = |mut folder: &'a str, other: &'a str| {
-        while !other.starts_with(folder) {
-            folder = names::split(&folder[..folder.len() - 1]).0;
-        }
-        folder
-    };
-    paths.map(|path| names::split(path).0).reduce(shared).unwrap_or("")
-}
-
-/// Without `.` and `..`; nothing if it leaves the student's files.
-fn tidy(path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" => return None,
-            "." => {}
-            ".." => drop(parts.pop()?),
-            part => parts.push(part),
-        }
+    let root = paths::common_folder(parts.keys().map(String::as_str)).len();
+    let mut source = Source { entry: entry.map(|entry| entry.path()[root..].to_owned()), ..Source::default() };
+    for (path, part) in parts {
+        let blob = part.file.blob().map_err(|why| format!("{}: {why}", part.shown()))?;
+        source.files.insert(path[root..].to_owned(), blob);
     }
-    Some(parts.join("/"))
+    Ok(source)
 }

@@ -1,31 +1,34 @@
 //! `--roster`: who is in the class, and what they are called.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 
 use super::people::{self, Person};
 use super::table::{Row, Table};
-use super::{Class, Student};
+use super::{Class, Student, lms};
 
-const IDS: &str = "id studentid userid githubusername login username user folder idnumber sisloginid sisuserid \
+const IDS: &str = "id canvasuserid studentid userid githubusername login username user folder idnumber sisloginid loginid sisuserid \
     identifier rosteridentifier code number email emailaddress номер код логин sbd mãsố mssv 学号 考号 编号";
 const NAMES: &str = "fullname name studentname realname student rosteridentifier identifier име имя фио ученик \
     họvàtên họtên nombre nome nom 姓名";
 const FIRST_NAMES: &str = "firstname givenname first vorname prénom име имя";
 const LAST_NAMES: &str = "lastname surname familyname last nachname nom фамилия";
+const GROUPS: &str = "groupname group groups team teamname class група группа";
 
 pub struct Roster {
     file: String,
     heading: Option<Row>,
+    group_column: Option<usize>,
     rows: Vec<Row>,
 }
 
 impl Roster {
-    pub fn read(path: &Path) -> Result<Self> {
-        let mut rows = Table::read(path)?.rows;
+    pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let mut rows = Table::read(path, encoding)?.rows;
         let is_remark = |row: &Row| ["# ", "```", "Points Possible"].iter().any(|start| row.cell(0).starts_with(start));
         rows.retain(|row| !row.is_blank() && !is_remark(row));
         let is_heading = |row: &Row| [IDS, NAMES, LAST_NAMES].iter().any(|headings| row.column(headings).is_some());
@@ -45,21 +48,57 @@ impl Roster {
             heading.as_ref().is_none_or(|heading| heading.cells != row.cells) && seen.insert(row.cells.clone())
         });
         ensure!(!rows.is_empty(), "{} names no student; give each a row with an id and a name", path.display());
-        Ok(Self { file: path.display().to_string(), heading, rows })
+        let group_column = heading.as_ref().and_then(|heading| heading.column(GROUPS));
+        Ok(Self { file: path.display().to_string(), heading, group_column, rows })
     }
 
-    /// Gives students their names, and adds the absentees.
+    /// Each person who is in a group, with the group's name.
+    pub fn group_members(&self) -> Vec<(Person<'_>, &str)> {
+        let (ids, names) = self.columns(&[]);
+        let members = self.rows.iter().map(|row| (person(row, &ids, &names), self.group(row)));
+        members.filter(|(_, group)| !group.is_empty()).collect()
+    }
+
+    fn group<'a>(&self, row: &'a Row) -> &'a str {
+        self.group_column.map_or("", |column| row.cell(column))
+    }
+
+    /// Gives students their names, and adds the absentees. A team's work stands for all of its members.
     pub fn apply(&self, class: &mut Class) {
-        let students: Vec<_> =
-            class.students.iter().map(|student| (student.id.as_str(), student.name.as_deref())).collect();
+        let groups: HashMap<_, _> =
+            self.rows.iter().map(|row| (lms::team_key(self.group(row)), self.group(row))).collect();
+        let (mut teams, mut is_team) = (HashSet::new(), Vec::new());
+        for student in &mut class.students {
+            let key = student.name.as_deref().map(lms::team_key).filter(|key| !key.is_empty());
+            let group = key.and_then(|key| groups.get(&key)).copied();
+            student.name = group.map(str::to_owned).or(student.name.take());
+            teams.extend(group);
+            is_team.push(group.is_some());
+        }
+        let rows: Vec<_> = self.rows.iter().filter(|row| !teams.contains(self.group(row))).collect();
+        // A team gets no label that a row could match.
+        let label =
+            |(student, is_team): (&'_ Student, &bool)| (!is_team).then(|| (student.id.clone(), student.name.clone()));
+        let labels: Vec<_> = class.students.iter().zip(&is_team).map(|one| label(one).unwrap_or_default()).collect();
+        let students: Vec<_> = labels.iter().map(|(id, name)| (id.as_str(), name.as_deref())).collect();
         let (ids, names) = self.columns(&students);
-        let people: Vec<_> = self.rows.iter().map(|row| person(row, &ids, &names)).collect();
+        let with_group = |row: &&'_ Row| {
+            // Namesakes in the class are `7a/ann` and `7b/ann`.
+            let Person { ids, names } = person(row, &ids, &names);
+            let own = ids.into_iter().chain(names.iter().map(String::as_str));
+            own.filter(|_| !self.group(row).is_empty())
+                .map(|own| format!("{} {own}", self.group(row)))
+                .collect::<Vec<_>>()
+        };
+        let mut people: Vec<_> = rows.iter().map(|row| person(row, &ids, &names)).collect();
+        let full_names: Vec<_> = people.iter().map(|person| person.names.first().cloned()).collect();
+        people.iter_mut().zip(&rows).for_each(|(person, row)| person.names.extend(with_group(row)));
         let matches = people::identify(&people, &students);
 
-        let mut unlisted: Vec<_> = class.students.iter().map(|student| Some(student.id.clone())).collect();
-        let mut taken: HashSet<_> = unlisted.iter().flatten().cloned().collect();
-        for ((row, person), found) in self.rows.iter().zip(people).zip(matches) {
-            let (name, place) = (person.names.first().cloned(), format!("{}, line {}", self.file, row.line));
+        let mut unlisted: Vec<_> = students.iter().map(|(id, _)| (!id.is_empty()).then(|| id.to_string())).collect();
+        let mut taken: HashSet<_> = class.students.iter().map(|student| student.id.clone()).collect();
+        for (((row, person), name), found) in rows.iter().zip(people).zip(full_names).zip(matches) {
+            let place = format!("{}, line {}", self.file, row.line);
             match found {
                 Ok(index) => {
                     unlisted[index] = None;
@@ -100,9 +139,13 @@ impl Roster {
     fn columns(&self, students: &[(&str, Option<&str>)]) -> (Vec<usize>, Vec<usize>) {
         let column = |headings| self.heading.as_ref()?.column(headings);
         let width = self.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0).min(64);
-        let known: HashSet<_> = students.iter().map(|(id, _)| id.to_lowercase()).collect();
+        let known: HashSet<_> = students
+            .iter()
+            .filter(|(id, _)| !id.is_empty())
+            .map(|(id, _)| super::names::split(id).1.to_lowercase())
+            .collect();
         let count =
-            |column: usize, test: &dyn Fn(&str) -> bool| self.rows.iter().filter(|row| test(row.cell(column))).count();
+            |column: usize, test: &dyn Fn(&str) -> bool| self.rows.iter().filter(|row| test(row.id(column))).count();
         let fits = |column: usize| count(column, &|cell| known.contains(&cell.to_lowercase()));
         let is_name = |cell: &str| {
             cell.contains(char::is_alphabetic) && !cell.contains(|letter: char| letter.is_numeric() || letter == '@')
@@ -121,13 +164,22 @@ impl Roster {
                 let mut named: Vec<_> = named.collect();
                 named.sort_by_key(|column| Some(*column) == best);
                 let spaced = |column: &usize| (Some(*column) != best, count(*column, &|cell| cell.contains(' ')));
-                let guessed =
-                    (0..width).rev().filter(|column| !ids.contains(column)).filter(is_mostly_names).max_by_key(spaced);
+                let guessed = (0..width)
+                    .rev()
+                    .filter(|column| !ids.contains(column) && Some(*column) != self.group_column)
+                    .filter(is_mostly_names)
+                    .max_by_key(spaced);
                 Vec::from_iter(named.first().copied().or(guessed))
             }
         };
         if ids.is_empty() {
-            ids.extend((0..width).filter(|column| !names.contains(column) && !is_mostly_names(column)).take(1));
+            ids.extend(
+                (0..width)
+                    .filter(|column| {
+                        !names.contains(column) && Some(*column) != self.group_column && !is_mostly_names(column)
+                    })
+                    .take(1),
+            );
         }
         ids.splice(0..0, best);
         (ids, names)
@@ -137,7 +189,7 @@ impl Roster {
 fn person<'a>(row: &'a Row, ids: &[usize], names: &[usize]) -> Person<'a> {
     let name: Vec<_> = names.iter().flat_map(|column| row.cell(*column).split_whitespace()).collect();
     Person {
-        ids: ids.iter().map(|column| row.cell(*column)).filter(|id| !id.is_empty()).collect(),
+        ids: ids.iter().map(|column| row.id(*column)).filter(|id| !id.is_empty()).collect(),
         names: Vec::from_iter((!name.is_empty()).then(|| name.join(" ").nfc().collect())),
     }
 }

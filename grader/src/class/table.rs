@@ -4,11 +4,12 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::files;
 use crate::units::Size;
 
-const LARGEST: Size = Size::mib(64);
+const MAX_SIZE: Size = Size::mib(64);
 
 pub struct Table {
     separator: u8,
@@ -23,16 +24,20 @@ pub struct Row {
 }
 
 impl Table {
-    pub fn read(path: &Path) -> Result<Self> {
+    /// `encoding` is used only if the file is not UTF-8 and has no byte order mark.
+    pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         let name = path.display();
         let (mut file, metadata) = files::open(path)?;
-        ensure!(metadata.len() <= LARGEST.0, "{name} is over {LARGEST}, the limit");
-        let text = files::read_text(path)?;
+        ensure!(metadata.len() <= MAX_SIZE.0, "{name} is over {MAX_SIZE}, the limit");
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        let (text, encoding, _) = encoding.filter(|_| str::from_utf8(&bytes).is_err()).unwrap_or(UTF_8).decode(&bytes);
         if text.starts_with("PK\x03\x04") || text.contains('\0') {
             bail!("{name} is not a CSV file; save it as \"CSV UTF-8\"");
         }
         if let Some(line) = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
-            bail!("{name}, line {}: the text is not UTF-8; save the file as \"CSV UTF-8\"", line + 1);
+            let cure = "save the file as \"CSV UTF-8\", or name its code page with --encoding";
+            bail!("{name}, line {}: the text is not {}; {cure}", line + 1, encoding.name());
         }
         // Excel's way to name the separator.
         let text = if text.starts_with("sep=") { &text[text.find('\n').unwrap_or(0)..] } else { &text };
@@ -40,17 +45,18 @@ impl Table {
         // A comma comes last, since names and numbers hold commas too.
         for separator in *b"\t;|," {
             let table = Self::parse(text, separator).with_context(|| format!("cannot read {name}"))?;
-            if best.as_ref().is_none_or(|best| table.evenness() > best.evenness()) {
+            if best.as_ref().is_none_or(|best| table.well_formed_rows() > best.well_formed_rows()) {
                 best = Some(table);
             }
         }
         let table =
             best.filter(|table| !table.rows.iter().all(Row::is_blank)).with_context(|| format!("{name} is empty"))?;
-        let mut start = [0; 3];
-        Ok(Self { has_byte_order_mark: file.read_exact(&mut start).is_ok() && start == *b"\xef\xbb\xbf", ..table })
+        // A spreadsheet reads the UTF-8 copy of a file in a code page rightly only if it is marked.
+        let has_byte_order_mark = bytes.starts_with(b"\xef\xbb\xbf") || encoding.output_encoding() != UTF_8;
+        Ok(Self { has_byte_order_mark, ..table })
     }
 
-    /// In UTF-8, and otherwise as it was saved.
+    /// The table in UTF-8, with the separator and the line ends that it was saved with.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let ending = if self.ends_lines_with_crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
         let start = Vec::from(if self.has_byte_order_mark { "\u{feff}" } else { "" });
@@ -78,16 +84,25 @@ impl Table {
     }
 
     /// How many rows have several cells, none of them left in quotes.
-    fn evenness(&self) -> usize {
+    fn well_formed_rows(&self) -> usize {
         let is_torn = |cell: &String| cell.matches('"').count() % 2 == 1 && cell.ends_with('"');
         self.rows.iter().filter(|row| row.cells.len() > 1 && !row.cells.iter().any(is_torn)).count()
     }
 }
 
 impl Row {
-    /// Without spaces around it; empty past the end of the row.
+    /// A cell without the spaces around it. It is empty past the end of the row.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    /// A cell that holds an id. A spreadsheet that took `101` for a number may have saved it as `101.0`.
+    pub fn id(&self, column: usize) -> &str {
+        let cell = self.cell(column);
+        match cell.split_once(['.', ',']) {
+            Some((whole, "0" | "00")) if super::names::is_number(whole) => whole,
+            _ => cell,
+        }
     }
 
     /// How many cells hold anything.

@@ -5,13 +5,14 @@ use proptest::prelude::*;
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
-use super::layout::Role;
+use super::lms::System::{Blackboard, Brightspace, Canvas, Moodle};
+use super::work::Role;
 use super::*;
 
 const MAIN: &str = "int main() {}";
 
 /// A class on disk. A path through `x.zip/` makes a zip, and one that ends with `/` an empty folder.
-struct Lab {
+struct Fixture {
     folder: TempDir,
     problems: Vec<String>,
     others: Vec<String>,
@@ -42,7 +43,7 @@ fn packed(files: &[(&str, &str)]) -> BTreeMap<String, Vec<u8>> {
     plain
 }
 
-impl Lab {
+impl Fixture {
     fn new(files: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
         for (path, bytes) in packed(files) {
@@ -81,6 +82,16 @@ impl Lab {
         let path = self.folder.path().join("roster.csv");
         fs::write(&path, text).unwrap();
         Self { roster: Some(path), ..self }
+    }
+
+    /// The class that the files join, as the file of each student's submission.
+    fn joining(mut self, students: &[(&str, &str)]) -> Self {
+        students.iter().for_each(|(id, file)| self.earlier.add(id, Some(file)));
+        self
+    }
+
+    fn error_in(&self, path: &str) -> String {
+        format!("{:#}", find(&self.folder.path().join("top").join(path), &self.search()).unwrap_err())
     }
 
     fn search(&self) -> Search<'_> {
@@ -128,15 +139,15 @@ fn lines(class: &Class) -> Vec<String> {
 }
 
 #[track_caller]
-fn check(lab: Lab, expected: &[&str]) -> Class {
-    let class = lab.find();
+fn check(fixture: Fixture, expected: &[&str]) -> Class {
+    let class = fixture.find();
     assert_eq!(lines(&class), expected);
     class
 }
 
 #[test]
 fn a_folder_for_each_student() {
-    let lab = Lab::of(&[
+    let fixture = Fixture::of(&[
         "s10/Camelot (1).CPP",
         "s10/chess.cpp.txt",
         "s2/camelot/main.cpp",
@@ -158,35 +169,43 @@ fn a_folder_for_each_student() {
         "? s2/notes.pdf",
         "? Иван/chses.cpp",
     ];
-    let class = check(lab, &expected);
+    let class = check(fixture, &expected);
     assert_eq!(class.notes, ["Иван/hw3_camelot_final.cpp was taken for camelot"]);
     assert!(class.unplaced[1].reason.contains("if it is for chess"));
 }
 
 #[test]
-fn droppings_are_ignored_unless_they_are_all_there_is() {
+fn by_products_are_ignored_unless_they_are_all_there_is() {
     let elf = "\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0";
     let mut files = vec![("a/camelot", elf), ("a/chess", elf), ("b/camelot.sh", "#!/bin/sh"), ("b/chess.cpp~", MAIN)];
-    let droppings = ["a/camelot.cpp", "a/camelot.cpp~", "a/camelot.o", "a/.git/x", "__MACOSX/a/._camelot.cpp"];
-    files.extend(droppings.map(|path| (path, MAIN)));
-    let class =
-        check(Lab::new(&files), &["a camelot camelot.cpp", "a chess chess", "b camelot camelot.sh", "? b/chess.cpp~"]);
+    let by_products = ["a/camelot.cpp", "a/camelot.cpp~", "a/camelot.o", "a/.git/x", "__MACOSX/a/._camelot.cpp"];
+    files.extend(by_products.map(|path| (path, MAIN)));
+    let class = check(
+        Fixture::new(&files),
+        &["a camelot camelot.cpp", "a chess chess", "b camelot camelot.sh", "? b/chess.cpp~"],
+    );
     assert_eq!(class.ignored.len(), 5);
 }
 
 #[test]
 fn rival_files_are_named_and_copies_are_not_rivals() {
-    let lab =
-        Lab::of(&["a/camelot.cpp", "a/camelot.py", "b/chess.cpp", "b/chess (1).cpp", "c/chess.cpp", "c/old/chess.cpp"]);
-    let class = check(lab, &["a camelot JE", "b chess JE", "c chess chess.cpp", "? c/old/chess.cpp"]);
+    let fixture = Fixture::of(&[
+        "a/camelot.cpp",
+        "a/camelot.py",
+        "b/chess.cpp",
+        "b/chess (1).cpp",
+        "c/chess.cpp",
+        "c/old/chess.cpp",
+    ]);
+    let class = check(fixture, &["a camelot JE", "b chess JE", "c chess chess.cpp", "? c/old/chess.cpp"]);
     let why = class.students[0].submissions["camelot"].source.clone().unwrap_err();
     assert!(why.contains("a/camelot.cpp") && why.contains("a/camelot.py"), "{why}");
-    check(Lab::new(&[("a/chess.cpp", MAIN), ("a/chess/chess.cpp", MAIN), ("b/", "")]), &["a chess chess.cpp", "b"]);
+    check(Fixture::new(&[("a/chess.cpp", MAIN), ("a/chess/chess.cpp", MAIN), ("b/", "")]), &["a chess chess.cpp", "b"]);
 }
 
 #[test]
 fn a_program_gets_what_it_asks_for_and_nothing_of_a_classmate() {
-    let lab = Lab::new(&[
+    let fixture = Fixture::new(&[
         (
             "a/camelot.cpp",
             "#include \"Board.h\"\n#include \"../b/secret.h\"\nint far(int);\nvoid bfs() {}\nint main() {}",
@@ -221,25 +240,29 @@ fn a_program_gets_what_it_asks_for_and_nothing_of_a_classmate() {
         "? b/camelot/Draft.java",
         "? b/secret.h",
     ];
-    check(lab, &expected);
+    check(fixture, &expected);
 }
 
 #[test]
 fn with_one_problem_any_name_will_do_but_another_problems() {
-    let lab =
-        || Lab::of(&["a/camelot.cpp", "a/chess.cpp", "b/chess.cpp", "c/main.cpp", "c/brute.cpp"]).problems("camelot");
+    let fixture = || {
+        Fixture::of(&["a/camelot.cpp", "a/chess.cpp", "b/chess.cpp", "c/main.cpp", "c/brute.cpp"]).problems("camelot")
+    };
     let placed = ["a camelot camelot.cpp", "b", "c camelot main.cpp"];
-    check(Lab { others: vec!["chess".into()], ..lab() }, &[&placed[..], &["? c/brute.cpp"]].concat());
-    check(lab(), &[&placed[..], &["? a/chess.cpp", "? b/chess.cpp", "? c/brute.cpp"]].concat());
+    check(Fixture { others: vec!["chess".into()], ..fixture() }, &[&placed[..], &["? c/brute.cpp"]].concat());
+    // With no other problem known, a note is all that can be said of `chess.cpp`.
+    let expected = [placed[0], "b camelot chess.cpp", placed[2], "? a/chess.cpp", "? c/brute.cpp"];
+    assert_eq!(check(fixture(), &expected).notes, ["b/chess.cpp was taken for camelot"]);
 }
 
 #[test]
 fn flat_folders() {
-    let lab = Lab::new(&[("a.cpp", "#include \"b.h\""), ("b.h", ""), ("b.c.py", "import a"), ("c.sh", "#!/bin/sh")]);
-    check(lab.problems("sum"), &["a sum a.cpp", "b.c sum b.c.py", "c sum c.sh", "? b.h"]);
-    let lab = Lab::of(&["s_1_camelot.cpp", "chess - s_1.py", "s2.cpp"]);
-    check(lab, &["s_1 camelot s_1_camelot.cpp", "s_1 chess chess - s_1.py", "? s2.cpp"]);
-    check(Lab::of(&["camelot/s1.cpp", "chess/s1/main.cpp"]), &["s1 camelot s1.cpp", "s1 chess main.cpp"]);
+    let fixture =
+        Fixture::new(&[("a.cpp", "#include \"b.h\""), ("b.h", ""), ("b.c.py", "import a"), ("c.sh", "#!/bin/sh")]);
+    check(fixture.problems("sum"), &["a sum a.cpp", "b.c sum b.c.py", "c sum c.sh", "? b.h"]);
+    let fixture = Fixture::of(&["s_1_camelot.cpp", "chess - s_1.py", "s2.cpp"]);
+    check(fixture, &["s_1 camelot s_1_camelot.cpp", "s_1 chess chess - s_1.py", "? s2.cpp"]);
+    check(Fixture::of(&["camelot/s1.cpp", "chess/s1/main.cpp"]), &["s1 camelot s1.cpp", "s1 chess main.cpp"]);
 }
 
 #[test]
@@ -248,41 +271,182 @@ fn wrappers_are_looked_through_and_a_lone_student_is_not() {
     for path in
         ["s1/chess.cpp", "s1/chess/chess.cpp", "s1/src/chess.cpp", "s1/homework/chess.cpp", "s1/w.zip/chess.cpp"]
     {
-        check(Lab::of(&[path]), &one);
+        check(Fixture::of(&[path]), &one);
     }
-    assert_eq!(lines(&Lab::of(&["s1/chess.cpp"]).find_in("s1")), one);
-    assert_eq!(lines(&Lab::of(&["7a.zip/7a/s1/chess.cpp"]).find_in("7a.zip")), one);
-    check(Lab::of(&["hw-3-submissions/hw-3-s1/chess.cpp"]), &one);
+    assert_eq!(lines(&Fixture::of(&["s1/chess.cpp"]).find_in("s1")), one);
+    assert_eq!(lines(&Fixture::of(&["7a.zip/7a/s1/chess.cpp"]).find_in("7a.zip")), one);
+    check(Fixture::of(&["hw-3-submissions/hw-3-s1/chess.cpp"]), &one);
     let two = ["s1 chess chess.cpp", "s2 chess chess.cpp"];
-    check(Lab::of(&["players/day1/s1/chess/chess.cpp", "players/day1/s2/chess/chess.cpp"]), &two);
-    check(Lab::of(&["source/s1/chess.cpp", "source/s2/chess.cpp", "data/chess/1.in"]), &[two[0], two[1], "? data"]);
+    check(Fixture::of(&["players/day1/s1/chess/chess.cpp", "players/day1/s2/chess/chess.cpp"]), &two);
+    check(Fixture::of(&["source/s1/chess.cpp", "source/s2/chess.cpp", "data/chess/1.in"]), &[two[0], two[1], "? data"]);
 }
 
 #[test]
 fn groups_of_students_are_told_from_versions() {
-    let lab = Lab::of(&["7a/s1/chess.c", "7a/s2/chess.c", "7b/s3/chess.c", "7b/s4/chess.c"]);
-    check(lab, &["s1 chess chess.c", "s2 chess chess.c", "s3 chess chess.c", "s4 chess chess.c"]);
-    check(Lab::of(&["a/v1/chess.c", "a/v2/chess.c", "b/v1/chess.c", "b/v2/chess.c"]), &["a chess JE", "b chess JE"]);
+    let fixture = Fixture::of(&["7a/s1/chess.c", "7a/s2/chess.c", "7b/s3/chess.c", "7b/s4/chess.c"]);
+    check(fixture, &["s1 chess chess.c", "s2 chess chess.c", "s3 chess chess.c", "s4 chess chess.c"]);
+    check(
+        Fixture::of(&["a/v1/chess.c", "a/v2/chess.c", "b/v1/chess.c", "b/v2/chess.c"]),
+        &["a chess JE", "b chess JE"],
+    );
+}
+
+#[test]
+fn namesakes_in_two_groups_are_two_students() {
+    let groups = || Fixture::of(&["7a/ann/chess.c", "7a/bob/chess/main.c", "7b/ann/chess_v2.c"]);
+    let expected = ["7a/ann chess chess.c", "7b/ann chess chess_v2.c", "bob chess main.c"];
+    check(groups(), &expected);
+    check(Fixture { pattern: Some("{group}/{student}"), ..groups() }, &expected);
+    assert!(Fixture { pattern: Some("*/{student}"), ..groups() }.find().notes[0].contains("put {group} in --pattern"));
+    let class = groups().roster("id,name,class\nann,Student A,7b\nann,Student B,7a\nbob,Student C,7a\n").find();
+    assert_eq!(lines(&class)[..2], ["7a/ann=Student B chess chess.c", "7b/ann=Student A chess chess_v2.c"]);
+    let class = check(groups().roster("id\nann\nbob\n"), &expected);
+    assert!(class.notes[0].contains("ambiguous whether this is 7a/ann or 7b/ann"), "{:?}", class.notes);
+
+    let days = Fixture::of(&["day1/ann/chess.c", "day1/bob/chess.c", "day2/ann/camelot.c"]);
+    assert!(days.error_in("").contains("--pattern '*/{student}'"));
+    let late = Fixture::of(&["7b/ann/chess.c", "ann/chess.c"]).joining(&[("7a/ann", ""), ("7b/ann", "")]);
+    assert_eq!(lines(&late.find_in("7b/ann")), ["7b/ann chess chess.c"]);
+    assert!(late.error_in("ann").contains("7a/ann or 7b/ann"));
+}
+
+#[test]
+fn late_work_is_one_students_unless_it_holds_students() {
+    let late = |paths: &[&str], path, earlier| {
+        lines(&Fixture::of(paths).problems("chess").joining(&[earlier]).find_in(path)).join(", ")
+    };
+    let (numbered, named) = (("s1", "s1/chess.c"), ("ann", "ann/chess.c"));
+    for file in ["chess_final.c", "mine.c", "src/chess.c", "Knights/Knights/x.c", "s3_chess.c", "w.zip/a/chess.c"] {
+        let expected = format!("s3 chess {}", names::split(file).1);
+        assert_eq!(late(&[&format!("s3/{file}")], "s3", numbered), expected);
+        assert_eq!(late(&[&format!("s3/{file}")], "", numbered), expected);
+    }
+    assert_eq!(late(&["s3.zip/s3/mine.c"], "s3.zip", numbered), "s3 chess mine.c");
+    assert_eq!(late(&["s3.c", "s4.c"], "", numbered), "s3 chess s3.c, s4 chess s4.c");
+    assert_eq!(late(&["s3_chess.c"], "", numbered), "s3 chess s3_chess.c");
+    assert_eq!(late(&["cy/mine.c"], "cy", named), "cy chess mine.c");
+    assert_eq!(late(&["cy/mine.c"], "", named), "cy chess mine.c");
+    assert_eq!(late(&["cy/hw3/chess.c"], "cy", named), "cy chess chess.c");
+    assert_eq!(late(&["ann/Knights/x.c"], "ann", named), "ann chess x.c");
+    assert_eq!(late(&["cy.c"], "", ("ann", "ann.c")), "cy chess cy.c");
+
+    let unclear = Fixture::of(&["cy/Knights/chess.c"]).joining(&[named]);
+    assert!(unclear.find_in("cy").notes[0].contains("--one-student"));
+    let class = find(&unclear.folder.path().join("top/cy"), &Search { one_student: true, ..unclear.search() });
+    assert_eq!(lines(&class.unwrap()), ["cy chess chess.c"]);
+    let attempts = Fixture::of(&["7/1/chess.c", "7/2/chess.c"]).joining(&[("1", ""), ("7", "")]);
+    assert!(attempts.error_in("7").contains("--one-student"));
+}
+
+#[test]
+fn a_lone_students_folder_is_told_by_its_names() {
+    for file in ["chess_final.c", "src/chess.c", "ConsoleApplication1/main.c", "2026-03-02-09-15-00/chess.c"] {
+        let class = Fixture::of(&[&format!("ann/{file}")]).problems("chess").find_in("ann");
+        assert_eq!(lines(&class), [format!("ann chess {}", names::split(file).1)]);
+    }
+    let fixture = Fixture::new(&[("ann/chess.py", "import moves"), ("ann/moves.py", "")]);
+    assert_eq!(lines(&fixture.find_in("ann")), ["ann chess chess.py moves.py"]);
+}
+
+#[test]
+fn versions_of_a_solution_have_an_equal_claim() {
+    let fixture = Fixture::of(&["a/chess.py", "a/chess_v2.py", "a/chess_final.py", "b/chess.py", "b/chess/main.py"]);
+    let class = check(fixture, &["a chess JE", "b chess JE"]);
+    let why = class.students[0].submissions["chess"].source.clone().unwrap_err();
+    assert!(why.contains("a/chess.py, a/chess_v2.py, a/chess_final.py"), "{why}");
+    let fixture = Fixture::of(&["a/chess.py", "a/chess_old.py", "b/chess/chess.py", "b/chess/scratch.py"]);
+    check(fixture, &["a chess chess.py", "b chess chess.py", "? a/chess_old.py", "? b/chess/scratch.py"]);
+}
+
+#[test]
+fn a_files_name_wins_over_its_folders_unless_its_problem_has_a_folder() {
+    let fixture = Fixture::of(&["a/camelot/chess.c", "b/camelot/chess.c", "b/chess/chess.c", "c/camelot/chess_v2.c"]);
+    let class = check(fixture, &["a chess chess.c", "b camelot chess.c", "b chess chess.c", "c chess chess_v2.c"]);
+    assert_eq!(
+        class.notes[0],
+        "a/camelot/chess.c is named for chess in the folder of camelot, and was taken for chess"
+    );
+    assert_eq!(class.inferred_problems, BTreeMap::from([("camelot".into(), 1), ("chess".into(), 3)]));
+}
+
+#[test]
+fn the_latest_dated_folder_counts() {
+    let fixture = Fixture::of(&[
+        "A 1 a/2026-03-01-18-02-07/chess.c",
+        "A 1 a/2026-03-02-09-15-00/chess.py",
+        "A 1 a/2026-03-02-09-15-00.ceg/execution.txt",
+        "B 2 b/2026-03-01-10-00-00/chess.c",
+        "B 2 b/2026-03-01-11-00-00/chess.c",
+    ]);
+    let class = check(fixture, &["A 1 a chess chess.py", "B 2 b chess chess.c"]);
+    assert_eq!(class.students[1].submissions["chess"].earlier_attempts, ["B 2 b/2026-03-01-10-00-00/chess.c"]);
+}
+
+#[test]
+fn no_student_is_lost_to_the_name_of_their_folder() {
+    let paths =
+        ["venv/chess.c", "node_modules/chess.c", ".ann/chess.c", "b/.chess.c", "b/env/pyvenv.cfg", "b/env/chess.py"];
+    let expected = ["b", "venv chess chess.c", "? .ann", "? b/.chess.c", "? node_modules"];
+    check(Fixture::of(&paths), &expected);
+    let zipped = paths.map(|path| format!("d.zip/{path}"));
+    assert_eq!(lines(&Fixture::of(&zipped.each_ref().map(String::as_str)).find_in("d.zip")), expected);
+
+    let class = check(
+        Fixture::of(&["Jos\u{e9}/chess.c", "Jose\u{301}/chess.py"]),
+        &["Jose\\u{301} chess chess.py", "Jos\u{e9} chess chess.c"],
+    );
+    assert!(class.notes[0].contains("different Unicode forms"));
+}
+
+#[test]
+fn a_source_may_lie_64_folders_deep() {
+    let path = |student: &str, depth: usize| format!("{student}/{}chess.c", "d/".repeat(depth - 1));
+    let class = Fixture::of(&[&path("a", 64), &path("b", 65), &path("c", 70), "c/chess.c"]).find();
+    assert_eq!(lines(&class)[..3], ["a chess chess.c", "b chess JE", "c chess JE"]);
+}
+
+#[test]
+fn canvas_names_may_hold_underscores_and_numbers() {
+    for (entry, name, id, own) in [
+        ("red_1_3143_207797_sum.py", "red_1", "3143", "sum.py"),
+        ("team_a_b_LATE_3143_207797_my_sum.py", "team_a_b", "3143", "my_sum.py"),
+        ("red_101_LATE_31_207797_sum.py", "red_101", "31", "sum.py"),
+        ("red_2024_LATE_31_207797_sum.py", "red_2024", "31", "sum.py"),
+        ("red_1_3143_text.html", "red_1", "3143", "text.html"),
+        ("ann_31_207797_1_sum.py", "ann", "31", "1_sum.py"),
+        ("ann_3143_207797_20231234_sum.py", "ann", "3143", "20231234_sum.py"),
+    ] {
+        let upload = Canvas.read(entry).unwrap();
+        assert_eq!((upload.name.as_deref(), &*upload.id, &*upload.own), (Some(name), id, own), "{entry}");
+    }
+    check(Fixture::of(&["a_7_1_chess.c", "b_7_2_chess.c"]), &["a_7 chess chess.c", "b_7 chess chess.c"]);
+}
+
+#[test]
+fn work_beside_a_download_is_judged_with_a_note() {
+    let fixture = Fixture::of(&["A_1_assignsubmission_file/chess.c", "b/chess.c", "c/chess.c", "solutions/chess.c"]);
+    let class = check(fixture, &["1=A chess chess.c", "b chess chess.c", "c chess chess.c", "? solutions"]);
+    assert_eq!(class.notes.len(), 2);
 }
 
 #[test]
 fn helpers_and_copies_give_way_and_an_unknown_language_is_not_missing() {
-    let lab = Lab::new(&[
+    let fixture = Fixture::new(&[
         ("a/test_chess.py", "1"),
         ("a/main.cpp", "#include \"u.h\""),
         ("a/u (1).h", "old"),
         ("a/u.h", "new"),
         ("b/chess.kt", ""),
     ]);
-    check(lab.problems("chess"), &["a chess main.cpp u.h", "b chess chess.kt", "? a/test_chess.py", "? a/u (1).h"]);
-    let lab = Lab::of(&["a_chess.c", "b.c"]).problems("camelot");
-    check(Lab { others: vec!["chess".into()], ..lab }, &["a", "b camelot b.c"]);
-    assert_eq!(lines(&Lab::of(&["s1/main.c"]).problems("chess").find_in("s1")), ["s1 chess main.c"]);
+    check(fixture.problems("chess"), &["a chess main.cpp u.h", "b chess chess.kt", "? a/test_chess.py", "? a/u (1).h"]);
+    let fixture = Fixture::of(&["a_chess.c", "b.c"]).problems("camelot");
+    check(Fixture { others: vec!["chess".into()], ..fixture }, &["a", "b camelot b.c"]);
+    assert_eq!(lines(&Fixture::of(&["s1/main.c"]).problems("chess").find_in("s1")), ["s1 chess main.c"]);
 }
 
 #[test]
 fn moodle_in_every_form() {
-    let lab = Lab::of(&[
+    let fixture = Fixture::of(&[
         "d.zip/Student A_11_assignsubmission_file/chess.cpp",
         "d.zip/Student A_12_assignsubmission_file_/sub/chess.cpp",
         "d.zip/Học Sinh_13_assignsubmission_file_my_chess.cpp",
@@ -297,12 +461,12 @@ fn moodle_in_every_form() {
         "14=Student D",
         "? d.zip/Student D_14_assignsubmission_onlinetext/onlinetext.html",
     ];
-    check(lab, &expected);
+    check(fixture, &expected);
 }
 
 #[test]
 fn canvas_counts_the_latest_upload() {
-    let lab = Lab::new(&[
+    let fixture = Fixture::new(&[
         ("a_31_900_task.cpp", "old"),
         ("a_LATE_31_1000_task-2.cpp", "#include \"util.h\""),
         ("a_31_902_util-1.h", ""),
@@ -310,38 +474,38 @@ fn canvas_counts_the_latest_upload() {
         ("LATE_anon_aB3xZ_904_task-1-1.py", ""),
     ]);
     let expected = ["31=a task task.cpp util.h late", "31=a task-1 task-1.cpp", "aB3xZ task-1 task-1.py late"];
-    let class = check(lab.problems("task task-1"), &expected);
+    let class = check(fixture.problems("task task-1"), &expected);
     assert_eq!(class.students[0].submissions["task"].earlier_attempts, ["a_31_900_task.cpp"]);
 }
 
 #[test]
 fn blackboard_and_brightspace_count_the_latest_attempt() {
-    let lab = Lab::of(&[
+    let fixture = Fixture::of(&[
         "HW_3_a_1_attempt_2021-12-10-22-29-43_chess.cpp",
         "HW_3_a_1_attempt_2021-12-10-22-29-43.txt",
         "HW_3_a_1_attempt_2021-12-11-08-00-00_chess.py",
         "HW_3_b2_attempt_2021-12-10-22-29-43.txt",
     ]);
-    check(lab, &["a_1 chess chess.py", "b2"]);
-    let lab = Lab::of(&[
+    check(fixture, &["a_1 chess chess.py", "b2"]);
+    let fixture = Fixture::of(&[
         "27-44 - Student A - Dec 5, 2024 1149 AM - Sum.zip/chess.cpp",
         "27-44 - Student A - Dec 5, 2024 105 PM - chess.py",
         "27-44 - Student A - Nov 30, 2024 1159 PM/chess.c",
         "index.html",
     ]);
-    let class = check(lab, &["27=Student A chess chess.py"]);
+    let class = check(fixture, &["27=Student A chess chess.py"]);
     assert_eq!(class.students[0].submissions["chess"].earlier_attempts.len(), 2);
 }
 
 #[test]
 fn a_student_cannot_pose_as_a_download() {
-    let lab = Lab::of(&["a/x_1_assignsubmission_file/chess.cpp", "b/chess.cpp"]);
-    check(lab, &["a chess chess.cpp", "b chess chess.cpp"]);
+    let fixture = Fixture::of(&["a/x_1_assignsubmission_file/chess.cpp", "b/chess.cpp"]);
+    check(fixture, &["a chess chess.cpp", "b chess chess.cpp"]);
 }
 
 #[test]
 fn what_cannot_be_opened_costs_only_its_student() {
-    let lab = Lab::of(&[
+    let fixture = Fixture::of(&[
         "a/chess.cpp",
         "b/work.zip",
         "c.rar",
@@ -350,30 +514,30 @@ fn what_cannot_be_opened_costs_only_its_student() {
         "e/1.zip/2.zip/3.zip/4.zip/5.zip/6.zip/chess.c",
     ]);
     let placed = ["a chess chess.cpp", "b chess JE", "c chess JE", "d chess chess.cpp", "e chess JE"];
-    assert_eq!(lines(&lab.find())[..5], placed);
+    assert_eq!(lines(&fixture.find())[..5], placed);
 }
 
 #[test]
 fn links_and_pipes_are_named_and_never_opened() {
-    let lab = Lab::of(&["a/chess.cpp", "b/"]);
-    let top = lab.folder.path().join("top");
+    let fixture = Fixture::of(&["a/chess.cpp", "b/"]);
+    let top = fixture.folder.path().join("top");
     std::os::unix::fs::symlink("../a/chess.cpp", top.join("b/chess.cpp")).unwrap();
     std::os::unix::fs::symlink("a", top.join("c")).unwrap();
     rustix::fs::mkfifoat(rustix::fs::CWD, top.join("b/camelot.cpp"), rustix::fs::Mode::RWXU).unwrap();
-    check(lab, &["a chess chess.cpp", "b", "? b/camelot.cpp", "? b/chess.cpp", "? c"]);
+    check(fixture, &["a chess chess.cpp", "b", "? b/camelot.cpp", "? b/chess.cpp", "? c"]);
 }
 
 #[test]
 fn outputs_are_a_submission_to_an_output_only_problem() {
-    let lab =
-        Lab::of(&["a/maze/1.out", "a/maze/2.out", "a/chess.cpp", "b/all.zip/output_01.txt"]).problems("chess maze");
+    let fixture =
+        Fixture::of(&["a/maze/1.out", "a/maze/2.out", "a/chess.cpp", "b/all.zip/output_01.txt"]).problems("chess maze");
     let expected = ["a chess chess.cpp", "a maze 1.out 2.out", "b maze output_01.txt"];
-    check(Lab { output_only: vec!["maze".into()], ..lab }, &expected);
+    check(Fixture { output_only: vec!["maze".into()], ..fixture }, &expected);
 }
 
 #[test]
 fn a_pattern_describes_any_layout() {
-    let lab = Lab::new(&[
+    let fixture = Fixture::new(&[
         ("7a/s1/Chess (1).cpp", "#include \"u.h\""),
         ("7a/s1/u.h", ""),
         ("7a/s1/draft.cpp", ""),
@@ -383,12 +547,12 @@ fn a_pattern_describes_any_layout() {
     ]);
     let expected =
         ["s1 chess Chess.cpp u.h", "s2 chess chess.py", "s3 chess JE", "? 7a/s1/draft.cpp", "? 7b/s3.zip", "? x.cpp"];
-    check(Lab { pattern: Some("*/{student}/{problem}.*"), ..lab }, &expected);
+    check(Fixture { pattern: Some("*/{student}/{problem}.*"), ..fixture }, &expected);
     for (pattern, cause) in
         [("{problem}.*", "needs {student}"), ("{student}/{task}", "braces"), ("x/{student}", "a/chess.c")]
     {
-        let lab = Lab { pattern: Some(pattern), ..Lab::of(&["a/chess.c"]) };
-        let error = format!("{:#}", find(&lab.folder.path().join("top"), &lab.search()).unwrap_err());
+        let fixture = Fixture { pattern: Some(pattern), ..Fixture::of(&["a/chess.c"]) };
+        let error = format!("{:#}", find(&fixture.folder.path().join("top"), &fixture.search()).unwrap_err());
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -403,20 +567,22 @@ fn a_roster_gives_names_and_absentees_however_it_is_saved() {
         "Tunnus,Nimi\ns1,Student A\ns2,Student B\n",
     ];
     for roster in rosters {
-        let lab = Lab::of(&["s1/chess.c", "s3/"]).roster(roster);
-        let class = check(lab, &["s1=Student A chess chess.c", "s2=Student B", "s3"]);
+        let fixture = Fixture::of(&["s1/chess.c", "s3/"]).roster(roster);
+        let class = check(fixture, &["s1=Student A chess chess.c", "s2=Student B", "s3"]);
         assert!(class.notes[0].ends_with("but graded: s3"));
     }
-    let lab = Lab::of(&["sinhhoc_31_900_chess.c", "b_32_901_chess.c"]).roster("Học Sinh\nStudent C\n");
-    check(lab, &["31=Học Sinh chess chess.c", "Student C", "32=b chess chess.c"]);
+    let fixture = Fixture::of(&["sinhhoc_31_900_chess.c", "b_32_901_chess.c"]).roster("Học Sinh\nStudent C\n");
+    check(fixture, &["31=Học Sinh chess chess.c", "Student C", "32=b chess chess.c"]);
 }
 
 #[test]
 fn namesakes_in_a_roster_are_not_guessed() {
-    let lab = Lab::of(&["Student A/chess.c"]).roster("email,name\nx@example.org,Student A\ny@example.org,A Student\n");
-    assert!(lab.find().notes.iter().all(|note| !note.contains("ambiguous")));
-    let lab = Lab::of(&["student_a/chess.c"]).roster("email,name\nx@example.org,Student A\ny@example.org,A Student\n");
-    assert!(check(lab, &["student_a chess chess.c"]).notes[0].contains("line 2: it is ambiguous"));
+    let fixture =
+        Fixture::of(&["Student A/chess.c"]).roster("email,name\nx@example.org,Student A\ny@example.org,A Student\n");
+    assert!(fixture.find().notes.iter().all(|note| !note.contains("ambiguous")));
+    let fixture =
+        Fixture::of(&["student_a/chess.c"]).roster("email,name\nx@example.org,Student A\ny@example.org,A Student\n");
+    assert!(check(fixture, &["student_a chess chess.c"]).notes[0].contains("line 2: it is ambiguous"));
 }
 
 proptest! {
@@ -431,8 +597,8 @@ proptest! {
             "**/{student}/{problem}/*", "hw[1]/{student}/{problem}/{problem}.*",
         ]),
     ) {
-        let lab = Lab::new(&[]).problems("sum a+b task-1 task");
-        let search = lab.search();
+        let fixture = Fixture::new(&[]).problems("sum a+b task-1 task");
+        let search = fixture.search();
         let problems = Problems::new(&search);
         let path = pattern.replace("**", "x/y").replace(".*", ".cpp").replace('*', "m.c");
         let path = path.replace("{problem}", &problem.to_uppercase()).replace("{student}", &student);
@@ -465,8 +631,8 @@ proptest! {
             format!("{id}-7 - {name} - Jan 2, 2024 304 AM - {own}"),
             format!("{name}_LATE_{id}_207797_{own}"),
         ];
-        for (entry, (system, _)) in entries.iter().zip(lms::SYSTEMS) {
-            let (read_as, upload) = lms::SYSTEMS.iter().find_map(|(system, read)| Some((*system, read(entry)?))).unwrap();
+        for (entry, system) in entries.iter().zip([Moodle, Blackboard, Brightspace, Canvas]) {
+            let (read_as, upload) = lms::read(entry).unwrap();
             prop_assert_eq!((read_as, &upload.own), (system, &own));
             prop_assert!(upload.id.ends_with(&id.to_string()));
         }
@@ -480,7 +646,7 @@ proptest! {
         ),
         problems in "chess|camelot chess",
     ) {
-        let class = Lab::of(&paths.iter().map(String::as_str).collect::<Vec<_>>()).problems(&problems).find();
+        let class = Fixture::of(&paths.iter().map(String::as_str).collect::<Vec<_>>()).problems(&problems).find();
         let submissions = || class.students.iter().flat_map(|student| student.submissions.values());
         for path in &paths {
             let is_at = |named: &String| path == named || path.starts_with(&format!("{named}/"));

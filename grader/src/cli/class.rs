@@ -1,5 +1,6 @@
 //! Finding a class and its problems, for every command that takes one.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -7,10 +8,14 @@ use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::context::Context;
-use crate::class::{self, Class, Earlier, Search};
+use crate::class::{self, Class, Earlier, Roster, Search};
 use crate::problem::{Kind, Problem};
 use crate::report::sheets::Gradebook;
 use crate::report::terminal;
+use crate::units::count;
+
+/// How many warnings of one kind are printed.
+const MAX_WARNINGS: usize = 10;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Layout {
@@ -101,7 +106,11 @@ impl Layout {
 
     /// The gradebook of the class, which is read in the same encoding and takes its groups from the roster.
     pub fn gradebook(&self, path: &Path, column: Option<&str>, problems: &[String]) -> Result<Gradebook> {
-        Gradebook::read(path, column, problems)
+        let mut gradebook = Gradebook::read(path, column, problems, self.encoding)?;
+        if let Some(roster) = &self.roster {
+            gradebook.take_teams_from(&Roster::read(roster, self.encoding)?);
+        }
+        Ok(gradebook)
     }
 }
 
@@ -111,8 +120,29 @@ pub fn parse_encoding(name: &str) -> Result<&'static Encoding, String> {
         .ok_or_else(|| "name one such as windows-1252, windows-1251, cp866, gbk, big5, shift_jis or euc-kr".to_owned())
 }
 
-/// Names every file that is in no submission, and every match that needs a look.
+/// Names the files that are in no submission, and the matches that need a look.
 pub fn warn_of_leftovers(class: &Class) {
-    class.unplaced.iter().for_each(|file| terminal::warning(&format!("{} was not judged: {}", file.file, file.reason)));
-    class.notes.iter().for_each(|note| terminal::warning(note));
+    warn_of_unplaced(class, "judged");
+}
+
+/// Each reason gets its first few files, so that a heap of stray files hides no solution.
+pub fn warn_of_unplaced(class: &Class, done: &str) {
+    let (mut by_reason, mut hidden) = (HashMap::<_, usize>::new(), 0);
+    for file in &class.unplaced {
+        let seen = by_reason.entry(&file.reason).or_default();
+        *seen += 1;
+        if *seen <= MAX_WARNINGS {
+            terminal::warning(&format!("{} was not {done}: {}", file.file, file.reason));
+        } else {
+            hidden += 1;
+        }
+    }
+    if hidden > 0 {
+        let files = count(hidden, "more file");
+        terminal::warning(&format!("{files} not {done} for these reasons; `grader grade --dry-run` lists all"));
+    }
+    class.notes.iter().take(2 * MAX_WARNINGS).for_each(|note| terminal::warning(note));
+    if let Some(hidden @ 1..) = class.notes.len().checked_sub(2 * MAX_WARNINGS) {
+        terminal::warning(&format!("{} to check; `grader grade --dry-run` lists all", count(hidden, "more note")));
+    }
 }

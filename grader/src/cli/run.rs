@@ -35,6 +35,9 @@ pub struct Args {
     /// How that class is laid out, as for `grade`
     #[arg(long, requires = "student")]
     pattern: Option<String>,
+    /// How the names in that class's zips are written, as for `grade`
+    #[arg(long, value_name = "NAME", requires = "student", value_parser = super::class::parse_encoding)]
+    encoding: Option<&'static encoding_rs::Encoding>,
     /// For an interactive problem, show what was said in the first failing test, or else the first test
     #[arg(long)]
     transcript: bool,
@@ -106,7 +109,7 @@ impl Args {
     }
 
     fn work_of(&self, id: &str, class: &Path, context: &Context) -> Result<Source> {
-        let layout = Layout { pattern: self.pattern.clone(), ..Layout::default() };
+        let layout = Layout { pattern: self.pattern.clone(), encoding: self.encoding, ..Layout::default() };
         let students = layout.find(context, class, self.problem.as_slice(), &[])?.0.students;
         let work =
             students.into_iter().find(|student| student.id == id).and_then(|mut one| one.submissions.pop_first());
@@ -116,11 +119,9 @@ impl Args {
     }
 }
 
-/// A file with the headers beside it, or a folder.
+/// A file with the others that it needs, or a folder.
 pub fn read_program(path: &Path) -> Result<Source> {
-    let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-    let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
-    Source::read(&real, folder, &[])
+    Source::read_submission(path)
 }
 
 fn transcript(judge: &Judge, exam: &Exam, source: &Source, entry: &Entry) -> Result<String> {

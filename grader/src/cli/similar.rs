@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
 
+use super::class::{parse_encoding, warn_of_unplaced};
 use super::context::Context;
 use super::options::Running;
 use super::{Status, print, print_bytes};
@@ -32,6 +33,9 @@ pub struct Args {
     /// How the files are laid out, such as '{student}/{problem}.*' [default: found from their names]
     #[arg(long)]
     pattern: Option<String>,
+    /// How the names in zips are written where they are not UTF-8, such as gbk or cp866
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
+    encoding: Option<&'static encoding_rs::Encoding>,
     /// A file or folder of code that everyone was given, which then counts for nothing
     #[arg(long, value_name = "FILE")]
     starter: Vec<PathBuf>,
@@ -60,9 +64,11 @@ impl Args {
         let context = Context::open(&Running::default())?;
         let read = |path: &PathBuf| Source::read(path, Path::new("/"), &[]);
         let starters = self.starter.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let class = self.class(&context)?;
+        let mut class = self.class(&context)?;
+        // Which problem a file was taken for matters to no grade here.
+        class.notes.retain(|note| !note.ends_with(UNNAMED));
         let left_out = |file: &str, reason: &str| terminal::warning(&format!("{file} was not compared: {reason}"));
-        class.unplaced.iter().for_each(|file| left_out(&file.file, &file.reason));
+        warn_of_unplaced(&class, "compared");
 
         let (mut works, mut status) = (Vec::new(), Status::Fine);
         for student in &class.students {
@@ -102,7 +108,7 @@ impl Args {
             excluded: &self.starter,
             earlier: &Earlier::default(),
             one_student: false,
-            encoding: None,
+            encoding: self.encoding,
             cache: &context.cache,
         };
         let mut known = context.workspace.problem_ids()?;
@@ -112,7 +118,8 @@ impl Args {
             false => context.load(name).map(|problem| problem.id),
         };
         let chosen = self.problem.iter().map(id).collect::<Result<Vec<_>>>()?;
-        if known.is_empty() {
+        let is_guessed = known.is_empty();
+        if is_guessed {
             known = class::guess_problems(&self.path, &search)?;
             // A guess that lacks a problem which the user named has misread the layout.
             if chosen.iter().any(|id| class::problem_named(&known, id).is_none()) {
@@ -124,7 +131,13 @@ impl Args {
             known.retain(|id| class::problem_named(&chosen, id).is_none());
             class::find(&self.path, &Search { problems: &chosen, others: &known, ..search })
         } else if !known.is_empty() {
-            class::find(&self.path, &Search { problems: &known, chosen: false, ..search })
+            let class = class::find(&self.path, &Search { problems: &known, chosen: false, ..search })?;
+            if is_guessed && known.len() > class.students.len() {
+                terminal::warning(
+                    "the folders were taken for students; if they are problems, name each with --problem",
+                );
+            }
+            Ok(class)
         } else {
             let needs_names = search.pattern.is_some_and(|pattern| pattern.contains("{problem}"));
             ensure!(!needs_names, "which names stand for {{problem}} in --pattern? Give each with --problem");

@@ -2,7 +2,11 @@
 //!
 //! Only headers and sources can be named, so a program never pulls in an answer that lies beside it.
 
-use super::is_header;
+use super::paths::{self, has_extension, is_c_source, is_header};
+
+/// A statement that is never closed runs to the end of the file, so only this many of Pascal's are read.
+const MAX_STATEMENTS: usize = 20;
+const MAX_NAME: usize = 200;
 
 /// A file that a source may need. One statement gives several, since `import a` may mean `a.py` or `a/__init__.py`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,19 +28,19 @@ pub enum ImportKind {
     Package,
 }
 
-/// What the source called `name` imports. Statements in comments count too, since a spare file does no harm.
+/// What the source called `name` may import. A commented-out statement may count too, since a spare file does no harm.
 pub fn imports(name: &str, text: &str) -> Vec<Import> {
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let mut imports = match extension.to_ascii_lowercase().as_str() {
+    let mut imports = match paths::extension(name).as_str() {
         "py" | "py3" => python(text),
         "js" | "cjs" | "mjs" => javascript(text),
-        "rs" => rust(stem.rsplit('/').next().unwrap_or(stem), text),
+        "rs" => rust(paths::stem(name), text),
         "pas" | "pp" | "dpr" => pascal(text),
         "java" => java(text),
         "inc" => [c(text), pascal(text)].concat(),
-        _ if is_c_source(name) || is_header(name) => c(text),
-        // A language that judge.toml adds: whatever its import lines mention may be a file of the same kind.
-        _ => any_language(extension, text),
+        extension @ ("rb" | "lua" | "php" | "pl" | "jl" | "ts" | "hs" | "nim" | "zig" | "dart" | "d") => {
+            added_language(extension, text)
+        }
+        _ => c(text),
     };
     imports.retain(|import| !import.path.starts_with('/'));
     imports
@@ -44,14 +48,6 @@ pub fn imports(name: &str, text: &str) -> Vec<Import> {
 
 fn import(path: impl Into<String>, kind: ImportKind) -> Import {
     Import { path: path.into(), kind }
-}
-
-fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, end)| extensions.iter().any(|known| known.eq_ignore_ascii_case(end)))
-}
-
-fn is_c_source(path: &str) -> bool {
-    has_extension(path, &["c", "cpp", "cc", "cxx", "c++"])
 }
 
 fn is_word_letter(letter: char) -> bool {
@@ -68,7 +64,8 @@ fn after<'a>(keyword: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
 
 /// The name, with any dots in it, that a text starts with.
 fn dotted_name(text: &str) -> &str {
-    &text[..text.find(|letter| !is_word_letter(letter) && letter != '.').unwrap_or(text.len())]
+    let letters = text.chars().take(MAX_NAME).take_while(|letter| is_word_letter(*letter) || *letter == '.');
+    &text[..letters.map(char::len_utf8).sum()]
 }
 
 /// The first name of each item of the list that a text starts with: `a as b, c` gives `a` and `c`.
@@ -113,8 +110,13 @@ fn c(text: &str) -> Vec<Import> {
 }
 
 fn python(text: &str) -> Vec<Import> {
-    let mut modules: Vec<String> = after("import", text).flat_map(listed_names).map(str::to_owned).collect();
-    for rest in after("from", text) {
+    let mut modules = Vec::new();
+    let starts = text.match_indices(['\n', '\r', ';', ':']).map(|(at, _)| at + 1);
+    for statement in [0].into_iter().chain(starts).map(|at| text[at..].trim_start_matches([' ', '\t'])) {
+        if let Some(names) = statement.strip_prefix("import").filter(|rest| !rest.starts_with(is_word_letter)) {
+            modules.extend(listed_names(names).into_iter().map(str::to_owned));
+        }
+        let Some(rest) = statement.strip_prefix("from").map(str::trim_start) else { continue };
         let package = dotted_name(rest);
         let Some(names) = rest[package.len()..].trim_start().strip_prefix("import") else { continue };
         modules.push(package.to_owned());
@@ -176,9 +178,6 @@ fn pascal(text: &str) -> Vec<Import> {
     imports
 }
 
-/// A statement that is never closed runs to the end of the file, so only this many are read.
-const MAX_STATEMENTS: usize = 20;
-
 fn java(text: &str) -> Vec<Import> {
     let names = after("import", text).map(|rest| dotted_name(rest.strip_prefix("static ").unwrap_or(rest)));
     let package = |name: &str| {
@@ -188,14 +187,67 @@ fn java(text: &str) -> Vec<Import> {
     names.filter(|name| !name.starts_with("java.")).map(package).collect()
 }
 
-fn any_language(extension: &str, text: &str) -> Vec<Import> {
+/// In a language that judge.toml adds, any word of an import line may be a file with the same extension.
+fn added_language(extension: &str, text: &str) -> Vec<Import> {
     let is_import = |line: &&str| {
         words(line).any(|word| ["import", "from", "require", "require_relative", "include"].contains(&word))
     };
-    let names = text.lines().filter(|_| !extension.is_empty()).filter(is_import).flat_map(words);
+    let names = text.lines().filter(is_import).flat_map(words);
     names.map(|name| import(format!("{name}.{extension}"), ImportKind::Path)).collect()
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter| !is_word_letter(letter)).filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(name: &str, text: &str, named: &str, unnamed: &str) {
+        let found: Vec<_> = imports(name, text).into_iter().map(|import| import.path).collect();
+        assert!(named.split(' ').all(|path| found.iter().any(|found| found == path)), "{found:?}");
+        assert!(unnamed.split(' ').all(|path| found.iter().all(|found| found != path)), "{found:?}");
+    }
+
+    #[test]
+    fn every_form_of_import_is_found() {
+        let python = "import sys, a as x, b.c\ntry: import d; import e\nif 1:\n\tfrom f import (g, # one\n h)\r\
+                      from . import i\nfrom ..j import k\nfrom math import gcd\n# import old";
+        check(
+            "s.py",
+            python,
+            "a.py b/__init__.py b/c.py d.py e.py f.py f/g.py f/h.py i.py ../j.py",
+            "x.py gcd.py old.py",
+        );
+        check(
+            "s.js",
+            "require('./a'); import {x} from \"../b.mjs\"; require('fs')",
+            "./a.js ./a/index.js ../b.mjs",
+            "fs.js",
+        );
+        check(
+            "s.rs",
+            "pub mod a;\n#[path = \"x/b.rs\"] mod b; include!(\"c.rs\");",
+            "a.rs a/mod.rs s/a.rs x/b.rs c.rs",
+            "s.rs",
+        );
+        check("s.PAS", "Uses Math,\n Moves; {$I Defs.inc} {$I-}", "moves.pas moves.pp Defs.inc", "-");
+        check("S.java", "import lib.grid.Board; import static util.M.*; import java.io.*;", "lib/grid util", "java/io");
+        check("s.cpp", " #  include \"lib\\a.h\"\n#include<b.hpp>\n#include \"c.cpp\"", "lib/a.h b.hpp c.cpp", "s.cpp");
+    }
+
+    #[test]
+    fn only_code_can_be_imported() {
+        for (name, text) in [
+            ("s.cpp", "#include \"1.ans\"\n#include \"/usr/a.h\""),
+            ("s.rs", "include!(\"1.ans\"); include_str!(\"1.ans\")"),
+            ("s.pas", "{$I 1.ans}"),
+            ("s.ans", "import 1"),
+        ] {
+            assert_eq!(imports(name, text), [], "{text}");
+        }
+        check("s.js", "require('./1.ans')", "./1.ans.js", "./1.ans");
+    }
 }

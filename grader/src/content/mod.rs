@@ -3,9 +3,14 @@
 mod blob;
 mod digest;
 mod imports;
+pub mod paths;
+mod program;
 mod source;
+mod symbols;
 
 pub use blob::Blob;
 pub use digest::Digest;
 pub use imports::{Import, ImportKind, imports};
-pub use source::{Source, is_elf, is_header};
+pub use paths::is_header;
+pub use program::{Candidates, Parts, ProgramFile, gather};
+pub use source::{Source, is_elf};

@@ -1,15 +1,16 @@
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::Blob;
-use crate::units::Size;
+use super::{Blob, Candidates, Import, ImportKind, ProgramFile, gather, is_header, paths};
 
-const MOST_FILES: usize = 2000;
-const LARGEST: Size = Size::mib(256);
+const MAX_FILES: usize = 2000;
 
 /// The files of one program, before it is built.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,60 +30,24 @@ impl Source {
         Self { files: BTreeMap::from([(name.to_owned(), blob)]), entry: Some(name.to_owned()), ..Self::default() }
     }
 
-    /// A folder, or a file with the headers and Python modules that it names.
+    /// A jury's program: a folder, or a file with those that it imports.
     ///
-    /// Those are looked for beside the file that names them, but never outside `boundary`;
+    /// They are looked for beside the file that names them, but never outside `boundary`;
     /// headers also in the `include` folders.
     pub fn read(path: &Path, boundary: &Path, include: &[PathBuf]) -> Result<Self> {
-        let real = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
         let (path, boundary) = (real(path)?, real(boundary)?);
         ensure!(path.starts_with(&boundary), "{} lies outside {}; copy it in", path.display(), boundary.display());
+        Disk { boundary: &boundary, include, ..Disk::new(&path) }.read()
+    }
 
-        let mut wanted = Vec::new();
-        if path.is_dir() {
-            let visible = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__";
-            for entry in WalkDir::new(&path).min_depth(1).into_iter().filter_entry(|entry| visible(entry.file_name())) {
-                wanted.push(entry?.into_path());
-                ensure!(
-                    wanted.len() <= MOST_FILES,
-                    "{} has over {MOST_FILES} files: too many for a program",
-                    path.display()
-                );
-            }
-        } else {
-            wanted.push(path.clone());
+    /// A contestant's program: a folder, or a file with all that it needs from its own folder and those below.
+    /// These are the files that it would get as a student's submission.
+    pub fn read_submission(path: &Path) -> Result<Self> {
+        let path = real(path)?;
+        match path.parent().filter(|_| !path.is_dir()) {
+            Some(boundary) => Disk { boundary, is_submission: true, ..Disk::new(&path) }.read(),
+            None => Disk::new(&path).read(),
         }
-
-        let inside = |file: &Path| file.canonicalize().is_ok_and(|file| file.starts_with(&boundary) && file.is_file());
-        let mut found: BTreeMap<PathBuf, Blob> = BTreeMap::new();
-        let mut wanted: Vec<_> =
-            wanted.into_iter().filter(|file| *file == path || inside(file)).map(|file| (file.clone(), file)).collect();
-        while let Some((place, origin)) = wanted.pop() {
-            if found.contains_key(&place) {
-                continue;
-            }
-            let blob = Blob::from_file(&origin)?;
-            ensure!(blob.size() <= LARGEST.0, "{} is over {LARGEST}: too large for a program", origin.display());
-            for name in dependencies(&origin, &blob)? {
-                let beside = tidy(&place.with_file_name(&name));
-                let elsewhere = || include.iter().map(|folder| folder.join(&name)).find(|file| file.is_file());
-                if beside.starts_with(&boundary) && inside(&beside) {
-                    wanted.push((beside.clone(), beside));
-                } else if let Some(file) = elsewhere().filter(|_| is_header(&name) && !name.contains("..")) {
-                    wanted.push((beside, file));
-                }
-            }
-            found.insert(place, blob);
-        }
-
-        let root = path.ancestors().find(|folder| folder.is_dir() && found.keys().all(|file| file.starts_with(folder)));
-        let name =
-            |file: &Path| file.strip_prefix(root.unwrap_or(&boundary)).unwrap_or(file).to_string_lossy().into_owned();
-        Ok(Self {
-            entry: path.is_file().then(|| name(&path)),
-            files: found.into_iter().map(|(file, blob)| (name(&file), blob)).collect(),
-            ..Self::default()
-        })
     }
 
     /// The entry file's name, or else the first file's.
@@ -96,42 +61,132 @@ pub fn is_elf(start: &[u8]) -> bool {
     start.starts_with(b"\x7fELF")
 }
 
-pub fn is_header(name: &str) -> bool {
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
-    matches!(extension.as_deref(), Some("h" | "hh" | "hpp" | "hxx" | "inc" | "tcc"))
+fn real(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Only headers and modules count, so that a source cannot pull in an answer that lies beside it.
-fn dependencies(file: &Path, blob: &Blob) -> Result<Vec<String>> {
-    if blob.size() > Size::mib(1).0 || is_elf(&blob.head(4)?) {
-        return Ok(Vec::new());
+fn is_visible(name: &OsStr) -> bool {
+    !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__"
+}
+
+/// The files around a program on disk, by their paths from `boundary`.
+struct Disk<'a> {
+    program: &'a Path,
+    boundary: &'a Path,
+    include: &'a [PathBuf],
+    /// A jury's program takes only the files that it names, since the reference solution may lie beside it.
+    is_submission: bool,
+    opened: RefCell<HashMap<PathBuf, Rc<ProgramFile>>>,
+    nearby: OnceCell<Vec<String>>,
+}
+
+impl<'a> Disk<'a> {
+    fn new(program: &'a Path) -> Self {
+        let (opened, nearby) = Default::default();
+        Self { program, boundary: program, include: &[], is_submission: false, opened, nearby }
     }
-    let bytes = blob.bytes()?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let python = file.extension().is_some_and(|extension| extension == "py");
-    let named = |line: &str| {
-        if python {
-            let rest = line.strip_prefix("import ").or(line.strip_prefix("from "))?;
-            Some(format!("{}.py", rest.split([' ', ',', '.']).next()?))
+
+    fn read(&self) -> Result<Source> {
+        let (program, mut start) = (self.program, Vec::new());
+        let too_many = || format!("{} has over {MAX_FILES} files: too many for a program", program.display());
+        if program.is_dir() {
+            let entries = WalkDir::new(program).min_depth(1).sort_by_file_name().into_iter();
+            for (count, entry) in entries.filter_entry(|entry| is_visible(entry.file_name())).enumerate() {
+                ensure!(count < MAX_FILES, too_many());
+                start.extend(self.open_inside(entry?.path()));
+            }
+            // Imports start from the folder of the first file.
+            start.sort_by_key(|file| file.path.matches('/').count());
         } else {
-            let rest = line.strip_prefix('#')?.trim_start().strip_prefix("include")?;
-            rest.split(['"', '<', '>'])
-                .nth(1)
-                .filter(|name| is_header(name) && !name.starts_with('/'))
-                .map(str::to_owned)
+            start.push(self.open(program));
         }
-    };
-    Ok(text.lines().map(str::trim).filter_map(named).collect())
+        let parts = gather(self, &start, MAX_FILES);
+        ensure!(parts.len() <= MAX_FILES, too_many());
+
+        let own = self.relative(program) + if program.is_dir() { "/" } else { "" };
+        let root = paths::common_folder(parts.keys().chain([&own]).map(String::as_str)).len();
+        let mut source = Source { entry: program.is_file().then(|| own[root..].to_owned()), ..Source::default() };
+        for (place, file) in &parts {
+            let unreadable = |why| anyhow!("cannot read {}: {why}", self.boundary.join(&file.path).display());
+            source.files.insert(place[root..].to_owned(), file.blob().map_err(unreadable)?);
+        }
+        Ok(source)
+    }
+
+    fn relative(&self, path: &Path) -> String {
+        path.strip_prefix(self.boundary).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    fn open(&self, path: &Path) -> Rc<ProgramFile> {
+        let open = || Rc::new(ProgramFile::new(self.relative(path), Ok(path.to_owned())));
+        self.opened.borrow_mut().entry(path.to_owned()).or_insert_with(open).clone()
+    }
+
+    /// Nothing for a link that leads out.
+    fn open_inside(&self, path: &Path) -> Option<Rc<ProgramFile>> {
+        (path.is_file() && path.canonicalize().ok()?.starts_with(self.boundary)).then(|| self.open(path))
+    }
+
+    /// The files in a folder, in order.
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.boundary.join(folder).read_dir().into_iter().flatten().flatten();
+        let mut files: Vec<_> =
+            entries.filter(|entry| is_visible(&entry.file_name())).map(|entry| self.relative(&entry.path())).collect();
+        files.sort();
+        files
+    }
+
+    /// The files beside a submission and in the folders beside it, the nearest first.
+    fn nearby(&self) -> &[String] {
+        self.nearby.get_or_init(|| {
+            let mut files = if self.is_submission { self.list("") } else { Vec::new() };
+            let mut next = 0;
+            while next < files.len() && files.len() < MAX_FILES && !files[next].contains('/') {
+                files.extend(self.list(&files[next]));
+                next += 1;
+            }
+            files
+        })
+    }
 }
 
-/// Takes `.` and `..` out of an absolute path.
-fn tidy(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut tidy, part| {
-        if part == std::path::Component::ParentDir {
-            tidy.pop();
-        } else {
-            tidy.push(part);
+impl Candidates for Disk<'_> {
+    type File = Rc<ProgramFile>;
+
+    fn find(&self, path: &str, import: &Import) -> Option<Self::File> {
+        if let Some(file) = self.open_inside(&self.boundary.join(path)) {
+            return Some(file);
         }
-        tidy
-    })
+        if import.kind == ImportKind::Path
+            && let Some(other) = self.nearby().iter().find(|other| other.eq_ignore_ascii_case(path))
+        {
+            return self.open_inside(&self.boundary.join(other));
+        }
+        let include = self.include.iter().filter(|_| is_header(&import.path) && !import.path.contains(".."));
+        include.map(|folder| folder.join(&import.path)).find(|file| file.is_file()).map(|file| self.open(&file))
+    }
+
+    fn find_anywhere(&self, name: &str) -> Option<Self::File> {
+        let path = self.nearby().iter().find(|path| paths::ends_with(path, name))?;
+        self.open_inside(&self.boundary.join(path))
+    }
+
+    fn linkable(&self, folders: &BTreeSet<String>) -> Vec<Self::File> {
+        let entry = self.relative(self.program);
+        let is_same_language = |path: &String| {
+            paths::extension(path) == paths::extension(&entry)
+                || paths::is_cpp_source(path) && paths::is_cpp_source(&entry)
+        };
+        if !self.is_submission || !super::symbols::is_linked(&entry) {
+            return Vec::new();
+        }
+        let mut sources: Vec<_> =
+            folders.iter().flat_map(|folder| self.list(folder)).filter(is_same_language).collect();
+        sources.retain(|path| *path != entry);
+        // The user named the file to start from, so a library does not take a `main` that lies beside it.
+        if sources.is_empty() || self.open(self.program).has_main() != Some(true) {
+            return Vec::new();
+        }
+        sources.iter().take(MAX_FILES).filter_map(|path| self.open_inside(&self.boundary.join(path))).collect()
+    }
 }

@@ -11,9 +11,9 @@ use crate::syntax::{self, Family, Kind, SourceFile, Token};
 pub const WINDOW: usize = 12;
 
 /// Macros may make an outline longer than its source, but not without end.
-const MOST_TOKENS: usize = 200_000;
+const MAX_TOKENS: usize = 200_000;
 
-const DRESSING: [&str; 13] = [
+const IGNORED_KEYWORDS: [&str; 13] = [
     "begin",
     "const",
     "constexpr",
@@ -59,7 +59,7 @@ impl Outline {
         let mut last_use = FxHashMap::default();
         // Notes and data beside a program are not part of it.
         for (number, file) in files.iter().enumerate().filter(|(_, file)| file.family == family) {
-            for (token, line) in essentials(file).into_iter().take(MOST_TOKENS - shapes.len()) {
+            for (token, line) in essentials(file).into_iter().take(MAX_TOKENS - shapes.len()) {
                 let folded = (family == Family::Pascal).then(|| token.text.to_ascii_lowercase());
                 let hash = FxBuildHasher.hash_one(folded.as_deref().unwrap_or(token.text));
                 let here = shapes.len();
@@ -128,7 +128,7 @@ fn essentials(file: &SourceFile) -> Vec<Placed<'_>> {
             import_line = Some(line);
         }
         let after_operand = std::mem::replace(&mut previous, token.text).ends_with(is_operand_end);
-        if import_line == Some(line) || is_dressing(token) {
+        if import_line == Some(line) || is_ignored(token) {
             import_line = import_line.filter(|_| token.text != ";");
         } else if matches!(token.text, "++" | "--") && !after_operand {
             prefix = Some((token, line));
@@ -146,12 +146,12 @@ fn is_operand_end(last: char) -> bool {
 }
 
 /// Layout, types and qualifiers.
-fn is_dressing(token: Token) -> bool {
+fn is_ignored(token: Token) -> bool {
     match token.kind {
         Kind::Directive | Kind::Type => true,
         Kind::Symbol => matches!(token.text, "{" | "}" | "(" | ")" | ";" | "," | ":" | "::" | "\\"),
         Kind::Text => token.text.starts_with("\"\"\"") || token.text.starts_with("'''"),
-        Kind::Keyword => DRESSING.iter().any(|word| word.eq_ignore_ascii_case(token.text)),
+        Kind::Keyword => IGNORED_KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(token.text)),
         _ => token.text == "std",
     }
 }

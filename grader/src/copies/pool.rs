@@ -9,7 +9,9 @@ use super::tiling::{self, Tile};
 /// Each program is compared in full with this many of its nearest.
 const NEAREST: usize = 5;
 /// A program with fewer uncommon tokens cannot score 1: short programs are alike by chance.
-const ENOUGH: f64 = 50.0;
+const MIN_TOKENS: f64 = 50.0;
+/// A window that more programs hold links each of them to its next few only, which keeps the work linear.
+const MAX_HOLDERS: usize = 250;
 
 pub struct Pool<'a> {
     outlines: &'a [&'a Outline],
@@ -30,7 +32,7 @@ impl<'a> Pool<'a> {
         for window in starters.iter().flat_map(Outline::distinct) {
             holders.remove(&window);
         }
-        let common = (outlines.len() / 2).clamp(5, 250) + 1;
+        let common = (outlines.len() / 2).max(5) + 1;
         let rarity = |holders: usize| (common as f32 / holders.max(2) as f32).ln() / (common as f32 / 2.0).ln();
         let mut pool = Self { outlines, holders, weights: Vec::new(), rarities: (0..common).map(rarity).collect() };
         pool.weights = outlines.par_iter().map(|outline| pool.weigh(outline)).collect();
@@ -58,6 +60,12 @@ impl<'a> Pool<'a> {
             .into_par_iter()
             .flat_map_iter(|this| self.nearest(this).into_iter().map(move |other| [this.min(other), this.max(other)]))
             .collect();
+        // Identical programs are a pair however many they are: each is compared with the first.
+        let mut firsts = FxHashMap::default();
+        for (this, outline) in self.outlines.iter().enumerate() {
+            let first = *firsts.entry(&outline.windows).or_insert(this);
+            pairs.extend((first != this).then_some([first, this]));
+        }
         pairs.sort_unstable();
         pairs.dedup();
         pairs
@@ -66,6 +74,12 @@ impl<'a> Pool<'a> {
     fn nearest(&self, this: usize) -> Vec<usize> {
         let mut shared = vec![0f32; self.outlines.len()];
         for (rarity, holders) in self.outlines[this].distinct().filter_map(|window| self.uncommon(window)) {
+            let holders = if holders.len() > MAX_HOLDERS {
+                let next = holders.partition_point(|other| *other as usize <= this);
+                &holders[next..holders.len().min(next + NEAREST)]
+            } else {
+                holders
+            };
             holders.iter().for_each(|other| shared[*other as usize] += rarity);
         }
         let mut others: Vec<_> = (0..shared.len()).filter(|&other| other != this && shared[other] > 0.0).collect();
@@ -81,9 +95,14 @@ impl<'a> Pool<'a> {
         let sum = |weights: &[f32]| weights.iter().copied().map(f64::from).sum::<f64>();
         let weight = |tile: &Tile, side: usize| sum(&self.weights[both[side]][tile.range(side)]);
         let mut tiles = tiling::tiles(both.map(|at| self.outlines[at]));
+        let [windows, others] = both.map(|at| &self.outlines[at].windows);
+        let not_in_starter = || windows.iter().filter(|window| self.holders.contains_key(window)).count();
+        if windows == others && not_in_starter() as f64 >= MIN_TOKENS {
+            return (1.0, tiles);
+        }
         tiles.retain(|tile| weight(tile, 0).min(weight(tile, 1)) >= 1.0);
         let share = |side: usize| {
-            tiles.iter().map(|tile| weight(tile, side)).sum::<f64>() / sum(&self.weights[both[side]]).max(ENOUGH)
+            tiles.iter().map(|tile| weight(tile, side)).sum::<f64>() / sum(&self.weights[both[side]]).max(MIN_TOKENS)
         };
         (share(0).max(share(1)), tiles)
     }

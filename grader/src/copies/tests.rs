@@ -102,6 +102,23 @@ fn everyone_in_a_ring_is_named() {
 }
 
 #[test]
+fn identical_programs_are_named_however_many_they_are() {
+    let found = pairs(&vec![format!("{SORT}{SEARCH}"); 20], &[]);
+    let named: std::collections::BTreeSet<_> = found.iter().flat_map(|pair| &pair.students).collect();
+    assert!(named.len() == 20 && found.iter().all(|pair| pair.score == 1.0));
+}
+
+#[test]
+fn a_ring_of_hundreds_is_not_taken_for_starter_code() {
+    let copied: String = (1000..1004).map(own_work).collect();
+    let text = |at: usize| if at < 260 { format!("{copied} z = {} / {};", at / 20, at % 20) } else { own_work(at) };
+    let found = pairs(&(0..1000).map(text).collect::<Vec<_>>(), &[]);
+    let named: std::collections::BTreeSet<usize> =
+        found.iter().flat_map(|pair| &pair.students).map(|name| name.parse().unwrap()).collect();
+    assert!(named.into_iter().eq(0..260));
+}
+
+#[test]
 fn programs_too_short_to_differ_are_not_accused() {
     let sum = "int main() { int a, b; cin >> a >> b; cout << a + b << endl; return 0; }";
     assert_eq!(pairs(&[sum.into(), sum.into(), String::new(), String::new()], &[]), []);

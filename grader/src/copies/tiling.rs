@@ -6,9 +6,9 @@ use super::Place;
 use super::outline::{Outline, WINDOW};
 
 /// A window that repeats is tried in this many places, which keeps the work linear.
-const TRIES: usize = 16;
+const MAX_TRIES: usize = 16;
 /// Matches that are this few lines apart in both programs are shown as one passage.
-const GAP: usize = 3;
+const MAX_GAP: usize = 3;
 
 /// A run of tokens that both programs have.
 pub struct Tile {
@@ -59,7 +59,7 @@ fn shared_windows<'b>(a: &Outline, b: &'b Outline) -> Vec<(usize, &'b [(u64, u32
     let (mut shared, mut rest) = (Vec::new(), &b.sorted[..]);
     for &(window, start) in &a.sorted {
         rest = &rest[rest.iter().take_while(|(other, _)| *other < window).count()..];
-        let places = rest.iter().take(TRIES).take_while(|(other, _)| *other == window).count();
+        let places = rest.iter().take(MAX_TRIES).take_while(|(other, _)| *other == window).count();
         if places > 0 {
             shared.push((start as usize, &rest[..places]));
         }
@@ -95,5 +95,5 @@ pub fn passages(tiles: &[Tile], outlines: [&Outline; 2]) -> Vec<[Place; 2]> {
 }
 
 fn follows(last: &Place, next: &Place) -> bool {
-    last.file == next.file && next.lines.start().checked_sub(*last.lines.end()).is_some_and(|gap| gap <= GAP)
+    last.file == next.file && next.lines.start().checked_sub(*last.lines.end()).is_some_and(|gap| gap <= MAX_GAP)
 }

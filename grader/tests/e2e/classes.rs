@@ -172,3 +172,72 @@ fn a_canvas_export_is_checked_first_and_never_left_stale() {
     desk.write("class/astudent_11_902_sum-1.py", SUM_PY).grader("grade class").exits(0).says("gradebook.outdated.csv");
     assert!(!desk.path("results/gradebook.csv").exists());
 }
+
+#[test]
+fn run_and_grade_find_the_same_files() {
+    let desk = Desk::with_sum("");
+    let main = "#include <cstdio>\n#include \"Add.h\"\nint main() { long a, b; scanf(\"%ld %ld\", &a, &b); printf(\"%ld\", add(a, b)); }";
+    desk.write("class/a/sum.cpp", main).write("class/a/include/add.h", "long add(long, long);");
+    desk.write("class/a/add.cpp", "long add(long a, long b) { return a + b; }").write("class/a/draft.cpp", "not C++");
+    desk.write("class/b/sum.py", "if True:\n    import sys, lib.first")
+        .write("class/b/lib/first.py", "from . import second");
+    desk.write("class/b/lib/second.py", "import add").write("class/b/add.py", SUM_PY);
+    desk.write("class/c/sum.py", "import sys\nsys.path.append(sys.path[0] + '/lib')\nimport add")
+        .write("class/c/lib/add.py", SUM_PY);
+    desk.write("class/d/sum.cpp", "#include \"../e/sum.cpp\"").write("class/e/sum.cpp", SUM_CPP);
+    assert_eq!(marks(&desk.grader("grade class --format json")), ["a AC", "b AC", "c AC", "d CE", "e AC"]);
+    let ran =
+        desk.grader("run class/a/sum.cpp class/b/sum.py class/c/sum.py class/d/sum.cpp --no-explain --format json");
+    assert_eq!(marks(&ran), ["sum AC", "sum AC", "sum AC", "sum CE"]);
+}
+
+#[test]
+fn names_in_a_code_page_are_read_with_encoding() {
+    // In Big5 both start with 許, whose second byte is a backslash.
+    let (first, second) = (b"\xb3\x5c\xa4\x6a", b"\xb3\x5c\xa4\x70");
+    let mut download = zip(&[("AAAA/sum.py", SUM_PY.as_bytes()), ("BBBB/sum.py", ZERO_PY.as_bytes())]);
+    for (stand_in, name) in [(b"AAAA", first), (b"BBBB", second)] {
+        while let Some(at) = download.windows(4).position(|part| part == stand_in) {
+            download[at..at + 4].copy_from_slice(name);
+        }
+    }
+    let desk = Desk::with_sum("");
+    desk.write("d.zip", download).write("r.csv", [&b"name\n"[..], first, b"\n", second].concat());
+    desk.grader("grade d.zip --dry-run").says("2 students").says("--encoding");
+    desk.grader("grade d.zip --roster r.csv").exits(2).says("r.csv, line 2").says("--encoding");
+    desk.grader("grade d.zip --encoding utf-8").exits(2).says("check --encoding");
+    let ran = desk.grader("grade d.zip --roster r.csv --encoding big5 --format json").exits(0);
+    assert_eq!(marks(&ran), ["許大 AC", "許小 WA"]);
+    desk.grader("similar d.zip --encoding big5").exits(0).says("2 submissions");
+    desk.grader("run d.zip --encoding big5 --student 許大 --problem sum").exits(0);
+}
+
+#[test]
+fn each_member_of_a_canvas_group_gets_its_grade() {
+    let sheet = |[a, b, c]: [&str; 3]| {
+        format!(
+            "Student,ID,Section,Week 1 (7)\nPoints Possible,,,30\n\"Aa, Pupil\",11,7a,{a}\n\
+             \"Bb, Pupil\",12,7a,{b}\n\"Cc, Pupil\",13,7a,{c}\n"
+        )
+    };
+    let desk = Desk::with_sum("");
+    desk.write("class/teamred_1_11_901_sum.py", SUM_PY).write("class/ccpupil_13_902_sum.py", ZERO_PY);
+    desk.write("g.csv", sheet([""; 3]));
+    desk.grader("grade class --gradebook g.csv").says("if that is a group").says("--roster");
+    assert_eq!(desk.read("results/gradebook.csv"), sheet(["", "", "10"]));
+    desk.write("r.csv", "name,canvas_user_id,group_name\nPupil Aa,11,Team Red_1\nP. B.,12,Team Red_1\nPupil Cc,13,\n");
+    let ran = desk.grader("grade class --gradebook g.csv --roster r.csv --format json").exits(0);
+    assert_eq!(marks(&ran), ["13 WA", "11 AC"]);
+    assert_eq!(desk.read("results/gradebook.csv"), sheet(["30", "30", "10"]));
+}
+
+#[test]
+fn a_heap_of_stray_files_is_counted_and_hides_no_solution() {
+    let desk = Desk::with_sum("");
+    for number in 0..100 {
+        desk.write(format!("class/a/{number}.png"), "");
+    }
+    desk.write("class/a/sum.py", SUM_PY).write("class/b/sum.py", SUM_PY).write("class/b/z.py", ZERO_PY);
+    let ran = desk.grader("grade class").exits(0).says("90 more files").says("b/z.py");
+    assert_eq!(ran.stderr.matches(".png").count(), 10);
+}

@@ -86,7 +86,10 @@ fn problems_are_told_from_the_layout() {
 
 #[test]
 fn one_problem_can_be_chosen() {
-    let ran = class("S/P.py").grader("similar class --problem sum").exits(0).says("3 submissions for sum: no two");
+    let ran = class("S/P.py")
+        .grader("similar class --problem sum")
+        .exits(0)
+        .says("3 submissions for sum: 3 are identical to another, but too short");
     assert_eq!(ran.stderr, "");
 }
 
@@ -101,7 +104,7 @@ fn a_workspace_names_the_problems() {
 #[test]
 fn starter_code_is_discounted() {
     let desk = class("S/P.py");
-    desk.write("handout.py", ORIGINAL).grader("similar class --starter handout.py").exits(0).says("no two");
+    desk.write("handout.py", ORIGINAL).grader("similar class --starter handout.py").exits(0).says("No other pair");
     desk.grader("similar class --starter nowhere.py").exits(2).says("nowhere.py");
 }
 

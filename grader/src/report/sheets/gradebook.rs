@@ -1,14 +1,16 @@
 //! Fills in a copy of the teacher's own gradebook.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::Encoding;
 
 use super::template::{Column, Template, number};
-use super::{PLACES, Standing, standings, total};
+use super::{PLACES, StudentScores, student_scores, total};
 use crate::class::people::{self, Person, words};
 use crate::class::table::{Row, Table};
+use crate::class::{Roster, lms};
 use crate::results::Results;
 use crate::units::{count, decimal};
 
@@ -18,7 +20,16 @@ pub struct Gradebook {
     template: Template,
     /// The columns to fill in, each with the problems that count towards it; with none, all do.
     targets: BTreeMap<usize, Vec<String>>,
+    /// The team of each row that has one in the roster, by the row's index.
+    roster_teams: HashMap<usize, String>,
 }
+
+/// Canvas names a group's file for the group, with the id of just one member.
+const CANVAS_GROUPS: &str =
+    "; if that is a group, each member gets its grade once --roster gives a file with a column \"group_name\"";
+/// The box of Moodle's upload form without which it skips the rows that were graded after the worksheet was made.
+const MOODLE_UPLOAD: &str = "upload it with \"Allow updating records that have been modified more recently in Moodle \
+    than in the spreadsheet\" ticked, or Moodle skips the rows that were graded after the worksheet was downloaded";
 
 pub struct Filled {
     pub bytes: Vec<u8>,
@@ -30,52 +41,82 @@ pub struct Filled {
 
 impl Gradebook {
     /// `column` is a part of an assignment's title. Without it, the only assignment is meant, or those named for `problems`.
-    pub fn read(path: &Path, column: Option<&str>, problems: &[String]) -> Result<Self> {
-        let (table, file) = (Table::read(path)?, path.display().to_string());
+    pub fn read(
+        path: &Path,
+        column: Option<&str>,
+        problems: &[String],
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Self> {
+        let (table, file) = (Table::read(path, encoding)?, path.display().to_string());
         let attempt = || {
             let template = Template::find(&table)?;
             ensure!(!template.students.is_empty(), "it lists no student");
             let targets = targets(&template.columns, column, problems)?;
-            targets.keys().try_for_each(|at| template.columns[*at].most().map(drop))?;
+            targets.keys().try_for_each(|at| template.columns[*at].max_grade().map(drop))?;
             Ok((template, targets))
         };
         let (template, targets) = attempt().with_context(|| format!("cannot fill in {file}"))?;
-        Ok(Self { file, table, template, targets })
+        Ok(Self { file, table, template, targets, roster_teams: HashMap::new() })
+    }
+
+    /// Learns who is in which team, which Canvas's export does not say.
+    pub fn take_teams_from(&mut self, roster: &Roster) {
+        let rows: Vec<_> =
+            self.template.students.iter().map(|at| self.template.person(&self.table.rows[*at])).collect();
+        let (members, teams): (Vec<_>, Vec<_>) = roster.group_members().into_iter().unzip();
+        // A roster may know a person by any of the row's ids.
+        let by_id: HashMap<_, _> = (rows.iter().enumerate().rev())
+            .flat_map(|(at, row)| row.ids.iter().map(move |id| (id.to_lowercase(), at)))
+            .collect();
+        let names: Vec<_> = rows.iter().map(|row| ("", Some(row.names[0].as_str()))).collect();
+        for ((member, team), by_name) in members.iter().zip(teams).zip(people::identify(&members, &names)) {
+            let found =
+                by_name.ok().or_else(|| member.ids.iter().find_map(|id| by_id.get(&id.to_lowercase()).copied()));
+            self.roster_teams.extend(found.map(|at| (self.template.students[at], team.to_owned())));
+        }
     }
 
     /// A different grade that is already there stays, unless `overwrite`.
     pub fn fill(mut self, results: &Results, overwrite: bool) -> Result<Filled> {
-        let standings = standings(results);
-        let (owners, mut notes) = self.owners(&standings);
+        let student_scores = student_scores(results);
+        let (owners, mut notes) = self.owners(&student_scores);
         let mut summary = Vec::new();
         for (at, counted) in &self.targets {
             let column = &self.template.columns[*at];
             let counts = |index: &usize| counted.is_empty() || counted.contains(&results.problems[*index].id);
             let problems: Vec<_> = (0..results.problems.len()).filter(counts).collect();
-            let (most, full): (f64, f64) =
-                (column.most()?, problems.iter().map(|at| results.problems[*at].max_score).sum());
+            let (max, full): (f64, f64) =
+                (column.max_grade()?, problems.iter().map(|at| results.problems[*at].max_score).sum());
             ensure!(full > 0.0, "cannot fill in {}: the problems are worth no points", self.file);
             let mark = column.maximum.chars().rfind(|mark| matches!(mark, '.' | ',')).unwrap_or('.').to_string();
             let mut filled = 0;
-            for (at, standing) in &owners {
+            for (at, student) in &owners {
                 let row = &mut self.table.rows[*at];
                 let mut note = |text: String| {
-                    notes.push(format!("{}: {text}", place(&self.file, row, standing.name.unwrap_or(standing.id))))
+                    notes.push(format!("{}: {text}", place(&self.file, row, student.name.unwrap_or(student.id))))
                 };
-                let work = || problems.iter().filter_map(|index| standing.work[*index]);
+                let work = || problems.iter().filter_map(|index| student.work[*index]);
                 let Some(score) = total(work()) else {
                     if work().next().is_some() {
                         note("no grade is given, since the judge failed on this work".into());
                     }
                     continue;
                 };
-                let grade = decimal((score / full * most).clamp(0.0, most), PLACES).replace('.', &mark);
+                let grade = decimal((score / full * max).clamp(0.0, max), PLACES).replace('.', &mark);
                 let there = row.cell(column.index);
+                let is_there =
+                    number(there).zip(number(&grade)).is_some_and(|(there, grade)| (there - grade).abs() < 0.005);
+                if is_there {
+                    filled += 1;
+                    continue;
+                } else if self.template.is_locked(row) {
+                    note(format!(
+                        "{grade} is not given, since Moodle has locked this grade; unlock it in the course's gradebook"
+                    ));
+                    continue;
+                }
                 if !matches!(there, "" | "-") {
-                    if number(there).zip(number(&grade)).is_some_and(|(there, grade)| (there - grade).abs() < 0.005) {
-                        filled += 1;
-                        continue;
-                    } else if !overwrite {
+                    if !overwrite {
                         note(format!("kept {there}, which differs from {grade}; --overwrite-grades replaces it"));
                         continue;
                     }
@@ -85,32 +126,56 @@ impl Gradebook {
                 row.cells[column.index] = grade;
                 filled += 1;
             }
-            let (full, most) = (decimal(full, PLACES), decimal(most, PLACES));
-            summary.push(format!("{} in {:?}, {full} points scaled to {most}", count(filled, "grade"), column.title));
+            let (full, max) = (decimal(full, PLACES), decimal(max, PLACES));
+            summary.push(format!("{} in {:?}, {full} points scaled to {max}", count(filled, "grade"), column.title));
         }
+        summary.extend(self.template.is_moodle().then(|| MOODLE_UPLOAD.to_owned()));
         Ok(Filled { bytes: self.table.to_bytes()?, summary: summary.join("; "), notes })
     }
 
     /// The rows that are somebody's, and notes on the rest.
-    fn owners<'a>(&self, standings: &'a [Standing<'a>]) -> (Vec<(usize, &'a Standing<'a>)>, Vec<String>) {
+    fn owners<'a>(
+        &self,
+        student_scores: &'a [StudentScores<'a>],
+    ) -> (Vec<(usize, &'a StudentScores<'a>)>, Vec<String>) {
         let rows = || self.template.students.iter().map(|at| (*at, &self.table.rows[*at]));
-        // A team's number is no participant's, so it is known by its name alone.
-        let cells: HashSet<_> = rows().flat_map(|(_, row)| self.template.teams(row)).collect();
-        let (teams, singles): (Vec<_>, Vec<_>) =
-            standings.iter().partition(|one| one.name.is_some_and(|name| cells.contains(name)));
+        // A team's number is not its members', so it is known by its name alone.
+        let team_keys = |at: usize| {
+            let names = self.template.teams(&self.table.rows[at]).chain(self.roster_teams.get(&at).map(String::as_str));
+            names.map(lms::team_key).filter(|key| !key.is_empty())
+        };
+        let known: HashSet<_> = rows().flat_map(|(at, _)| team_keys(at)).collect();
+        let (mut teams, mut singles) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for student in student_scores {
+            // Moodle's default team has no number, so its name is its id.
+            let is_default_team = downloaded(student).is_some_and(|upload| upload.name.is_none());
+            let name = student.name.or(is_default_team.then_some(student.id));
+            match name.map(lms::team_key).filter(|key| known.contains(key)) {
+                Some(key) => teams.entry(key).or_default().push(student),
+                None => singles.push(student),
+            }
+        }
         let people: Vec<_> = rows().map(|(_, row)| self.template.person(row)).collect();
         let matches = people::identify(&people, &singles.iter().map(|one| (one.id, one.name)).collect::<Vec<_>>());
 
         let (mut owners, mut notes) = (Vec::new(), Vec::new());
         for (((at, row), person), found) in rows().zip(&people).zip(matches) {
-            let team = teams.iter().find(|team| self.template.teams(row).any(|cell| team.name == Some(cell)));
+            let team = team_keys(at).find_map(|key| teams.get(&key)).map(Vec::as_slice);
             let mut note = |text: String| notes.push(format!("{}: {text}", place(&self.file, row, &person.names[0])));
             match (team, found) {
-                (Some(team), _) => owners.push((at, *team)),
-                (None, Ok(index)) if is_namesake(person, row, singles[index]) => owners.push((at, singles[index])),
+                (Some([team]), _) => owners.push((at, *team)),
+                (Some(teams), _) => {
+                    let ids: Vec<_> = teams.iter().map(|team| team.id).collect();
+                    note(format!(
+                        "no grade is given, since the teams {} have one name in the download",
+                        ids.join(" and ")
+                    ));
+                }
+                (None, Ok(index)) if has_same_name(person, row, singles[index]) => owners.push((at, singles[index])),
                 (None, Ok(index)) => {
-                    let Standing { id, name, .. } = singles[index];
-                    note(format!("no grade is given, since {id} is {} in the class", name.unwrap_or_default()));
+                    let StudentScores { id, name, .. } = singles[index];
+                    let cure = if self.template.is_moodle() { "" } else { CANVAS_GROUPS };
+                    note(format!("no grade is given, since {id} is {} in the class{cure}", name.unwrap_or_default()));
                 }
                 (None, Err(fits)) if fits.is_empty() => note("it matches nobody in the class".into()),
                 (None, Err(fits)) => {
@@ -119,8 +184,8 @@ impl Gradebook {
                 }
             }
         }
-        let placed: HashSet<_> = owners.iter().map(|(_, standing)| standing.id).collect();
-        for Standing { id, name, work } in standings.iter().filter(|standing| !placed.contains(standing.id)) {
+        let placed: HashSet<_> = owners.iter().map(|(_, student)| student.id).collect();
+        for StudentScores { id, name, work } in student_scores.iter().filter(|student| !placed.contains(student.id)) {
             let name = name.map_or(String::new(), |name| format!(" ({name})"));
             notes.extend(work.iter().any(Option::is_some).then(|| format!("{} has no row for {id}{name}", self.file)));
         }
@@ -132,13 +197,18 @@ fn place(file: &str, row: &Row, who: &str) -> String {
     format!("{file}, line {} ({who})", row.line)
 }
 
-/// Numbers from two sources may be equal by chance; then the names have nothing in common.
-fn is_namesake(person: &Person, row: &Row, standing: &Standing) -> bool {
-    let Some(name) = standing.name.filter(|_| standing.id.parse::<u64>().is_ok()) else { return true };
-    // A roster may have given the name in another script, but the download's own is in the files' names.
-    let files = standing.work.iter().flatten().filter_map(|entry| entry.file.as_deref());
-    let downloaded = files.flat_map(|file| file.split('/')).filter_map(|part| Some(part.split_once(standing.id)?.0));
-    let name = people::unaccented(&downloaded.chain([name]).flat_map(words).collect::<String>());
+/// What the download said of a student, before a roster renamed them.
+fn downloaded(student: &StudentScores) -> Option<lms::Upload> {
+    let files = student.work.iter().flatten().filter_map(|entry| entry.file.as_deref());
+    files.flat_map(|file| file.split('/')).find_map(lms::read).map(|(_, upload)| upload)
+}
+
+/// Whether a row and a student with one number also share a name. Numbers from two sources may be equal by chance,
+/// and in Canvas a group has the number of one member.
+fn has_same_name(person: &Person, row: &Row, student: &StudentScores) -> bool {
+    let name = downloaded(student).and_then(|upload| upload.name).or(student.name.map(str::to_owned));
+    let Some(name) = name.filter(|_| student.id.parse::<u64>().is_ok()) else { return true };
+    let name = people::unaccented(&words(&name).concat());
     let known = words(&format!("{} {}", row.cell(0), person.names[0]));
     let shared = known.iter().filter(|word| word.chars().count() > 1 && name.contains(&people::unaccented(word)));
     shared.count() > 0 || name.ends_with(&words(&person.names[0]).concat())

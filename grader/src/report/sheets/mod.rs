@@ -15,28 +15,28 @@ use crate::results::{Entry, Results, Verdict};
 /// Scores are given to this many decimals.
 const PLACES: i32 = 2;
 
-/// One student's line.
-struct Standing<'a> {
+/// One student's entries, which make a row of a sheet.
+struct StudentScores<'a> {
     id: &'a str,
     name: Option<&'a str>,
     /// For each problem, unless nothing was submitted.
     work: Vec<Option<&'a Entry>>,
 }
 
-/// In the order of the results.
-fn standings(results: &Results) -> Vec<Standing<'_>> {
-    let (mut standings, mut lines) = (Vec::new(), HashMap::new());
+/// The students, in the order of the results.
+fn student_scores(results: &Results) -> Vec<StudentScores<'_>> {
+    let (mut student_scores, mut lines) = (Vec::new(), HashMap::new());
     for entry in &results.results {
         let line = *lines.entry(&entry.student).or_insert_with(|| {
             let work = vec![None; results.problems.len()];
-            standings.push(Standing { id: &entry.student, name: entry.name.as_deref(), work });
-            standings.len() - 1
+            student_scores.push(StudentScores { id: &entry.student, name: entry.name.as_deref(), work });
+            student_scores.len() - 1
         });
         if let Some(column) = results.problems.iter().position(|problem| problem.id == entry.problem) {
-            standings[line].work[column] = Some(entry).filter(|entry| entry.verdict != Verdict::Missing);
+            student_scores[line].work[column] = Some(entry).filter(|entry| entry.verdict != Verdict::Missing);
         }
     }
-    standings
+    student_scores
 }
 
 /// Nothing if there is no work, or if the judge failed on some: neither is a zero.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet};
 
-use super::{PLACES, Standing, standings, total};
+use super::{PLACES, StudentScores, student_scores, total};
 use crate::results::{Entry, Results, Verdict};
 use crate::text::{printable, shorten};
 use crate::units::{decimal, round};
@@ -40,7 +40,7 @@ pub fn xlsx(results: &Results) -> Result<Vec<u8>> {
 fn scores(results: &Results) -> Vec<Vec<Cell>> {
     let problems = results.problems.iter().map(|problem| problem.id.as_str());
     let heading = ["student", "name"].into_iter().chain(problems).chain(["total", "notes"]).map(text).collect();
-    let line = |Standing { id, name, work }: Standing| {
+    let line = |StudentScores { id, name, work }: StudentScores| {
         let notes = work.iter().flatten().flat_map(|entry| {
             let notes = [(entry.verdict == Verdict::JudgeError, "JE"), (entry.late, "late")];
             notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| format!("{}: {note}", entry.problem))
@@ -49,7 +49,7 @@ fn scores(results: &Results) -> Vec<Vec<Cell>> {
         let scores = work.iter().map(|entry| number(entry.and_then(|entry| entry.score)));
         [text(id), text(name.unwrap_or_default())].into_iter().chain(scores).chain(end).collect()
     };
-    [heading].into_iter().chain(standings(results).into_iter().map(line)).collect()
+    [heading].into_iter().chain(student_scores(results).into_iter().map(line)).collect()
 }
 
 fn submissions(results: &Results) -> Vec<Vec<Cell>> {

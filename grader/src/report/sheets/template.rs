@@ -14,7 +14,12 @@ pub struct Template {
     pub columns: Vec<Column>,
     /// The columns that say who a row is, beside its id and its name.
     details: Vec<usize>,
+    /// Moodle's column "Grade can be changed".
+    can_change: Option<usize>,
 }
+
+/// "No" in the languages in which Moodle is used most.
+const NO: &str = "no nein non não nee nie ne nei nej ei nem nu hayır không tidak нет не ні όχι 否 いいえ 아니오 لا לא";
 
 enum System {
     Moodle { id: usize, name: usize },
@@ -50,7 +55,7 @@ impl Template {
         let maximum = |column| table.rows[students[0]].cell(column);
         let odd_row = |column| {
             rows().find(|row| {
-                number(row.cell(column)).is_none_or(|most| most <= 0.0 || Some(most) != number(maximum(column)))
+                number(row.cell(column)).is_none_or(|max| max <= 0.0 || Some(max) != number(maximum(column)))
             })
         };
         let is_grade =
@@ -58,18 +63,21 @@ impl Template {
         let shaped = || (3..heading.cells.len()).rfind(|column| odd_row(*column).is_none() && is_grade(column - 1));
         let template = || {
             let found = find("grade").zip(find("maximumgrade"));
-            let found = found.or_else(|| shaped().filter(|_| find("scale").is_none()).map(|most| (most - 1, most)));
-            let (index, most) =
+            let found = found.or_else(|| shaped().filter(|_| find("scale").is_none()).map(|max| (max - 1, max)));
+            let (index, max) =
                 found.context("no column holds the maximum grade; in Moodle, set the grade's type to \"Point\"")?;
-            if let Some(row) = odd_row(most) {
-                bail!("line {}: {:?} is not the maximum grade; download it again", row.line, row.cell(most));
+            if let Some(row) = odd_row(max) {
+                bail!("line {}: {:?} is not the maximum grade; download it again", row.line, row.cell(max));
             }
             let named = ["emailaddress", "idnumber", "username", "group"].into_iter().filter_map(find);
             Ok(Self {
                 system: System::Moodle { id, name },
-                columns: vec![Column { index, title: heading.cell(index).into(), maximum: maximum(most).into() }],
+                columns: vec![Column { index, title: heading.cell(index).into(), maximum: maximum(max).into() }],
                 details: if id == 0 { (2..index).collect() } else { named.collect() },
                 students: students.clone(),
+                // It follows the maximum, or the state of the marking workflow after that.
+                can_change: find("gradecanbechanged")
+                    .or_else(|| (max + 1..=max + 2).find(|column| rows().any(|row| is_no(row.cell(*column))))),
             })
         };
         Some(template())
@@ -85,7 +93,7 @@ impl Template {
         let assignments: Vec<_> = (2..heading.cells.len()).filter(is_assignment).collect();
         let first = *assignments.first()?;
         let below = || (at + 1..table.rows.len()).map(|at| (at, &table.rows[at]));
-        let has_id = |row: &Row, column| row.cell(column).parse::<u64>().is_ok();
+        let has_id = |row: &Row, column| row.id(column).parse::<u64>().is_ok();
         let id =
             heading.column("id").or_else(|| (1..first).find(|column| below().any(|(_, row)| has_id(row, *column))))?;
         let is_points =
@@ -102,35 +110,60 @@ impl Template {
             columns: assignments.iter().map(column).collect(),
             // The last before the assignments is the section.
             details: (id + 1..first - 1).collect(),
+            can_change: None,
         })
     }
 
     pub fn person<'a>(&self, row: &'a Row) -> Person<'a> {
         let (id, name) = match self.system {
             System::Moodle { id, name } => (participant(row.cell(id)).unwrap_or_default(), row.cell(name).to_owned()),
-            System::Canvas { id } => (row.cell(id), (0..id).map(|at| row.cell(at)).collect::<Vec<_>>().join(" ")),
+            System::Canvas { id } => (row.id(id), (0..id).map(|at| row.cell(at)).collect::<Vec<_>>().join(" ")),
         };
         let is_id = |cell: &&str| !cell.is_empty() && !cell.contains(' ');
         Person { ids: [id].into_iter().chain(self.details(row).filter(is_id)).collect(), names: vec![name] }
     }
 
+    pub fn is_moodle(&self) -> bool {
+        matches!(self.system, System::Moodle { .. })
+    }
+
+    /// Whether Moodle will skip a row: its grade is locked or overridden in the course's gradebook.
+    pub fn is_locked(&self, row: &Row) -> bool {
+        self.can_change.is_some_and(|column| is_no(row.cell(column)))
+    }
+
     /// The cells that may name the team of a row's student.
     pub fn teams<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
-        self.details(row).filter(|_| matches!(self.system, System::Moodle { .. }))
+        self.details(row).filter(|_| self.is_moodle())
     }
 
     fn details<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
-        self.details.iter().map(|column| row.cell(*column))
+        self.details.iter().map(|column| row.id(*column))
     }
 }
 
 impl Column {
-    pub fn most(&self) -> Result<f64> {
+    pub fn max_grade(&self) -> Result<f64> {
+        // Both systems write two decimals, so a spreadsheet has been at work: it is 1000, or 1 with three decimals.
+        if let Some((whole, fraction)) = self.maximum.split_once(['.', ','])
+            && fraction.len() == 3
+            && fraction.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            let (title, written) = (&self.title, &self.maximum);
+            bail!(
+                "the maximum of {title:?}, {written}, is ambiguous; write it as {whole}{fraction}, or with two decimals"
+            );
+        }
         match number(&self.maximum) {
-            Some(most) if most > 0.0 => Ok(most),
+            Some(max) if max > 0.0 => Ok(max),
             _ => bail!("{:?} has no points possible; give the assignment points, and export it again", self.title),
         }
     }
+}
+
+fn is_no(cell: &str) -> bool {
+    let cell = cell.to_lowercase();
+    NO.split(' ').any(|no| no == cell)
 }
 
 /// The number in `Participant 657755`, in any language.

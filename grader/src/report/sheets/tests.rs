@@ -29,7 +29,8 @@ fn results(students: &[(&str, [&str; 2])]) -> Results {
 fn fill(text: &str, column: Option<&str>, results: &Results, overwrite: bool) -> Result<(String, String)> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, text)?;
-    let filled = Gradebook::read(file.path(), column, &["camelot".into(), "chess".into()])?.fill(results, overwrite)?;
+    let filled =
+        Gradebook::read(file.path(), column, &["camelot".into(), "chess".into()], None)?.fill(results, overwrite)?;
     Ok((String::from_utf8(filled.bytes)?, filled.notes.join("\n")))
 }
 
@@ -127,11 +128,43 @@ fn a_canvas_export_is_filled_in_the_right_column() {
 }
 
 #[test]
+fn a_team_is_known_by_what_moodle_leaves_of_its_name() {
+    let sheet = |[a, b, c]: [&str; 3]| {
+        format!(
+            "Identifier,Full name,Group,Grade,Maximum Grade\nParticipant 1,Student A,Team_1: A/B,{a},200\n\
+             Participant 2,Student B,R&D,{b},200\nParticipant 3,Student C,O'Neil's,{c},200\n"
+        )
+    };
+    let results = results(&[("7=Team 1 AB", ["1", "-"]), ("8=Ramp;D", ["2", "-"]), ("9=ONeils", ["3", "-"])]);
+    assert_eq!(fill(&sheet([""; 3]), None, &results, false).unwrap().0, sheet(["1", "2", "3"]));
+}
+
+#[test]
+fn a_locked_row_is_listed_and_left() {
+    for (headings, yes, no) in
+        [("Grade,Maximum Grade,Grade can be changed", "Yes", "No"), ("Note,Beste Note,Änderbar", "Ja", "Nein")]
+    {
+        let sheet = |a: &str| format!("Id,Name,Status,{headings}\nP 1,A,x,{a},200,{yes}\nP 2,B,x,,200,{no}\n");
+        let (filled, notes) = fill(&sheet(""), None, &results(&[("1", ["1", "-"]), ("2", ["2", "-"])]), true).unwrap();
+        assert_eq!(filled, sheet("1"));
+        assert!(notes.contains("line 3 (2): 2 is not given, since Moodle has locked"), "{notes}");
+    }
+}
+
+#[test]
+fn numbers_that_a_spreadsheet_rewrote_are_read() {
+    let sheet =
+        |grade: &str| format!("Student,ID,Section,Week (7)\nPoints Possible,,,\"1,000.00\"\nA,101.0,x,{grade}\n");
+    assert_eq!(fill(&sheet(""), None, &results(&[("101", ["100", "-"])]), false).unwrap().0, sheet("500"));
+}
+
+#[test]
 fn what_is_no_gradebook_is_refused_with_the_cause() {
     let cases = [
         ("id,name\n1,A\n", "neither Moodle's"),
         ("Identifier,Full name,Grade,Scale\nParticipant 1,A,,\"Bad\nGood\"\n", "\"Point\""),
         ("Student,ID,Section,Week (7)\nA,1,x,\n", "no points possible"),
+        ("Student,ID,Section,Week (7)\nPoints Possible,,,\"1,000\"\nA,1,x,\n", "write it as 1000"),
         ("PK\x03\x04", "CSV UTF-8"),
         ("\n", "is empty"),
     ];

@@ -14,7 +14,13 @@ pub fn similar(pairs: &[Pair], class: &Class, works: &[Work], min_score: f64) ->
     let compared = format!("Compared {} for {}", count(works.len(), "submission"), printable(&problems));
     let bar = decimal(100.0 * min_score, 1);
     if pairs.is_empty() {
-        return format!("{compared}: no two are {bar}% alike or more.\n");
+        return match identical(works) {
+            0 => format!("{compared}: no two are {bar}% alike or more.\n"),
+            identical => format!(
+                "{compared}: {identical} are identical to another, but too short to tell, or starter code. \
+                 No other pair is {bar}% alike or more.\n"
+            ),
+        };
     }
     let named = class.students.iter().filter_map(|student| Some((&student.id, student.name.as_ref()?)));
     let names: HashMap<_, _> = named.collect();
@@ -36,4 +42,14 @@ pub fn similar(pairs: &[Pair], class: &Class, works: &[Work], min_score: f64) ->
         table::render(&rows, 0, 2),
         count(pairs.len(), "pair")
     )
+}
+
+/// How many submissions have the same bytes as another for the same problem.
+fn identical(works: &[Work]) -> usize {
+    let mut counts = HashMap::<_, usize>::new();
+    for work in works {
+        let digests: BTreeSet<_> = work.source.files.values().map(|blob| blob.digest()).collect();
+        *counts.entry((work.problem, digests)).or_default() += 1;
+    }
+    counts.into_values().filter(|count| *count > 1).sum()
 }

@@ -1,0 +1,199 @@
+//! Gathers the files of one program, in the same way on disk and among a student's uploads.
+//!
+//! Only what the program asks for goes in: a draft that lies beside it must not break its build.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::symbols::Symbols;
+use super::{Blob, Import, ImportKind, imports, is_elf, is_header, paths};
+use crate::files;
+use crate::units::Size;
+
+/// Larger files are left on disk, and are not searched for what they import.
+const MAX_TEXT: Size = Size::mib(1);
+const MAX_SIZE: Size = Size::mib(256);
+
+/// A file that may become a part of a program. It is read when that is first needed, and only once.
+pub struct ProgramFile {
+    pub path: String,
+    /// Where it is on disk, or why it cannot be had.
+    origin: Result<PathBuf, String>,
+    contents: OnceCell<Result<(Blob, String), String>>,
+    symbols: OnceCell<Symbols>,
+}
+
+impl ProgramFile {
+    pub fn new(path: String, origin: Result<PathBuf, String>) -> Self {
+        Self { path, origin, contents: OnceCell::new(), symbols: OnceCell::new() }
+    }
+
+    /// The file's bytes, or why they cannot be read.
+    pub fn blob(&self) -> Result<Blob, String> {
+        self.contents().as_ref().map(|(blob, _)| blob.clone()).map_err(String::clone)
+    }
+
+    /// Whether it has a `main`, in the languages where a program needs one.
+    pub fn has_main(&self) -> Option<bool> {
+        self.contents().as_ref().ok().and_then(|_| self.symbols().has_main)
+    }
+
+    fn symbols(&self) -> &Symbols {
+        self.symbols.get_or_init(|| Symbols::of(&self.path, self.text()))
+    }
+
+    fn text(&self) -> &str {
+        self.contents().as_ref().map_or("", |(_, text)| text)
+    }
+
+    fn contents(&self) -> &Result<(Blob, String), String> {
+        let read = |path: &Path| {
+            let (mut file, metadata) = files::open(path)?;
+            anyhow::ensure!(metadata.len() <= MAX_SIZE.0, "it is over {MAX_SIZE}, the limit for a program");
+            if metadata.len() > MAX_TEXT.0 {
+                return Ok((Blob::from_file(path)?, String::new()));
+            }
+            let mut bytes = Vec::with_capacity(metadata.len() as usize);
+            file.read_to_end(&mut bytes)?;
+            let text = if is_elf(&bytes) { String::new() } else { encoding_rs::UTF_8.decode(&bytes).0.into_owned() };
+            Ok((Blob::from_bytes(bytes), text))
+        };
+        self.contents.get_or_init(|| read(&self.origin.clone()?).map_err(|error| error.root_cause().to_string()))
+    }
+}
+
+/// The files that a program may take.
+pub trait Candidates {
+    type File: AsRef<ProgramFile> + Clone;
+
+    /// The file at `path`, which `import` names.
+    fn find(&self, path: &str, import: &Import) -> Option<Self::File>;
+
+    /// A file in any folder whose path ends with `name`.
+    fn find_anywhere(&self, name: &str) -> Option<Self::File>;
+
+    /// The sources that may be linked in, the likeliest first. `folders` are those that the program uses so far.
+    fn linkable(&self, folders: &BTreeSet<String>) -> Vec<Self::File>;
+}
+
+/// The files of a program, each by the path at which the compiler looks for it.
+pub type Parts<File> = BTreeMap<String, File>;
+
+/// `start` with whatever it needs, the entry being its first file. Gathering stops once there are over `max_files`.
+pub fn gather<C: Candidates>(candidates: &C, start: &[C::File], max_files: usize) -> Parts<C::File> {
+    let Some(entry) = start.first() else { return Parts::new() };
+    let entry = entry.as_ref();
+    let mut program = Program { candidates, entry, max_files, parts: Parts::new(), folders: BTreeSet::new() };
+    program.add(start);
+    while program.parts.len() <= max_files
+        && let Some(file) = program.next_to_link()
+    {
+        program.add(&[file]);
+    }
+    program.parts
+}
+
+/// A program while it grows.
+struct Program<'a, C: Candidates> {
+    candidates: &'a C,
+    entry: &'a ProgramFile,
+    max_files: usize,
+    parts: Parts<C::File>,
+    /// The folders of its files and of the packages that they import, each with its slash.
+    folders: BTreeSet<String>,
+}
+
+impl<C: Candidates> Program<'_, C> {
+    /// Takes files, and whatever they import.
+    fn add(&mut self, files: &[C::File]) {
+        let mut waiting: Vec<_> = files.iter().map(|file| (file.as_ref().path.clone(), file.clone())).collect();
+        self.parts.extend(waiting.clone());
+        while let Some((place, file)) = waiting.pop() {
+            let (folder, text) = (paths::split(&place).0, file.as_ref().text());
+            let changes_search_path = text.contains("sys.path");
+            self.folders.insert(folder.to_owned());
+            for import in imports(&place, text) {
+                if import.kind == ImportKind::Package {
+                    self.folders.extend(paths::join(self.root(), &import.path).map(|package| package + "/"));
+                } else if self.parts.len() <= self.max_files
+                    && let Some((place, file)) = self.resolve(folder, &import, changes_search_path)
+                    && !self.parts.contains_key(&place)
+                {
+                    self.parts.insert(place.clone(), file.clone());
+                    waiting.push((place, file));
+                }
+            }
+        }
+    }
+
+    fn root(&self) -> &str {
+        paths::split(&self.entry.path).0
+    }
+
+    /// The file that an import in `folder` means, and where it must lie to be found.
+    fn resolve(&self, folder: &str, import: &Import, changes_search_path: bool) -> Option<(String, C::File)> {
+        let find_from = |folder: &str| {
+            let place = paths::join(folder, &import.path)?;
+            self.candidates.find(&place, import).map(|file| (place, file))
+        };
+        if let Some(found) = find_from(folder) {
+            return Some(found);
+        }
+        match import.kind {
+            // Projects keep headers in a folder of their own, which their build names to the compiler.
+            ImportKind::Path if is_header(&import.path) => {
+                Some((paths::join(folder, &import.path)?, self.candidates.find_anywhere(&import.path)?))
+            }
+            ImportKind::Module if changes_search_path => {
+                self.candidates.find_anywhere(&import.path).map(|file| (file.as_ref().path.clone(), file))
+            }
+            ImportKind::Module if folder != self.root() => find_from(self.root()),
+            _ => None,
+        }
+    }
+
+    /// The likeliest source that defines something which the program lacks.
+    fn next_to_link(&self) -> Option<C::File> {
+        let files = || self.parts.values().map(AsRef::as_ref);
+        let mut linkable = self.candidates.linkable(&self.folders);
+        linkable.retain(|file| !self.parts.contains_key(&file.as_ref().path));
+        linkable.retain(|file| !files().any(|part| std::ptr::eq(part, file.as_ref())));
+        if linkable.is_empty() {
+            return None;
+        }
+        let has_main = files().any(|file| file.has_main() == Some(true));
+        let defined: BTreeSet<_> = files().flat_map(|file| &file.symbols().defines).collect();
+        let used = files().flat_map(|file| &file.symbols().uses);
+        let undefined: BTreeSet<_> = used.filter(|name| !defined.contains(name)).map(String::as_str).collect();
+        let stems = |headers: bool| -> BTreeSet<_> {
+            let places = self.parts.keys().filter(|place| is_header(place) == headers);
+            places.map(|place| paths::stem(place).to_lowercase()).collect()
+        };
+        let (headers, sources) = (stems(true), stems(false));
+        if undefined.is_empty() && headers.is_subset(&sources) && self.entry.has_main() != Some(false) {
+            return None;
+        }
+
+        linkable.into_iter().find(|file| {
+            let (file, stem) = (file.as_ref(), paths::stem(&file.as_ref().path));
+            match file.has_main() {
+                Some(false) => {
+                    let stem = stem.to_lowercase();
+                    headers.contains(&stem) && !sources.contains(&stem)
+                        || file.symbols().defines.iter().any(|name| undefined.contains(name.as_str()))
+                }
+                // The entry is a library, and this is the program that calls it.
+                Some(true) if !has_main => {
+                    let is_shared = |import: &Import| headers.contains(&paths::stem(&import.path).to_lowercase());
+                    imports(&file.path, file.text()).iter().any(is_shared)
+                        || !self.entry.symbols().defines.is_disjoint(&file.symbols().uses)
+                }
+                // Each Java class may have a `main` of its own.
+                Some(true) => paths::has_extension(&file.path, &["java"]) && undefined.contains(stem),
+                None => false,
+            }
+        })
+    }
+}
