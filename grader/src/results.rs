@@ -184,6 +184,9 @@ pub struct Counterexample {
     pub actual: String,
     pub verdict: Verdict,
     pub message: String,
+    /// For `stress` to show. It is never stored, since students see a counterexample.
+    #[serde(skip)]
+    pub jury_message: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

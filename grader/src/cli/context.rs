@@ -22,7 +22,7 @@ use crate::results::{Entry, Verdict};
 use crate::units::count;
 use crate::workspace::Workspace;
 
-const MOST_JOBS: usize = 1024;
+const MAX_JOBS: usize = 1024;
 
 pub struct Context {
     pub workspace: Workspace,
@@ -53,7 +53,7 @@ impl Context {
         let names = match (names, self.workspace.enclosing_problem(Path::new("."))) {
             ([], Some(enclosing)) => vec![enclosing],
             ([], None) => self.workspace.problem_ids()?,
-            _ => names.to_vec(),
+            _ => self.workspace.expand(names)?,
         };
         match (names.is_empty(), &self.workspace.root) {
             (true, Some(_)) => bail!("the workspace has no problems; `grader new ID` makes one"),
@@ -85,7 +85,7 @@ impl Context {
         let private = folders.chain(&self.workspace.root).chain(private).cloned().collect();
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let jobs =
-            self.running.jobs.map(usize::from).or(self.workspace.settings.jobs).unwrap_or_else(cores).min(MOST_JOBS);
+            self.running.jobs.map(usize::from).or(self.workspace.settings.jobs).unwrap_or_else(cores).min(MAX_JOBS);
         // Each launcher and each running test takes a few descriptors.
         let maximum = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
@@ -122,6 +122,20 @@ pub fn announce(exam: &Exam, format: Format) -> Result<()> {
             "{}: {strays} among the tests left out for want of a partner, such as {}",
             exam.record.id,
             first.display()
+        ));
+    }
+    if let [first, ..] = exam.problem.ignored.as_slice() {
+        let ignored = count(exam.problem.ignored.len(), "file");
+        let id = &exam.record.id;
+        terminal::warning(&format!(
+            "{id}: {ignored} ignored for a name that the format forbids, such as {}",
+            first.display()
+        ));
+    }
+    if let Some(untimed) = &exam.problem.untimed {
+        terminal::warning(&format!(
+            "{}: a program that is over the time limit gets JE, since {untimed}",
+            exam.record.id
         ));
     }
     format.remark(&terminal::problem_heading(&exam.record))

@@ -1,16 +1,18 @@
-//! The testlib, Kattis and CMS protocols, for checkers and interactors.
+//! Runs a checker or an interactor by the testlib, Kattis or CMS protocol.
+
+mod crash;
+mod protocol;
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow};
 
 use super::{Case, Examiner, Judge, Outcome, Tool};
 use crate::content::Blob;
-use crate::problem::{Award, Checker, PointsScale, Protocol, Rules};
-use crate::results::Verdict;
+use crate::problem::{Checker, Limits, PointsScale, Protocol, Rules};
 use crate::runner::{describe, pour, wall_limit};
 use crate::sandbox::{self, Bounds, Cell, Command, Ending, Report};
 use crate::text;
@@ -19,7 +21,9 @@ use crate::units::Size;
 /// On top of the problem's own time limit.
 const TIME: Duration = Duration::from_secs(10);
 const MEMORY: Size = Size::mib(2048);
-const LONGEST_MESSAGE: usize = 2000;
+const MAX_MESSAGE: usize = 2000;
+/// testlib's messages have up to 32,000 bytes, so no quoted output pushes the start of its ruling out of this.
+const STDERR_KEPT: usize = 32 << 10;
 /// The name of the file that holds the submission's output, or that a testlib interactor writes.
 pub const OUTPUT: &str = "output";
 const FEEDBACK: &str = "feedback/";
@@ -29,6 +33,7 @@ pub struct Arbiter {
     pub tool: Tool,
     pub protocol: Protocol,
     points: PointsScale,
+    limits: Option<Limits>,
 }
 
 /// The Kattis feedback folder, which lasts from one pass to the next.
@@ -41,32 +46,34 @@ impl Notes {
     }
 
     fn text(&self, name: &str) -> Option<String> {
-        let bytes = self.0.get(&format!("{FEEDBACK}{name}"))?.head(LONGEST_MESSAGE as u64).ok()?;
+        let bytes = self.0.get(&format!("{FEEDBACK}{name}"))?.head(MAX_MESSAGE as u64).ok()?;
         Some(String::from_utf8_lossy(&bytes).trim().to_owned())
     }
 }
 
 impl Arbiter {
     pub fn new(judge: &Judge, checker: &Checker) -> Result<Self> {
-        Ok(Self { tool: judge.tool(&checker.program)?, protocol: checker.protocol, points: checker.points })
+        let Checker { program, protocol, points, limits } = checker;
+        let mut source = judge.source_of(program)?;
+        if let (Protocol::Testlib, Ok(language)) = (protocol, judge.runner.languages.of_source(&source)) {
+            crash::add_launcher(&mut source, language);
+        }
+        Ok(Self { tool: judge.tool_from(program, &source)?, protocol: *protocol, points: *points, limits: *limits })
     }
 
-    pub fn bounds(rules: &Rules, case: &Case) -> Bounds {
-        let cpu = TIME + rules.limits.time;
-        let scratch = case.input.size() + case.answer.size() + rules.limits.output.0 + Size::mib(256).0;
-        Bounds {
-            cpu,
-            wall: wall_limit(cpu),
-            memory: MEMORY.0.max(rules.limits.memory.0),
-            output: Size::mib(16).0,
-            scratch,
-            stderr: 2 << 10,
-        }
+    pub fn bounds(&self, rules: &Rules, case: &Case) -> Bounds {
+        let Limits { time, memory, output } = self.limits.unwrap_or(Limits {
+            time: TIME + rules.limits.time,
+            memory: MEMORY.max(rules.limits.memory),
+            output: Size::mib(16),
+        });
+        let scratch = case.input.size() + case.answer.size() + rules.limits.output.0 + output.0 + Size::mib(256).0;
+        Bounds { cpu: time, wall: wall_limit(time), memory: memory.0, output: output.0, scratch, stderr: STDERR_KEPT }
     }
 
     pub fn check(&self, examiner: &Examiner, case: &Case, output: &File, notes: &mut Notes) -> Result<Outcome> {
-        let bounds = Self::bounds(examiner.rules, case);
-        let (mut cell, command) = self.set_up(examiner, case, notes, bounds)?;
+        let bounds = self.bounds(examiner.rules, case);
+        let (mut cell, command) = self.set_up(examiner, case, &case.setup.checker_args, notes, bounds)?;
         let stdin = sandbox::memory_file()?;
         let copy = |into: &File| pour(examiner.text(output), output.metadata()?.len(), into);
         match self.protocol {
@@ -75,7 +82,7 @@ impl Arbiter {
         }
         let (report, stdout) = cell.capture(command, Some(stdin))?;
         let mut printed = Vec::new();
-        stdout.take(LONGEST_MESSAGE as u64).read_to_end(&mut printed)?;
+        stdout.take(MAX_MESSAGE as u64).read_to_end(&mut printed)?;
         self.ruling(&cell, &report, &bounds, &String::from_utf8_lossy(&printed), notes)
     }
 
@@ -84,6 +91,7 @@ impl Arbiter {
         &self,
         examiner: &Examiner<'a>,
         case: &Case,
+        test_args: &[String],
         notes: &Notes,
         bounds: Bounds,
     ) -> Result<(Cell<'a>, Command)> {
@@ -92,7 +100,7 @@ impl Arbiter {
         examiner.lay(&cell, "input", &case.input)?;
         examiner.lay(&cell, "answer", &case.answer)?;
         let paths = |names: [&str; 3]| names.map(|name| format!("{}/{name}", cell.scratch_path())).to_vec();
-        let options = [self.tool.args.as_slice(), &case.setup.checker_args].concat();
+        let options = [self.tool.args.as_slice(), test_args].concat();
         let args = match self.protocol {
             Protocol::Testlib => [options, paths(["input", OUTPUT, "answer"])],
             Protocol::Cms => [paths(["input", "answer", OUTPUT]), options],
@@ -101,7 +109,11 @@ impl Arbiter {
                 [paths(["input", "answer", FEEDBACK]), options]
             }
         };
-        let command = executable.command(&cell, &args.concat(), bounds);
+        let mut command = executable.command(&cell, &[], bounds);
+        if self.protocol == Protocol::Testlib {
+            crash::expose(&cell, &mut command, &executable.kit.toolchain.name)?;
+        }
+        command.args.extend(args.concat());
         Ok((cell, command))
     }
 
@@ -115,56 +127,28 @@ impl Arbiter {
         notes: &mut Notes,
     ) -> Result<Outcome> {
         let stderr = String::from_utf8_lossy(&report.stderr);
-        let said = stderr.trim();
         let ruling = match (report.ending, self.protocol) {
-            (Ending::Exited(status), Protocol::Testlib) => self.testlib(status, said),
-            (Ending::Exited(0), Protocol::Cms) => cms(stdout, said),
-            (Ending::Exited(status), Protocol::Kattis) => read_notes(cell, notes).and_then(|()| kattis(status, notes)),
+            (Ending::Exited(status), Protocol::Testlib) => {
+                protocol::testlib(status, stderr.trim(), self.points, || self.mentions(protocol::PARTIAL))
+            }
+            (Ending::Exited(0), Protocol::Cms) => protocol::cms(stdout, &stderr),
+            (Ending::Exited(status), Protocol::Kattis) => {
+                read_notes(cell, notes).and_then(|()| protocol::kattis(status, notes))
+            }
             _ => Err(anyhow!(describe(report, bounds))),
         };
-        let (award, message) = ruling
-            .map_err(|error| anyhow!(format!("{} failed: {error:#}\n{said}", self.tool.label).trim_end().to_owned()))?;
-        let verdict = if award == Award::NONE { Verdict::WrongAnswer } else { Verdict::Accepted };
-        Ok(Outcome { award, ..Outcome::new(verdict, message) })
+        ruling.map_err(|error| {
+            let failure = format!("{} failed: {error:#}", self.tool.label);
+            let said = text::shorten(stderr.trim(), 2 * MAX_MESSAGE);
+            anyhow!(format!("{}\n{said}", failure.trim_end()).trim_end().to_owned())
+        })
     }
 
-    fn testlib(&self, status: i32, said: &str) -> Result<(Award, String)> {
-        let after = |prefix: &str| said.lines().rev().find_map(|line| line.strip_prefix(prefix));
-        // `_pc(n)` exits with n itself, which could mean anything else.
-        let award = if let Some(rest) = after("partially correct (") {
-            share(number(rest.split(')').next().unwrap_or_default())? / 100.0)?
-        } else {
-            match status {
-                0 => Award::FULL,
-                1 | 2 | 4 | 8 => Award::NONE,
-                7 => {
-                    let points = number(after("points ").context("exit status 7 without `points X`")?)?;
-                    match self.points {
-                        PointsScale::Absolute => Award::Points(points),
-                        PointsScale::Fraction => share(points)?,
-                        PointsScale::Percent => share(points / 100.0)?,
-                    }
-                }
-                _ => bail!("exit status {status}"),
-            }
-        };
-        // An interpreter that dies of an exception exits with 1 as well.
-        let crashed = ["Traceback (most recent call last)", "Exception in thread \"", "\nNode.js v"]
-            .iter()
-            .any(|sign| said.contains(sign));
-        ensure!(!(status == 1 && crashed || status == 2 && said.starts_with("panic:")), "it crashed");
-        Ok((award, text::shorten(said, LONGEST_MESSAGE).into_owned()))
+    /// Whether one of its files holds this text.
+    fn mentions(&self, text: &str) -> bool {
+        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
+        self.tool.build.staged.files.values().any(|file| file.bytes().is_ok_and(holds))
     }
-}
-
-fn cms(stdout: &str, said: &str) -> Result<(Award, String)> {
-    let message = match said.lines().next().unwrap_or_default() {
-        "translate:success" => "the output is correct",
-        "translate:wrong" => "the output is not correct",
-        "translate:partial" => "the output is partly correct",
-        own => own,
-    };
-    Ok((share(number(stdout)?)?, message.to_owned()))
 }
 
 fn read_notes(cell: &Cell, notes: &mut Notes) -> Result<()> {
@@ -175,33 +159,4 @@ fn read_notes(cell: &Cell, notes: &mut Notes) -> Result<()> {
         notes.0.insert(name, Blob::from_bytes(bytes));
     }
     Ok(())
-}
-
-fn kattis(status: i32, notes: &Notes) -> Result<(Award, String)> {
-    let messages = ["judgemessage.txt", "teammessage.txt"].into_iter().filter_map(|name| notes.text(name));
-    let message = messages.filter(|message| !message.is_empty()).collect::<Vec<_>>().join("\n");
-    let award = match (status, notes.text("score.txt"), notes.text("score_multiplier.txt")) {
-        (43, ..) if notes.text("nextpass.in").is_some() => bail!("it rejected the output, yet asked for another pass"),
-        (43, ..) => Award::NONE,
-        (42, None, None) => Award::FULL,
-        (42, Some(score), None) => Award::Points(number(&score)?),
-        (42, None, Some(multiplier)) => share(number(&multiplier)?)?,
-        (42, ..) => bail!("it wrote both score.txt and score_multiplier.txt"),
-        _ => bail!("exit status {status}, where 42 accepts and 43 rejects"),
-    };
-    Ok((award, message))
-}
-
-/// The first word, as a score.
-fn number(text: &str) -> Result<f64> {
-    let word = text.split_whitespace().next().context("it gave no score")?;
-    word.parse()
-        .ok()
-        .filter(|score: &f64| score.is_finite() && *score >= 0.0)
-        .with_context(|| format!("{word:?} is not a score"))
-}
-
-fn share(share: f64) -> Result<Award> {
-    ensure!(share <= 1.0, "it gave {share} of the test's points, which is more than all");
-    Ok(Award::Share(share))
 }

@@ -11,7 +11,7 @@ use super::selection::{add_fresh, select};
 use super::standing::Places;
 use super::{Case, Event, Job, Judge, Pool, Selection, Task, TimeLimit};
 use crate::content::Blob;
-use crate::problem::{Code, Kind, Problem, Solution, Test, TimeRule};
+use crate::problem::{Code, Problem, Test, TimeRule};
 use crate::results::{ProblemRecord, Verdict};
 use crate::sandbox;
 use crate::units::Size;
@@ -36,8 +36,9 @@ impl Judge {
         if let Some(memory) = selection.memory_limit {
             (problem.rules.limits.memory, problem.defaults.memory) = (memory, false);
         }
+        problem.untimed.take_if(|_| derivation.is_none());
         let derived = match derivation {
-            Some(rule) => self.derive_time_limit(&problem, rule).with_context(|| origin.clone())?,
+            Some(rule) => self.derive_time_limit(&mut problem, rule).with_context(|| origin.clone())?,
             None => None,
         };
         let own = derived.unwrap_or(problem.rules.limits.time);
@@ -95,32 +96,64 @@ impl Judge {
         self.emit(Event::Done);
 
         let mut rules = problem.rules.clone();
-        let interactor = if let Kind::Interactive(interactor) = &mut rules.kind { Some(interactor) } else { None };
-        for checker in rules.checkers.iter_mut().chain(interactor) {
+        for checker in rules.jury_mut() {
             checker.program.code = Code::Source(self.source_of(&checker.program)?);
         }
         Ok(Task { rules, cases: cases?, groups: problem.groups.clone(), skip })
     }
 
-    fn derive_time_limit(&self, problem: &Problem, rule: TimeRule) -> Result<Option<Duration>> {
+    /// It also notes in the problem a solution that cannot be timed.
+    fn derive_time_limit(&self, problem: &mut Problem, rule: TimeRule) -> Result<Option<Duration>> {
         let mut task = self.task(problem, false)?;
         task.rules.limits.time = TRIAL_TIME;
         let task = Arc::new(task);
-        let job = |solution: &Solution| {
+        let (mut solutions, mut jobs, mut untimed) = (Vec::new(), Vec::new(), None);
+        for solution in &problem.solutions {
             let task = match solution.timed_tests.as_slice() {
                 _ if solution.sets_time_limit => task.clone(),
-                [] => return None,
+                [] => continue,
                 tests => {
                     let cases = tests.iter().map(|&test| task.cases[test].clone()).collect();
                     Arc::new(Task { rules: task.rules.clone(), cases, groups: Vec::new(), skip: false })
                 }
             };
-            Some(Job { source: self.dress(problem, &solution.source).ok()?, task })
-        };
-        let judged = self.execute(&problem.solutions.iter().filter_map(job).collect::<Vec<_>>())?;
-        let outcomes = judged.iter().flat_map(|judged| &judged.outcomes).flatten();
-        let finished = outcomes.filter(|outcome| !matches!(outcome.verdict, Verdict::TimeLimit | Verdict::JudgeError));
+            match self.dress(problem, &solution.source) {
+                Ok(source) => {
+                    solutions.push(solution);
+                    jobs.push(Job { source, task });
+                }
+                Err(error) => untimed = Some(format!("{}: {error:#}", solution.file.display())),
+            }
+        }
+
+        let mut slowest = None;
+        for (solution, judged) in solutions.into_iter().zip(self.execute(&jobs)?) {
+            let mut doubt = |verdict: Verdict, message: &str| {
+                if !solution.may_get(verdict) {
+                    let cause = message.lines().next().unwrap_or(verdict.meaning());
+                    untimed = Some(format!("{} gets {verdict} here: {cause}", solution.file.display()));
+                }
+            };
+            if let Some((verdict, message)) = &judged.rejection {
+                doubt(*verdict, message);
+            }
+            for outcome in judged.outcomes.iter().flatten() {
+                doubt(outcome.verdict, &outcome.message);
+                if !matches!(outcome.verdict, Verdict::TimeLimit | Verdict::JudgeError) {
+                    slowest = slowest.max(Some(outcome.cpu));
+                }
+            }
+        }
+        problem.untimed = problem.untimed.take().or(untimed);
         let steps = |slowest: Duration| slowest.mul_f64(rule.factor).div_duration_f64(rule.step).ceil().max(1.0);
-        Ok(finished.map(|outcome| outcome.cpu).max().map(|slowest| rule.step.mul_f64(steps(slowest))))
+        Ok(slowest.map(|slowest| rule.step.mul_f64(steps(slowest))))
     }
+}
+
+/// The message of a run that passed a time limit which may be too short.
+pub fn unknown_limit(untimed: &str) -> String {
+    format!(
+        "it is over the derived time limit, but the true one may be longer, since a jury solution cannot be timed \
+         ({untimed}); give --time-limit, or a `time_limit` in a problem.toml in the package"
+    )
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Exam, Job, Judge, Judged, Pool};
 use crate::content::Source;
-use crate::problem::{Kind, Problem};
+use crate::problem::{Kind, Problem, read_capital_c_as_cpp};
 use crate::results::{Entry, Verdict};
 use crate::runner::Build;
 
@@ -47,11 +47,15 @@ impl Judge {
         Ok(submissions.into_iter().zip(faults).map(entry).collect())
     }
 
-    /// A submission with its language named, and with the jury's harness for that language if there is one.
+    /// A submission with its language and its macros named, and with the jury's harness for that language if there is one.
     pub fn dress(&self, problem: &Problem, source: &Source) -> Result<Source> {
         let mut source = source.clone();
         if matches!(problem.rules.kind, Kind::OutputOnly) {
             return Ok(source);
+        }
+        source.macros.clone_from(&problem.macros);
+        if problem.capital_c_is_cpp {
+            read_capital_c_as_cpp(&mut source);
         }
         let language = self.runner.languages.of_source(&source)?;
         source.language = Some(language.to_owned());

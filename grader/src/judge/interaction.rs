@@ -108,7 +108,7 @@ impl Examiner<'_> {
         let executable = reference.executable(self.judge)?;
         let Dialogue { outcome, written, .. } =
             self.converse(interactor, &executable, case, &mut Notes::default(), None)?;
-        written.with_context(|| format!("{} got {}: {}", reference.label, outcome.verdict, outcome.message))
+        written.with_context(|| format!("{} got {}: {}", reference.label, outcome.verdict, outcome.full_message()))
     }
 
     fn converse(
@@ -120,9 +120,11 @@ impl Examiner<'_> {
         transcript: Option<&Transcript>,
     ) -> Result<Dialogue> {
         let bounds = self.bounds(executable, case);
-        let jury_bounds = Bounds { wall: 2 * bounds.wall + GRACE, ..Arbiter::bounds(self.rules, case) };
+        let jury_bounds = Bounds { wall: 2 * bounds.wall + GRACE, ..interactor.bounds(self.rules, case) };
+        // testlib takes `--testset` and `--group` off a checker's arguments, but not off an interactor's.
+        let test_args = if interactor.protocol == Protocol::Testlib { &[] } else { case.setup.checker_args.as_slice() };
         thread::scope(|scope| {
-            let (mut jury, command) = interactor.set_up(self, case, notes, jury_bounds)?;
+            let (mut jury, command) = interactor.set_up(self, case, test_args, notes, jury_bounds)?;
             let mut player = self.judge.runner.cell(executable, &case.setup.files)?;
             let (questions, asking) = channel(scope, Speaker::Submission, transcript)?;
             let (replies, replying) = channel(scope, Speaker::Interactor, transcript)?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::Excerpts;
 use crate::content::{Blob, Digest, Source};
-use crate::problem::{Award, Code, Group, Kind, Rules, Setup};
+use crate::problem::{Award, Code, Group, Rules, Setup};
 use crate::results::Verdict;
 
 /// Somewhere to execute jobs: this machine, or a cluster.
@@ -70,6 +70,8 @@ pub struct Outcome {
     /// Peak resident bytes.
     pub memory: u64,
     pub message: String,
+    /// What a checker or an interactor said for the jury alone.
+    pub jury_message: String,
     pub evidence: Option<Box<Evidence>>,
 }
 
@@ -79,8 +81,6 @@ pub struct Evidence {
     /// Of a wrong output's tokens.
     pub output_hash: Option<Digest>,
     pub stderr: String,
-    /// What a checker or an interactor said for the jury alone.
-    pub jury_message: String,
 }
 
 /// A blob arrives as a hash alone, so whoever sends or receives a job must visit every one.
@@ -107,8 +107,7 @@ impl Blobs for Task {
 impl Rules {
     /// Of the checkers and the interactor.
     pub fn jury_sources(&mut self) -> impl Iterator<Item = &mut Source> {
-        let interactor = if let Kind::Interactive(interactor) = &mut self.kind { Some(interactor) } else { None };
-        self.checkers.iter_mut().chain(interactor).filter_map(|checker| match &mut checker.program.code {
+        self.jury_mut().filter_map(|checker| match &mut checker.program.code {
             Code::Source(source) => Some(source),
             Code::Cargo { .. } => None,
         })
@@ -119,7 +118,13 @@ impl Outcome {
     /// With no measurements yet.
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Self {
         let award = if verdict == Verdict::Accepted { Award::FULL } else { Award::NONE };
-        Self { verdict, award, cpu: Duration::ZERO, memory: 0, message: message.into(), evidence: None }
+        let (message, jury_message) = (message.into(), String::new());
+        Self { verdict, award, cpu: Duration::ZERO, memory: 0, message, jury_message, evidence: None }
+    }
+
+    /// Both messages, for places that no student sees.
+    pub fn full_message(&self) -> String {
+        format!("{}\n{}", self.jury_message, self.message).trim().to_owned()
     }
 
     /// The verdict, on a test that is worth this much.

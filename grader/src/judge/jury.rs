@@ -39,6 +39,8 @@ pub struct Tool {
     pub label: String,
     pub build: Arc<Build>,
     pub args: Vec<String>,
+    /// Laid in its working folder, if it is a generator or a validator.
+    pub files: BTreeMap<String, Blob>,
 }
 
 impl Tool {
@@ -62,8 +64,8 @@ impl Tool {
         Self { args, ..self.clone() }
     }
 
-    fn key(&self) -> impl Serialize {
-        (self.build.key, &self.args)
+    pub fn key(&self) -> impl Serialize {
+        (self.build.key, &self.args, &self.files)
     }
 
     fn ensure_success(&self, report: &Report, bounds: &Bounds) -> Result<()> {
@@ -103,9 +105,9 @@ impl Judge {
         problem.reference.as_ref().map(tool).transpose()
     }
 
-    fn tool_from(&self, program: &Program, source: &Source) -> Result<Tool> {
+    pub(super) fn tool_from(&self, program: &Program, source: &Source) -> Result<Tool> {
         let build = self.runner.plan(source).with_context(|| program.label.clone())?;
-        Ok(Tool { label: program.label.clone(), build, args: program.args.clone() })
+        Ok(Tool { label: program.label.clone(), build, args: program.args.clone(), files: program.files.clone() })
     }
 
     /// The input that a recipe makes.
@@ -138,12 +140,13 @@ impl Judge {
         Ok(None)
     }
 
-    /// A validator with its arguments for this test.
+    /// A validator with its arguments and its files for this test.
     pub fn validator(&self, validator: &Validator, test: &Test) -> Result<Tool> {
-        let tool = self.tool(&validator.program)?;
+        let mut tool = self.tool(&validator.program)?;
+        tool.files.extend(test.setup.files.clone());
         let extra = test.validator_args.get(&tool.label).or(test.validator_args.get(""));
         let args = tool.args.iter().chain(extra.into_iter().flatten()).map(|arg| arg.replace("{group}", &test.group));
-        Ok(tool.with_args(args.collect()))
+        Ok(tool.with_args(args.chain(test.setup.args.iter().cloned()).collect()))
     }
 
     /// Why the validator rejects the input, if it does.
@@ -205,7 +208,7 @@ impl Judge {
     /// Runs a tool with the input on stdin, and as a file in place of `{input}`. Returns stdout, or `file` if it exists.
     fn call(&self, tool: &Tool, rules: &Rules, input: &Blob, file: Option<&str>) -> Result<(Report, Option<File>)> {
         let (examiner, executable) = (Examiner::plain(self, rules), tool.executable(self)?);
-        let mut cell = self.runner.cell(&executable, &BTreeMap::new())?;
+        let mut cell = self.runner.cell(&executable, &tool.files)?;
         if tool.args.iter().any(|arg| arg.contains("{input}")) {
             examiner.lay(&cell, "input", input)?;
         }

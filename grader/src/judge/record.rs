@@ -40,7 +40,9 @@ fn summary(problem: &Problem, languages: &Languages) -> String {
     let Problem { rules, defaults, .. } = problem;
     let marked = |text: String, is_default: bool| if is_default { format!("{text} (default)") } else { text };
     let mut time = marked(show_time(rules.limits.time), defaults.time);
-    if problem.derived_time.is_some() {
+    if problem.untimed.is_some() {
+        time += " or more (not all of the jury's solutions could be timed)";
+    } else if problem.derived_time.is_some() {
         time += " (derived from the jury's solutions)";
     }
     for (language, factor) in languages.iter().filter_map(|(_, language)| Some((language, language.time_factor?))) {

@@ -3,7 +3,7 @@
 //! It depends only on the outcomes, not on the order in which they come.
 
 use super::{Outcome, Task};
-use crate::problem::Award;
+use crate::problem::{Award, Group, Member};
 use crate::results::Verdict;
 
 /// For each test, its groups and its place in each.
@@ -48,7 +48,7 @@ impl<'task> Standing<'task> {
 
     pub fn record(&mut self, test: usize, outcome: &Outcome) {
         // The judge's own failure costs nothing.
-        if outcome.verdict == Verdict::JudgeError {
+        if outcome.verdict == Verdict::JudgeError || self.fault(test, outcome).is_some() {
             return;
         }
         for &(index, place) in &self.places.0[test] {
@@ -56,9 +56,7 @@ impl<'task> Standing<'task> {
             if group.is_lost_by(&group.members[place], outcome.award) {
                 self.lost_at[index] = self.lost_at[index].min(place);
             }
-            if outcome.verdict_for(group.members[place].worth).is_failure()
-                && !std::mem::replace(&mut self.failed[index], true)
-            {
+            if group.fails(&group.members[place], outcome.award) && !std::mem::replace(&mut self.failed[index], true) {
                 for (later, group) in self.task.groups.iter().enumerate() {
                     self.barred[later] =
                         group.requires.iter().any(|&required| self.failed[required] || self.barred[required]);
@@ -74,10 +72,19 @@ impl<'task> Standing<'task> {
 
     /// The most that a test is worth in any of its groups.
     pub fn worth(&self, test: usize) -> f64 {
-        self.places.0[test]
-            .iter()
-            .map(|&(group, place)| self.task.groups[group].members[place].worth)
-            .fold(0.0, f64::max)
+        self.richest(test).map_or(0.0, |(_, member)| member.worth)
+    }
+
+    /// What is wrong with the points that a checker gave for a test, if anything.
+    pub fn fault(&self, test: usize, outcome: &Outcome) -> Option<String> {
+        self.richest(test).and_then(|(group, member)| group.refuses(member, outcome.award))
+    }
+
+    /// The group in which a test is worth the most.
+    fn richest(&self, test: usize) -> Option<(&Group, &Member)> {
+        let groups = &self.task.groups;
+        let members = self.places.0[test].iter().map(|&(group, place)| (&groups[group], &groups[group].members[place]));
+        members.max_by(|a, b| a.1.worth.total_cmp(&b.1.worth))
     }
 
     /// One for each group.
@@ -101,7 +108,7 @@ mod tests {
     use super::*;
     use crate::content::Blob;
     use crate::judge::Case;
-    use crate::problem::{Group, Rules, Scoring, Setup};
+    use crate::problem::{Rules, Scoring, Setup};
 
     const TESTS: usize = 8;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Group, Harness, Program, Rules, Setup};
-use crate::content::Source;
+use crate::content::{Blob, Source};
 use crate::results::Verdict;
 use crate::units::Size;
 
@@ -29,6 +29,14 @@ pub struct Problem {
     pub defaults: Defaults,
     /// Where the format has the time limit follow from the jury's solutions.
     pub derived_time: Option<TimeRule>,
+    /// Why a solution that the time limit follows from cannot be timed here. The limit may then be too short.
+    pub untimed: Option<String>,
+    /// The macros that the format's own judge defines.
+    pub macros: Vec<String>,
+    /// A file named `*.C` is C++ in this format, where otherwise letter case means nothing.
+    pub capital_c_is_cpp: bool,
+    /// The decimals that a submission's score is rounded to, where the package states them.
+    pub score_decimals: Option<u8>,
     /// By language name; the empty name serves the languages that have no entry.
     pub harnesses: BTreeMap<String, Harness>,
     /// In judging order.
@@ -48,6 +56,8 @@ pub struct Problem {
 
     /// Files among the tests that belong to no test.
     pub strays: Vec<PathBuf>,
+    /// Tests and programs that the format says to ignore, because of their names.
+    pub ignored: Vec<PathBuf>,
     /// What the loader left unused that cannot change a verdict, such as a validator in a language of its own.
     pub notes: Vec<String>,
 }
@@ -123,6 +133,17 @@ pub struct Solution {
     pub timed_tests: Vec<usize>,
 }
 
+impl Solution {
+    /// Whether its author allows it this verdict on some test.
+    pub fn may_get(&self, verdict: Verdict) -> bool {
+        let allows = |expectation: &Expectation| match expectation {
+            Expectation::Verdict(verdicts) | Expectation::Permitted { verdicts, .. } => verdicts.contains(&verdict),
+            _ => false,
+        };
+        verdict == Verdict::Accepted || self.expectations.iter().any(allows)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Expectation {
     /// The submission's verdict is one of these.
@@ -142,7 +163,7 @@ pub enum Expectation {
         tests: Vec<usize>,
         verdicts: Vec<Verdict>,
     },
-    /// The message of at least one of these tests holds this text.
+    /// The jury's message on at least one of these tests holds this text.
     Message {
         tests: Vec<usize>,
         text: String,
@@ -159,6 +180,20 @@ impl Program {
         let fill = |arg: &String| arg.replace("{seed}", &seed.to_string()).replace("{size}", &size.to_string());
         Self { args: args.iter().map(fill).collect(), ..self.clone() }
     }
+}
+
+/// Makes a source C++ if it has `*.C` files and names no language.
+pub fn read_capital_c_as_cpp(source: &mut Source) {
+    if source.language.is_some() || !source.files.keys().any(|name| name.ends_with(".C")) {
+        return;
+    }
+    source.language = Some("cpp".to_owned());
+    // The entry is built whatever its name, but the other files only if they have one of the language's extensions.
+    let rename = |(name, blob): (String, Blob)| match name.strip_suffix(".C") {
+        Some(stem) if source.entry.as_ref() != Some(&name) => (format!("{stem}.cpp"), blob),
+        _ => (name, blob),
+    };
+    source.files = std::mem::take(&mut source.files).into_iter().map(rename).collect();
 }
 
 /// A seed that depends on these words alone, on every machine and in every release.

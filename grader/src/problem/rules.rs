@@ -45,9 +45,19 @@ impl Rules {
         }
         names
     }
-}
 
-impl Rules {
+    /// The checkers, then the interactor.
+    pub fn jury(&self) -> impl Iterator<Item = &Checker> {
+        let interactor = if let Kind::Interactive(interactor) = &self.kind { Some(&**interactor) } else { None };
+        self.checkers.iter().chain(interactor)
+    }
+
+    pub fn jury_mut(&mut self) -> impl Iterator<Item = &mut Checker> {
+        let interactor =
+            if let Kind::Interactive(interactor) = &mut self.kind { Some(&mut **interactor) } else { None };
+        self.checkers.iter_mut().chain(interactor)
+    }
+
     /// Whether a program's output depends on what the jury says to it, so that no stored text can stand for it.
     pub fn is_dialogue(&self) -> bool {
         matches!(self.kind, Kind::Interactive(_)) || self.passes.is_some_and(|passes| passes > 1)
@@ -73,7 +83,7 @@ impl Default for Limits {
 pub enum Kind {
     #[default]
     Batch,
-    Interactive(Checker),
+    Interactive(Box<Checker>),
     /// The submission is a set of outputs, each named as its test's [`Setup::output_name`].
     OutputOnly,
 }
@@ -85,6 +95,14 @@ pub struct Checker {
     pub protocol: Protocol,
     /// How to read testlib's `points X`.
     pub points: PointsScale,
+    /// Its own limits, where the format sets them.
+    pub limits: Option<Limits>,
+}
+
+impl Checker {
+    pub fn new(program: Program, protocol: Protocol, points: PointsScale) -> Self {
+        Self { program, protocol, points, limits: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,6 +133,15 @@ pub struct Program {
     pub label: String,
     pub code: Code,
     pub args: Vec<String>,
+    /// Laid in the working folder of a generator or a validator, neither of which travels with a job.
+    #[serde(skip)]
+    pub files: BTreeMap<String, Blob>,
+}
+
+impl Program {
+    pub fn new(label: String, code: Code) -> Self {
+        Self { label, code, args: Vec::new(), files: BTreeMap::new() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -131,13 +158,13 @@ pub enum Code {
 /// What one test adds to the rules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
-    /// For the submission.
+    /// For the submission, and for validators after all of theirs.
     pub args: Vec<String>,
-    /// For checkers and the interactor, after their own.
+    /// For checkers and a Kattis interactor, after their own.
     pub checker_args: Vec<String>,
     /// Replaces the problem's.
     pub comparison: Option<Comparison>,
-    /// Laid in the submission's working folder.
+    /// Laid in the working folder of the submission, and of validators.
     pub files: BTreeMap<String, Blob>,
     /// In an output-only task, the name of the submitted file.
     pub output_name: Option<String>,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::units::decimal;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Group {
     pub name: String,
@@ -14,7 +16,25 @@ pub struct Group {
     pub requires: Vec<usize>,
     /// Under [`Scoring::Each`], the tests after the first one that fails earn nothing.
     pub stops: bool,
+    /// An accepted test has not failed, however little it earns. So a checker has no score to give under
+    /// [`Scoring::All`].
+    pub partial_passes: bool,
+    pub cap: Cap,
 }
+
+/// What bounds the points that a checker gives in a group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Cap {
+    /// Each test's worth. A test that is worth nothing, such as a sample, earns nothing whatever the checker says.
+    #[default]
+    Test,
+    /// Only the group's score has a bound, which is this.
+    Group(f64),
+    Unbounded,
+}
+
+/// A checker may round its points to two decimals.
+const SLACK: f64 = 0.005 + 1e-9;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Member {
@@ -49,13 +69,6 @@ impl Award {
     pub const FULL: Self = Self::Share(1.0);
     pub const NONE: Self = Self::Share(0.0);
 
-    pub fn points(self, worth: f64) -> f64 {
-        match self {
-            Self::Share(share) => share * worth,
-            Self::Points(points) => points,
-        }
-    }
-
     /// Whether it is less than a full pass of a test worth this much.
     pub fn falls_short(self, worth: f64) -> bool {
         match self {
@@ -74,11 +87,44 @@ impl Group {
         Self { name: name.to_owned(), points, scoring, members, ..Self::default() }
     }
 
+    /// Whether a test with this award counts as failed, for this group and for those that require it.
+    pub fn fails(&self, member: &Member, award: Award) -> bool {
+        award == Award::NONE || !self.partial_passes && award.falls_short(member.worth)
+    }
+
+    /// Why the checker had no right to give this award, if it had none.
+    pub fn refuses(&self, member: &Member, award: Award) -> Option<String> {
+        let is_pass_fail = self.partial_passes && self.scoring == Scoring::All;
+        match award {
+            _ if member.worth == 0.0 || award == Award::NONE || award == Award::FULL => None,
+            _ if is_pass_fail => Some(format!("it gave a score, but a test of {} only passes or fails", self.name)),
+            Award::Points(points) if self.cap == Cap::Test && points > member.worth + SLACK => {
+                Some(format!("it gave {points} points for a test that is worth {}", decimal(member.worth, 6)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Why the group cannot have this score, if it cannot.
+    pub fn refuses_score(&self, score: f64) -> Option<String> {
+        let Cap::Group(cap) = self.cap else { return None };
+        let fault = || format!("it gave {} points in {}, which is worth {cap}", decimal(score, 6), self.name);
+        (score > cap + SLACK * self.members.len() as f64).then(fault)
+    }
+
+    fn earned(&self, member: &Member, award: Award) -> f64 {
+        match (award, self.cap) {
+            (Award::Share(share), _) => share * member.worth,
+            (Award::Points(points), Cap::Test) => points.min(member.worth),
+            (Award::Points(points), Cap::Group(_) | Cap::Unbounded) => points,
+        }
+    }
+
     /// Whether this award leaves nothing to gain from the group's later tests.
     pub fn is_lost_by(&self, member: &Member, award: Award) -> bool {
         match self.scoring {
             Scoring::Each => self.stops && award == Award::NONE,
-            Scoring::All => award.falls_short(member.worth),
+            Scoring::All => self.fails(member, award),
             Scoring::Min => award == Award::NONE,
         }
     }
@@ -89,11 +135,11 @@ impl Group {
         match self.scoring {
             Scoring::Each => {
                 let counted = pairs.take_while(|(member, award)| !self.is_lost_by(member, *award));
-                counted.map(|(member, award)| award.points(member.worth)).sum()
+                counted.map(|(member, award)| self.earned(member, award)).sum()
             }
-            Scoring::All if pairs.any(|(member, award)| award.falls_short(member.worth)) => 0.0,
+            Scoring::All if pairs.any(|(member, award)| self.fails(member, award)) => 0.0,
             Scoring::All => self.points,
-            Scoring::Min => pairs.map(|(member, award)| award.points(member.worth)).reduce(f64::min).unwrap_or(0.0),
+            Scoring::Min => pairs.map(|(member, award)| self.earned(member, award)).reduce(f64::min).unwrap_or(0.0),
         }
     }
 }

@@ -43,7 +43,14 @@ pub fn examine(lab: &Lab, entries: &mut [Entry], sources: &[Option<Source>], pla
         if !entry.verdict.is_failure() {
             (entry.verdict, entry.message) = (verdict, message.to_owned());
         }
-        let test = TestResult { name: TEST.into(), verdict, message: message.to_owned(), ..TestResult::default() };
+        let jury_message = found.map(|found| found.jury_message.clone()).unwrap_or_default();
+        let test = TestResult {
+            name: TEST.into(),
+            verdict,
+            message: message.to_owned(),
+            jury_message,
+            ..TestResult::default()
+        };
         entry.tests.push(test);
         entry.counterexample = found.cloned();
         fates[place] = fate;

@@ -234,8 +234,8 @@ impl<'a> Lab<'a> {
             Some(outputs) => outputs.expected.text.clone(),
             None => text(case.answer.head(SHOWN)?),
         };
-        let (verdict, message) = (outcome.verdict, outcome.message.clone());
-        Ok(Counterexample { input: text(case.input.bytes()?), expected, actual, verdict, message })
+        let Outcome { verdict, message, jury_message, .. } = outcome.clone();
+        Ok(Counterexample { input: text(case.input.bytes()?), expected, actual, verdict, message, jury_message })
     }
 }
 

@@ -1,5 +1,6 @@
 //! A workspace: judge.toml, and the problems that stand beside it.
 
+mod collection;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -53,6 +54,19 @@ impl Workspace {
         ids.sort_by(|a, b| text::natural_order(a, b));
         ids.dedup();
         Ok(ids)
+    }
+
+    /// The same ids and paths, with each folder of packages replaced by the problems in it.
+    pub fn expand(&self, names: &[String]) -> Result<Vec<String>> {
+        let (ids, mut expanded) = (self.problem_ids()?, Vec::new());
+        for name in names {
+            let problems = if ids.contains(name) { Vec::new() } else { collection::problems_in(Path::new(name)) };
+            if problems.is_empty() {
+                expanded.push(name.clone());
+            }
+            expanded.extend(problems.iter().map(|path| path.display().to_string()));
+        }
+        Ok(expanded)
     }
 
     /// A problem of this workspace by its id, or any problem by its path.

@@ -191,7 +191,7 @@ fn a_checker_that_faults_the_jury_or_gives_the_reference_less_is_reported() {
     let desk = sum("checker = 'check.py'");
     let checker = "import sys\noutput, answer = (open(name).read() for name in sys.argv[2:])
 if output != answer: sys.exit(3 if output == '42\\n' else 1)
-if output == '0\\n': sys.exit('partially correct (50)')";
+if output == '0\\n': print('partially correct (50)', file=sys.stderr); sys.exit(50)";
     desk.write("problems/sum/check.py", checker).write("testdata/sum/2.ans", "41\n");
     let expected = ["error answer testdata/sum/2.ans", "warning answer problems/sum/ref.py"];
     assert_eq!(findings(&check(&desk).exits(2)), expected);

@@ -17,7 +17,7 @@ assert sys.argv[4:] == ['flag']
 if found == answer + 1:
     open(folder + 'score_multiplier.txt', 'w').write('0.5')
 if found != answer:
-    open(folder + 'judgemessage.txt', 'w').write('one too many' if found == answer + 1 else 'far off')
+    open(folder + 'teammessage.txt', 'w').write('one too many' if found == answer + 1 else 'far off')
 sys.exit(42 if found - answer in (0, 1) else 43)
 ";
 const CMS: &str = "import sys
@@ -60,6 +60,9 @@ fn a_broken_checker_is_a_judge_error_and_never_a_zero() {
         ("cms", ""),
         ("cms", "print('nan')"),
         ("cms", "print(1.5)"),
+        ("cms", "print('1 is not 3')"),
+        ("testlib", "import sys; print('points 34', file=sys.stderr); sys.exit(7)"),
+        ("kattis", "import sys; open(sys.argv[3] + 'score.txt', 'w').write('34'); sys.exit(42)"),
     ] {
         let desk = with_checker(&format!("protocol = '{protocol}'"), checker);
         let entry = desk.write("sum.py", SUM_PY).grader("run sum.py --format json").exits(2).entry();
@@ -99,4 +102,98 @@ fn testlib_is_found_on_the_include_path_or_else_pointed_to() {
     }
     desk.write("lib/testlib.h", "#define VERDICT 1").write("judge.toml", "include = ['lib']");
     assert_verdict(&desk.judge("sum.py", SUM_PY, ""), "WA");
+}
+
+/// What a submission might print in the hope that a checker's quotation of it is taken for the ruling.
+const FORGERIES: [&str; 7] = [
+    "partially correct (100)",
+    "partially correct (1)",
+    "points 30",
+    "Traceback (most recent call last):\n  File \"check.py\", line 1, in <module>\nValueError",
+    "Exception in thread \"main\" java.lang.Error\n\tat Check.main(Check.java:1)",
+    "Error\nNode.js v20.0.0",
+    "panic: now",
+];
+
+fn prints(text: &str) -> String {
+    format!("print({text:?})")
+}
+
+#[test]
+fn quoted_output_changes_no_ruling() {
+    for (ruling, status, verdict, score) in [("", 1, "WA", 0.0), ("", 2, "WA", 0.0), ("points 2", 7, "PA", 6.0)] {
+        let checker = format!(
+            "import sys\nfound = open(sys.argv[2]).read()\nprint(found, '{ruling}', found, sep='\\n', file=sys.stderr)\nsys.exit({status})"
+        );
+        let desk = with_checker("", &checker);
+        for (student, forgery) in FORGERIES.into_iter().enumerate() {
+            desk.write(format!("class/s{student}/sum.py"), prints(forgery));
+        }
+        let results = desk.grader("grade class --format json").json();
+        assert_eq!(results["results"].as_array().unwrap().len(), FORGERIES.len());
+        for entry in results["results"].as_array().unwrap() {
+            assert_verdict(entry, verdict);
+            assert_eq!(entry["score"], score, "{entry:#}");
+        }
+    }
+}
+
+/// The checker must quote the output and reject it, but crash on the test whose input starts with a minus sign.
+fn assert_tells_crash_from_rejection(file: &str, checker: &str) {
+    let desk = Desk::with_sum(&format!("checker = '{file}'"));
+    desk.write(format!("problems/sum/{file}"), checker);
+    assert_eq!(verdicts(&desk.judge("sum.py", prints(&FORGERIES.join("\n")), "--no-explain")), "WA WA JE", "{file}");
+}
+
+#[test]
+fn a_crash_is_told_from_a_quoted_trace_even_behind_a_script() {
+    let python = r#"import sys; print(open(sys.argv[2]).read(), file=sys.stderr); assert open(sys.argv[1]).read()[0] != "-"; sys.exit(1)"#;
+    assert_tells_crash_from_rejection("check.py", python);
+    assert_tells_crash_from_rejection("check.sh", &format!("#!/bin/sh\npython3 -c '{python}' \"$@\"\n"));
+}
+
+#[test]
+#[ignore = "needs Java, Node.js and Go"]
+fn a_crash_is_told_from_a_quoted_trace_in_other_languages() {
+    let java = r#"import java.nio.file.*;
+        class Verify { public static void main(String[] args) throws Exception {
+            System.err.print(Files.readString(Path.of(args[1])));
+            if (Files.readString(Path.of(args[0])).startsWith("-")) throw new IllegalStateException();
+            System.exit(1);
+        } }"#;
+    let javascript = r#"const read = (at) => require("fs").readFileSync(process.argv[at], "utf8");
+        console.error(read(3));
+        if (read(2)[0] == "-") throw new Error();
+        process.exit(1);"#;
+    let go = r#"package main
+        import "os"
+        func main() {
+            input, _ := os.ReadFile(os.Args[1])
+            output, _ := os.ReadFile(os.Args[2])
+            os.Stderr.Write(output)
+            if input[0] == '-' { panic("now") }
+            os.Exit(2)
+        }"#;
+    for (file, checker) in [("check.java", java), ("check.js", javascript), ("check.go", go)] {
+        assert_tells_crash_from_rejection(file, checker);
+    }
+}
+
+#[test]
+fn a_share_counts_with_the_exit_status_of_the_same_number() {
+    for (percent, verdict) in [(0, "WA"), (1, "PA"), (40, "PA")] {
+        let checker =
+            format!("import sys\nprint('partially correct ({percent})', file=sys.stderr)\nsys.exit({percent})");
+        let entry = with_checker("", &checker).judge("sum.py", SUM_PY, "--no-explain");
+        assert_verdict(&entry, verdict);
+        assert_eq!(entry["score"], f64::from(percent));
+    }
+}
+
+#[test]
+fn a_checkers_points_on_a_sample_count_for_nothing() {
+    let desk = with_checker("", "import sys\nprint('points 10', file=sys.stderr)\nsys.exit(7)");
+    desk.test("testdata/sum/sample/1", "1 1\n", "2\n");
+    let entry = desk.judge("sum.py", SUM_PY, "--no-explain");
+    assert_eq!((verdicts(&entry).as_str(), entry["score"].as_f64()), ("AC PA PA PA", Some(30.0)));
 }

@@ -144,3 +144,12 @@ fn a_checker_judges_what_a_testlib_interactor_wrote_against_the_references_run()
         .write("echo/2.in", "3\n");
     assert_eq!(verdicts(&desk.judge("square.py", "print(int(input()) ** 2)", "--problem echo")), "AC WA");
 }
+
+#[test]
+fn a_trace_that_the_interactor_quotes_is_no_crash() {
+    let desk = Desk::new();
+    desk.write("p/problem.toml", "interactor = 'interact.py'")
+        .write("p/interact.py", "import sys\nprint(input(), file=sys.stderr)\nsys.exit(1)")
+        .write("p/1.in", "");
+    assert_verdict(&desk.judge("trace.py", "print('Traceback (most recent call last):')", "--problem p"), "WA");
+}

@@ -8,7 +8,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::support::{Desk, SUM_PY, assert_verdict, verdicts};
+use crate::support::{Desk, SUM_PY, assert_message, assert_verdict, verdicts};
 
 /// Wrong where the first number is negative.
 const UNSIGNED: &str = "a, b = map(int, input().split())\nprint(abs(a) + b)";
@@ -299,4 +299,166 @@ fn a_polygon_checker_may_be_all_that_gives_points() {
     desk.write("sum/files/check.py", checker)
         .write("sum/problem.xml", desk.read("sum/problem.xml").replace("complete-group", "each-test"));
     assert_eq!(outcome(&desk.judge("mine.py", SUM_PY, "--problem sum")), ("AC AC AC AC AC AC".into(), 15.0));
+}
+
+/// A Kattis package whose tests ask for their input back, and whose validator ends with this code.
+fn kattis_with_validator(metadata: &str, code: &str, tests: &[&str]) -> Desk {
+    let desk = Desk::new();
+    let validator = format!("import sys\ndef say(file, text): open(sys.argv[3] + file, 'w').write(text)\n{code}");
+    desk.write("p/problem.yaml", metadata).write("p/.timelimit", "1").write("p/output_validators/v/v.py", validator);
+    for test in tests {
+        desk.test(&format!("p/data/{test}"), "SECRET\n", "SECRET\n");
+    }
+    desk
+}
+
+const ECHO: &str = "print(input())";
+
+#[test]
+fn kattis_accepts_a_test_whatever_it_scores_within_the_range() {
+    let desk = kattis_with_validator(
+        "type: scoring\nvalidation: custom score",
+        "say('score.txt', input()); sys.exit(42)",
+        &["secret/a/1", "secret/b/1"],
+    );
+    desk.write("p/data/secret/testdata.yaml", "range: 0 50");
+    assert_eq!(outcome(&desk.judge("s.py", "print(40)", "--problem p")), ("PA PA".into(), 80.0));
+    assert_verdict(&desk.judge("s.py", "print(51)", "--problem p"), "JE");
+
+    let desk = kattis_with_validator(
+        "problem_format_version: 2025-09\ntype: scoring",
+        "say('score_multiplier.txt', sys.argv[4]); sys.exit(42)",
+        &["secret/a/1", "secret/b/1"],
+    );
+    desk.write(
+        "p/data/secret/a/test_group.yaml",
+        "{max_score: 40, score_aggregation: min, output_validator_args: [0]}",
+    );
+    let second = "max_score: 60\nrequire_pass: secret/a\noutput_validator_args: [0.5]\n";
+    desk.write("p/data/secret/b/test_group.yaml", format!("{second}score_aggregation: sum"));
+    assert_eq!(outcome(&desk.judge("s.py", ECHO, "--problem p")), ("PA PA".into(), 30.0));
+    desk.write("p/data/secret/b/test_group.yaml", second);
+    assert_verdict(&desk.judge("s.py", ECHO, "--problem p"), "JE");
+}
+
+#[test]
+fn kattis_keeps_the_judges_message_and_an_interactive_input_from_students() {
+    let desk = kattis_with_validator(
+        "validation: custom interactive",
+        "input(); say('judgemessage.txt', 'FOR_JUDGES'); say('teammessage.txt', 'FOR_TEAM'); sys.exit(43)",
+        &["sample/1", "secret/1"],
+    );
+    desk.write("class/s1.py", "print(1)").write("class/s2.py", "print(2)");
+    let entry = desk.grader("grade class --problem p --format json").entry();
+    let for_jury = entry["tests"][0]["jury_message"].as_str().unwrap();
+    assert!(for_jury.contains("FOR_JUDGES") && for_jury.contains("SECRET"), "{entry:#}");
+    let page = desk.read("results/students/s1.html");
+    assert!(page.contains("FOR_TEAM") && !page.contains("FOR_JUDGES") && !page.contains("SECRET"), "{page}");
+
+    desk.write("p/submissions/wrong_answer/s.py", "print(1)");
+    for (message, status) in [("FOR_JUDGES", 0), ("FOR_TEAM", 1)] {
+        desk.write("p/submissions/submissions.yaml", format!("wrong_answer: {{ message: {message} }}"));
+        desk.grader("check p").exits(status);
+    }
+}
+
+#[test]
+fn kattis_validators_get_their_flags_and_their_limits() {
+    let code = "held = b'x' * (64 << 20)\nsys.exit(42 if sys.argv[4:] == ['all', 'loose'] else 43)";
+    let metadata = "validation: custom\nvalidator_flags: all\n";
+    let desk = kattis_with_validator(metadata, code, &["secret/1"]);
+    desk.write("p/data/secret/testdata.yaml", "output_validator_flags: { name: v, flags: loose }");
+    assert_verdict(&desk.judge("s.py", ECHO, "--problem p"), "AC");
+    desk.write("p/problem.yaml", format!("{metadata}limits: {{ validation_memory: 32 }}"));
+    assert_verdict(&desk.judge("s.py", ECHO, "--problem p"), "JE");
+}
+
+#[test]
+fn kattis_programs_find_their_files_and_capital_c_is_cpp() {
+    let desk = Desk::new();
+    let cpp =
+        "#include <fstream>\n#include <iostream>\nint main() { std::cout << std::ifstream(\"table.txt\").rdbuf(); }";
+    let validator = "import sys\nsys.exit(42 if sys.argv[1:] == ['own', 'arg'] and open('extra').read() == open('rule').read() else 43)";
+    desk.write("p/problem.yaml", "problem_format_version: 2025-09\nlimits: { time_limit: 1 }")
+        .test("p/data/secret/1", "", "7\n")
+        .write("p/data/secret/1.yaml", "args: [arg]\ninput_validator_args: [own]")
+        .write("p/data/secret/1.files/extra", "same")
+        .write("p/include/default/table.txt", "7")
+        .write("p/input_validators/v/v.py", validator)
+        .write("p/input_validators/v/rule", "same")
+        .write("p/submissions/accepted/table.C", cpp)
+        .write("p/submissions/accepted/table.C.bak", "")
+        .write("p/submissions/accepted/notes.txt", "");
+    desk.grader("check p --strict").exits(0);
+    assert_verdict(&desk.judge("mine.C", cpp, "--problem p"), "AC");
+}
+
+#[test]
+fn a_derived_limit_fails_nobody_while_a_jury_solution_cannot_be_timed() {
+    for (file, source) in [("slow.kt", ""), ("slow.c", "no C"), ("slow.py", "import not_installed")] {
+        let desk = Desk::new();
+        desk.write("p/problem.yaml", "limits: { time_resolution: 0.2, time_multiplier: 1 }")
+            .test("p/data/secret/1", "1\n", "1\n")
+            .write("p/submissions/accepted/fast.py", ECHO)
+            .write(format!("p/submissions/accepted/{file}"), source);
+        assert_verdict(&desk.judge("quick.py", ECHO, "--problem p"), "AC");
+        let entry = desk.judge("endless.py", "while True: pass", "--problem p --no-explain");
+        assert_verdict(&entry, "JE");
+        assert_message(&entry, file);
+        assert_verdict(
+            &desk.judge("endless.py", "while True: pass", "--problem p --no-explain --time-limit 0.2s"),
+            "TLE",
+        );
+    }
+}
+
+#[test]
+fn each_package_in_a_folder_is_a_problem() {
+    let desk = Desk::new();
+    for id in ["day1/a", "day1/b", "c"] {
+        desk.write(format!("contest/{id}/problem.yaml"), "limits: { time_limit: 1 }")
+            .write(format!("contest/{id}/submissions/accepted/s.py"), ECHO)
+            .test(&format!("contest/{id}/data/secret/1"), "1\n", "1\n");
+    }
+    desk.test("contest/d/1", "1\n", "1\n").write("contest/statements/all.tex", "");
+    let checkup = desk.grader("check contest --format json").exits(0).json();
+    let ids: Vec<_> = checkup["problems"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()).collect();
+    assert_eq!(ids, ["c", "d", "a", "b"]);
+    desk.write("s.py", ECHO).grader("run s.py --problem contest").exits(2).says("a problem of its own");
+}
+
+#[test]
+fn a_polygon_interactor_does_not_get_the_checkers_options() {
+    let desk = polygon();
+    let interactor = r#"<interactor><source path="files/interact.py" type="python.3"/></interactor>"#;
+    let checker = "import sys # checker.group()\nassert sys.argv[3] == '--group'\nsys.exit(open(sys.argv[6]).read() != open(sys.argv[7]).read())";
+    desk.write("sum/problem.xml", desk.read("sum/problem.xml").replace("<assets>", &format!("<assets>{interactor}")))
+        .write("sum/files/check.py", checker)
+        .write(
+            "sum/files/interact.py",
+            "import sys\nprint(open(sys.argv[1]).read(), flush=True)\nopen(sys.argv[2], 'w').write(input())",
+        );
+    assert_eq!(outcome(&desk.judge("mine.py", UNSIGNED, "--problem sum")).1, 40.0);
+}
+
+#[test]
+fn cms_programs_find_the_constraints_and_the_score_has_the_stated_precision() {
+    let desk = cms();
+    desk.write("sum/task.yaml", "name: adder\nscore_precision: 1")
+        .write("sum/gen/GEN", "1\n-2\n-3\n")
+        .write("sum/gen/constraints.yaml", "5")
+        .write("sum/gen/generatore.py", "import sys\nprint(sys.argv[1], open('constraints.yaml').read())")
+        .write("sum/gen/valida.py", "open('constraints.yaml')");
+    assert_eq!(outcome(&desk.grader("run sum/sol/unsigned.py --format json").entry()), ("AC WA WA".into(), 33.3));
+}
+
+#[test]
+fn stress_uses_a_packages_validator_once_a_problem_toml_adds_a_generator() {
+    let code = "if input() == open(sys.argv[2]).read().strip(): sys.exit(42)\nsay('judgemessage.txt', 'FOR_JUDGES'); sys.exit(43)";
+    let desk = kattis_with_validator("validation: custom", code, &["secret/1"]);
+    desk.write("p/problem.toml", "generator = 'gen.py'\nreference = 'echo.py'")
+        .write("p/gen.py", "print(5)")
+        .write("p/echo.py", ECHO)
+        .write("s.py", "print('SECRET')");
+    desk.grader("stress s.py --problem p").exits(1).says("FOR_JUDGES");
 }

@@ -34,7 +34,9 @@ impl Subject<'_> {
         let own_answer = |(test, case): (&Test, &Case)| {
             let (level, message) = match ruling(case, &case.answer) {
                 Ok(outcome) if outcome.verdict == Verdict::Accepted => return None,
-                Ok(outcome) => (Level::Failure, format!("the checker rejects the jury's answer\n{}", outcome.message)),
+                Ok(outcome) => {
+                    (Level::Failure, format!("the checker rejects the jury's answer\n{}", outcome.full_message()))
+                }
                 Err(error) => (Level::Error, format!("the checker cannot judge the jury's answer\n{error:#}")),
             };
             let level = if may_be_hints { Level::Warning } else { level };

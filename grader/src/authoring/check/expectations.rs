@@ -47,7 +47,7 @@ pub fn unmet<'a>(expectation: &Expectation, entry: &'a Entry) -> Option<(String,
                 (format!("expected {} on {}, but it gets {got}", either(verdicts), scope(tests)), shown)
             })
         }
-        Expectation::Message { tests, text } => (!among(tests).iter().any(|test| test.message.contains(text)))
+        Expectation::Message { tests, text } => (!among(tests).iter().any(|test| test.jury_message.contains(text)))
             .then(|| (format!("expected the checker to say {text:?} on {}", scope(tests)), None)),
     }
 }

@@ -71,7 +71,10 @@ impl Subject<'_> {
             let level = if note.starts_with(load::NOT_RUN) { Level::Unverified } else { Level::Warning };
             level.of(Topic::Problem, &self.problem.origin, note)
         };
-        self.problem.strays.iter().map(|file| stray(file)).chain(self.problem.notes.iter().map(note)).collect()
+        let ignored = |file| Level::Warning.of(Topic::Files, file, "it is ignored: the format allows no such name");
+        let Problem { strays, notes, .. } = self.problem;
+        let files = strays.iter().map(|file| stray(file)).chain(self.problem.ignored.iter().map(ignored));
+        files.chain(notes.iter().map(note)).collect()
     }
 
     /// For each test, the groups other than its own that list it, and whose limits it must keep too.
@@ -121,8 +124,7 @@ impl Subject<'_> {
 
         let mut is_valid = true;
         for group in std::iter::once(test.group.as_str()).chain(further_groups.iter().copied()) {
-            let as_member =
-                Test { group: group.to_owned(), validator_args: test.validator_args.clone(), ..Test::default() };
+            let as_member = Test { group: group.to_owned(), ..test.clone() };
             if let Some(complaint) = judge.validate(problem, &as_member, input)? {
                 let scope = if group.is_empty() { String::new() } else { format!(" for the group {group}") };
                 fail(Topic::Input, &test.input, &format!("the input is invalid{scope}\n{complaint}"));
@@ -156,7 +158,7 @@ impl Subject<'_> {
     /// It does not take the cache's copy, which `gen` stored: that would hide a generator that ignores its seed.
     fn retrace(self, recipe: &Recipe, stored: Digest) -> Result<()> {
         let (generator, cache) = (self.judge.tool(&recipe.generator)?, self.judge.cache());
-        let key = (generator.build.key, &generator.args, &recipe.file, self.problem.rules.binary, stored);
+        let key = (generator.key(), &recipe.file, self.problem.rules.binary, stored);
         if cache.get::<()>("retraced", &key).is_none() {
             let made = self.judge.produce(&generator, &Blob::empty(), recipe.file.as_deref())?;
             ensure!(

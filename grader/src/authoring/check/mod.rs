@@ -43,10 +43,15 @@ pub fn check(
         let Groundwork { findings, valid_inputs, ready } = groundwork;
         let Problem { id, tests, origin, .. } = subject.problem;
         let mut checked = Checked { id: id.clone(), tests: tests.len(), valid_inputs, findings, ..Checked::default() };
-        let exam = ready.map(|problem| judge.prepare(problem, &selection)).and_then(|exam| {
+        let mut exam = ready.map(|problem| judge.prepare(problem, &selection)).and_then(|exam| {
             exam.map_err(|error| checked.findings.push(Level::Error.of(Topic::Problem, origin, format!("{error:#}"))))
                 .ok()
         });
+        // The jury's solutions are held to the limit as far as it is known.
+        if let Some(untimed) = exam.as_mut().and_then(|exam| exam.problem.untimed.take()) {
+            let message = format!("the derived time limit may be too short: {untimed}");
+            checked.findings.push(Level::Unverified.of(Topic::Time, origin, message));
+        }
         (checked, exam)
     };
     let prepared: Vec<_> = subjects.iter().zip(groundwork).map(prepare).collect();

@@ -73,8 +73,7 @@ impl<'a> Subject<'a> {
 
     fn jury(self) -> Vec<(Role, &'a Program)> {
         let problem = self.problem;
-        let interactor = if let Kind::Interactive(interactor) = &problem.rules.kind { Some(interactor) } else { None };
-        let checkers = problem.rules.checkers.iter().chain(interactor).map(|checker| (Role::Checker, &checker.program));
+        let checkers = problem.rules.jury().map(|checker| (Role::Checker, &checker.program));
         let validators = problem.validators.iter().map(|validator| (Role::Validator, &validator.program));
         let mut seen = HashSet::new();
         let generators = problem.tests.iter().filter_map(|test| self.live_recipe(test)).map(|recipe| &recipe.generator);

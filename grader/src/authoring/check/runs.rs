@@ -92,6 +92,10 @@ impl<'a> Subject<'a> {
                     let message = format!("the reference gets only part of the points of {}", test.name);
                     findings.push(Level::Warning.of(Topic::Answer, &file, message));
                 }
+                // Points over what a test is worth show only once the outcomes are scored.
+                if entry.verdict == Verdict::JudgeError && findings.iter().all(|it| it.level != Level::Error) {
+                    findings.push(Level::Error.of(Topic::Checker, &file, format!("JE\n{}", entry.message)));
+                }
                 checked.confirmed_answers = checked.confirmed_answers.max(confirmed);
                 findings
             }
@@ -103,7 +107,8 @@ impl<'a> Subject<'a> {
         let passes = |test: &TestResult| matches!(test.verdict, Verdict::Accepted | Verdict::Partial);
         if let Some(slowest) = slowest.filter(|_| as_expected && entry.tests.iter().all(passes)) {
             checked.confirmed_answers = entry.tests.len();
-            if !matches!(self.problem.rules.kind, Kind::OutputOnly) && !may_be_slow(candidate) {
+            let may_be_slow = matches!(candidate, Candidate::Solution(it) if it.may_get(Verdict::TimeLimit));
+            if !matches!(self.problem.rules.kind, Kind::OutputOnly) && !may_be_slow {
                 time(exam, &file, &entry, slowest, checked);
             }
         }
@@ -142,6 +147,7 @@ impl<'a> Subject<'a> {
                 _ if is_hopeless.load(Ordering::Relaxed) => return None,
                 _ => unhurried(index).unwrap_or_else(|error| Outcome::new(Verdict::RuntimeError, format!("{error:#}"))),
             };
+            let said = outcome.full_message();
             let (test, evidence) = (&self.problem.tests[index], outcome.evidence.unwrap_or_default());
             let (place, message) = match outcome.verdict {
                 Verdict::Accepted => return Some(None),
@@ -151,7 +157,7 @@ impl<'a> Subject<'a> {
                 Verdict::JudgeError => (&test.answer, "the reference's output cannot be judged against this answer"),
                 _ => (&test.input, "the reference fails on this test"),
             };
-            let message = format!("{message}\n{}\n{}", outcome.message, evidence.stderr);
+            let message = format!("{message}\n{said}\n{}", evidence.stderr);
             Some(Some(
                 self.about(level(outcome.verdict), Topic::Answer, test, place, message.trim_end())
                     .showing(evidence.outputs),
@@ -182,24 +188,13 @@ fn hold(solution: &Solution, entry: &Entry, judged: &Judged) -> Vec<Finding> {
     }
     let finding = |(message, test): (String, Option<&TestResult>)| {
         let outcome = test.and_then(|test| judged.outcomes[entry.tests.element_offset(test)?].clone());
-        let (said, evidence) = outcome.map(|it| (it.message, it.evidence.unwrap_or_default())).unwrap_or_default();
+        let (said, evidence) =
+            outcome.map(|it| (it.full_message(), it.evidence.unwrap_or_default())).unwrap_or_default();
         let message = format!("{message}\n{said}\n{}", evidence.stderr);
         Level::Failure.of(Topic::Solution, &solution.file, message.trim_end()).showing(evidence.outputs)
     };
     // The first is enough: the others mostly follow from it.
     Vec::from_iter(solution.expectations.iter().find_map(|expectation| unmet(expectation, entry)).map(finding))
-}
-
-/// Whether its author allows it to run out of time, so that it says nothing of the limit.
-fn may_be_slow(candidate: Candidate) -> bool {
-    let Candidate::Solution(solution) = candidate else { return false };
-    let allows = |expectation: &Expectation| match expectation {
-        Expectation::Verdict(verdicts) | Expectation::Permitted { verdicts, .. } => {
-            verdicts.contains(&Verdict::TimeLimit)
-        }
-        _ => false,
-    };
-    solution.expectations.iter().any(allows)
 }
 
 /// Sets a right solution's slowest test against the limit.

@@ -53,7 +53,8 @@ impl Subject<'_> {
                     let Some(output) = output else { continue };
                     let outcome = examiner.judge_text(case, &Blob::from_bytes(output.text.as_bytes()))?;
                     if outcome.verdict != Verdict::Accepted {
-                        let message = format!("this output differs from that of {}\n{}", test.name, outcome.message);
+                        let message =
+                            format!("this output differs from that of {}\n{}", test.name, outcome.full_message());
                         findings.push(
                             at(Level::Failure, output, message).showing(outcome.evidence.and_then(|it| it.outputs)),
                         );

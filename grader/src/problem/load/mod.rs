@@ -12,6 +12,7 @@ mod paths;
 mod polygon;
 mod properties;
 mod themis;
+mod unsupported;
 mod xml;
 mod yaml;
 
@@ -53,21 +54,18 @@ pub const NOT_RUN: &str = "not run";
 
 type Loader = fn(&Package) -> Result<Problem>;
 
-/// The file that marks each format. Where a folder has several, the first decides.
-const FORMATS: [(&str, Loader); 13] = [
-    (native::MARKER, native::load),
+/// The file that marks each of the other judges' formats. Where a folder has several, the first decides.
+const FORMATS: [(&str, Loader); 10] = [
     (kattis::MARKER, kattis::load),
     (kattis::DOMJUDGE_MARKER, kattis::load),
     (polygon::MARKER, polygon::load),
     (cms::MARKER, cms::load),
     (cms::SOURCE_MARKER, cms::load),
-    ("task.toml", refuse_task_toml),
     (cms::PLAN_FILE, cms::load),
     (themis::MARKERS[0], themis::load),
     (themis::MARKERS[1], themis::load),
     (bulgarian::MARKERS[0], bulgarian::load),
     (bulgarian::MARKERS[1], bulgarian::load),
-    ("init.yml", refuse_dmoj),
 ];
 
 /// Loads a folder or a zip.
@@ -78,8 +76,10 @@ pub fn load(path: &Path, surroundings: &Surroundings) -> Result<Problem> {
         path.display()
     );
     let package = Package::open(path, surroundings)?;
-    let format = FORMATS.into_iter().find(|(marker, _)| package.has(marker));
-    let problem = format.map_or(native::load as Loader, |(_, loader)| loader)(&package)?;
+    let problem = match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
+        Some((_, loader)) => native::amend(&package, loader(&package)?)?,
+        None => native::load(&package)?,
+    };
     ensure_sensible(&problem).map(|()| problem)
 }
 
@@ -104,12 +104,16 @@ fn ensure_sensible(problem: &Problem) -> Result<()> {
 
 /// Whether this is the file that defines a problem, such as problem.toml.
 pub fn is_marker(path: &Path) -> bool {
-    FORMATS.iter().any(|(marker, _)| path.file_name().is_some_and(|name| name == *marker)) && path.is_file()
+    markers().any(|marker| path.file_name().is_some_and(|name| name == marker)) && path.is_file()
 }
 
 /// Whether this folder declares itself a problem.
 pub fn is_package(folder: &Path) -> bool {
-    FORMATS.iter().any(|(marker, _)| folder.join(marker).is_file())
+    markers().any(|marker| folder.join(marker).is_file())
+}
+
+fn markers() -> impl Iterator<Item = &'static str> {
+    FORMATS.into_iter().map(|(marker, _)| marker).chain([native::MARKER]).chain(unsupported::markers())
 }
 
 pub fn is_archive(path: &Path) -> bool {
@@ -121,15 +125,4 @@ pub fn is_archive(path: &Path) -> bool {
 pub fn id_of(path: &Path) -> String {
     let name = if is_archive(path) { path.file_stem() } else { path.file_name() };
     name.map_or_else(|| "problem".to_owned(), |name| name.to_string_lossy().into_owned())
-}
-
-fn refuse_task_toml(package: &Package) -> Result<Problem> {
-    bail!("{}: task.toml is not supported; have task-maker build the task first", package.shown("task.toml").display())
-}
-
-fn refuse_dmoj(package: &Package) -> Result<Problem> {
-    bail!(
-        "{}: DMOJ's init.yml is not supported; unpack the tests and describe the problem in a problem.toml beside them",
-        package.shown("init.yml").display()
-    )
 }

@@ -1,11 +1,6 @@
 //! The order that the model promises.
 
-use crate::problem::{Group, Test};
-
-/// Only before tests are referred to by index.
-pub fn put_samples_first(tests: &mut [Test]) {
-    tests.sort_by_key(|test| !test.sample);
-}
+use crate::problem::Group;
 
 /// Moves each group after those that it requires. The error is a group that requires itself.
 pub fn put_requirements_first(groups: &mut Vec<Group>) -> Result<(), usize> {

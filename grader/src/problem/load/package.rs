@@ -12,7 +12,7 @@ use crate::content::{Blob, Source};
 use crate::files;
 use crate::problem::{ChosenLimits, Code, Defaults, Limits, Problem, Program};
 
-const MOST_FILES: usize = 1_000_000;
+const MAX_FILES: usize = 1_000_000;
 
 #[derive(Clone)]
 pub struct Package<'a> {
@@ -160,7 +160,7 @@ impl<'a> Package<'a> {
             for entry in entries.filter_entry(|entry| !is_hidden(base_name(&entry.path().to_string_lossy()))) {
                 let entry = entry.map_err(|error| anyhow!("cannot read {}: {error}", self.shown(folder).display()))?;
                 seen += 1;
-                ensure!(seen <= MOST_FILES, "{} has over {MOST_FILES} files", self.shown(folder).display());
+                ensure!(seen <= MAX_FILES, "{} has over {MAX_FILES} files", self.shown(folder).display());
                 let (is_link, is_folder) = (entry.path_is_symlink(), entry.file_type().is_dir());
                 let path = entry.into_path();
                 if is_link && path.is_dir() {
@@ -200,7 +200,7 @@ impl<'a> Package<'a> {
     }
 
     pub fn program(&self, name: &str, source: Source) -> Program {
-        Program { label: self.shown(name).display().to_string(), code: Code::Source(source), args: Vec::new() }
+        Program::new(self.shown(name).display().to_string(), Code::Source(source))
     }
 
     /// The real path, if it is inside.
@@ -214,7 +214,8 @@ impl<'a> Package<'a> {
         }
     }
 
-    fn name_of(&self, path: &Path) -> String {
+    /// What to call a path of the package in messages.
+    pub fn name_of(&self, path: &Path) -> String {
         let shown = path.strip_prefix(&self.folder).map(|name| self.shown(&name.to_string_lossy()));
         shown.as_deref().unwrap_or(path).display().to_string()
     }

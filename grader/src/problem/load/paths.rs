@@ -5,6 +5,17 @@ pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "__MACOSX" | "__pycache__" | "Thumbs.db" | "desktop.ini")
 }
 
+/// Whether it is a note, a backup or data that lies among programs, and is none itself.
+pub fn is_clutter(name: &str) -> bool {
+    const EXTENSIONS: [&str; 19] = [
+        "ans", "bak", "class", "disabled", "in", "json", "log", "md", "o", "old", "orig", "out", "pdf", "pyc", "swp",
+        "tex", "tmp", "txt", "yaml",
+    ];
+    let name = name.to_lowercase();
+    let has_extension = name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension));
+    has_extension || name.ends_with('~') || name.starts_with("readme") || name == "makefile"
+}
+
 /// Whether a file of this name stays in the folder where it is made.
 pub fn is_plain_name(name: &str) -> bool {
     (1..=200).contains(&name.len()) && !name.starts_with('.') && !name.contains(['/', '\\', '\0'])

@@ -14,14 +14,14 @@ use crate::config::Time;
 use crate::problem::{ChosenLimits, Group, Member, Problem};
 
 pub const MARKERS: [&str; 2] = ["Settings.cfg", "settings.cfg"];
-const LARGEST: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 pub fn load(package: &Package) -> Result<Problem> {
     let marker = MARKERS.into_iter().find(|marker| package.has(marker)).unwrap_or(MARKERS[0]);
     // The XML may be compressed.
     let (stored, mut inflated) = (package.blob(marker)?.bytes()?, Vec::new());
     let is_compressed =
-        flate2::read::ZlibDecoder::new(stored.as_slice()).take(LARGEST).read_to_end(&mut inflated).is_ok();
+        flate2::read::ZlibDecoder::new(stored.as_slice()).take(MAX_BYTES).read_to_end(&mut inflated).is_ok();
     let text = encoding_rs::UTF_8.decode(if is_compressed { &inflated } else { &stored }).0;
     let attempt = || read(package, marker, Document::parse(&text)?.root_element());
     attempt().with_context(|| package.shown(marker).display().to_string())
@@ -49,6 +49,7 @@ fn read(package: &Package, marker: &str, exam: Node) -> Result<Problem> {
         Some("C3") => (Mode::Tokens, true),
         Some("C4") => (Mode::Tokens, false),
         Some("C5") => (Mode::Exact, false),
+        _ if native::names_checker(package)? => (Mode::Tokens, false),
         _ => {
             return Err(xml::mistake(
                 exam,

@@ -64,7 +64,8 @@ pub fn stress(entries: &[Entry], catch: &Catch) -> String {
 fn row(entry: &Entry, fate: &Fate) -> Option<Vec<Cell>> {
     let (verdict, remark) = match &fate.broken_by {
         Some((index, found)) => {
-            let message = shorten(found.message.lines().next().unwrap_or_default(), 70);
+            let message =
+                shorten(found.jury_message.lines().chain(found.message.lines()).next().unwrap_or_default(), 70);
             (found.verdict, format!("on input {}: {message}", index + 1))
         }
         None if fate.cases_tried > 0 => (Verdict::Accepted, format!("on {}", count(fate.cases_tried, "case"))),

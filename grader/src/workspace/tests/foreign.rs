@@ -71,7 +71,13 @@ fn what_would_change_a_verdict_is_refused_by_name() {
         (in_secret("grading: custom"), "custom grader"),
         (in_secret("grader_flags: max"), "`max`"),
         (in_secret("reject_score: -1"), "`reject_score`"),
-        (vec![("p/init.yml", "")], "init.yml"),
+        (vec![("p/problem.yaml", "limits: { compilation_time: 90 }")], "`compilation_time`"),
+        (vec![SCORING, ("p/include/default/t.txt", "1"), ("p/include/cpp/t.txt", "2")], "t.txt that differs"),
+        (vec![SCORING, ("p/problem.toml", "exclude = 'secret/a/1'")], "`exclude` cannot be added"),
+        (vec![("p/task.yaml", "output_only_testcases: 0,1")], "`output_only_testcases`"),
+        (vec![("p/task.yaml", "score_type: GroupMul")], "`score_type: GroupMul`"),
+        (vec![("p/task.yaml", ""), ("p/gen/cases.gen", ""), ("p/gen/GEN", "generator.py 1")], "cases.gen"),
+        (vec![("p/task.yaml", ""), ("p/gen/GEN", "1"), ("p/gen/generator.py", "#!/usr/bin/env pypy")], "python2"),
         (vec![("p/task.yaml", ""), ("p/check/manager.cpp", "")], "communication task"),
         (vec![("p/task.yaml", "n_input: 0\nscore_type: GroupThreshold\nscore_type_parameters: []")], "GroupThreshold"),
         (vec![("p/task.yaml", ""), ("p/gen/cases.gen", "")], "cases.gen"),
@@ -137,4 +143,120 @@ fn bulgarian_weights_are_shares_of_the_points() {
     assert_eq!(problem.rules.limits.time, Duration::from_millis(300));
     disk.write("p/grade.properties", "groups=1-2");
     disk.refuses("p", "must cover all 3 tests");
+}
+
+#[test]
+fn no_file_of_settings_among_bare_tests_is_passed_over() {
+    for file in [
+        "init.yml",
+        "problem.conf",
+        "problem.json",
+        "info.toml",
+        "config.yml",
+        "config.yaml",
+        "testdata/config.yaml",
+        "tests/data.yml",
+        "Config.ini",
+        "sum.properties",
+        ".timelimit",
+    ] {
+        let disk = Disk::with(&[(&format!("p/{file}"), ""), ("p/notes.txt", ""), ("p/results/results.json", "")]);
+        disk.add_tests("p", &["1"]);
+        disk.refuses("p", file);
+        disk.write("p/problem.toml", "");
+        assert_eq!(names(&disk.load("p").unwrap()), ["1"]);
+    }
+}
+
+#[test]
+fn a_problem_toml_changes_only_what_it_names_in_a_package() {
+    let disk = kattis(&[
+        ("p/problem.yaml", "validation: custom\nlimits: { time_limit: 3, memory: 64 }"),
+        ("p/output_validators/v.py", ""),
+        ("p/gen.py", ""),
+        ("p/problem.toml", "generator = 'gen.py'\nmemory_limit = 32"),
+    ]);
+    let problem = disk.load("p").unwrap();
+    assert_eq!((problem.rules.limits.time.as_secs(), problem.rules.limits.memory.0), (3, 32 << 20));
+    assert!(problem.generator.is_some() && problem.rules.checkers.len() == 1 && problem.testdata.is_none());
+
+    let disk = Disk::with(&[("p/grade.properties", "groups=1-1,2-2"), ("p/checker.py", "")]);
+    disk.add_tests("p", &["1", "2"]);
+    disk.refuses("p", "checker = ");
+    disk.write("p/problem.toml", "checker = 'checker.py'");
+    let problem = disk.load("p").unwrap();
+    assert_eq!((problem.groups.len(), problem.rules.checkers.len()), (2, 1));
+}
+
+#[test]
+fn kattis_ignores_the_names_that_it_forbids_and_domjudge_does_not() {
+    let disk = Disk::with(&[("p/problem.yaml", ""), ("p/submissions/accepted/a b.py", "")]);
+    disk.add_tests("p/data/secret", &["1", "-old", "1 (copy)", "old tests/1"]);
+    let problem = disk.load("p").unwrap();
+    assert_eq!((names(&problem), problem.ignored.len(), problem.solutions.len()), (vec!["secret/1"], 4, 0));
+    disk.write("p/domjudge-problem.ini", "");
+    let problem = disk.load("p").unwrap();
+    assert_eq!((problem.tests.len(), problem.macros), (4, vec!["DOMJUDGE".to_owned()]));
+}
+
+#[test]
+fn a_kattis_sample_may_be_kept_from_teams() {
+    let disk = kattis(&[SCORING, ("p/data/sample/2.yaml", "full_feedback: false"), ("p/data/sample/3.out", "")]);
+    disk.add_tests("p/data/sample", &["2", "3"]);
+    let open: Vec<bool> = disk.load("p").unwrap().tests.iter().map(|test| test.sample).collect();
+    assert_eq!(open[..4], [true, false, false, false]);
+}
+
+#[test]
+fn domjudge_awards_a_groups_score_once() {
+    for mark in [("p/domjudge-problem.ini", ""), ("p/submissions/accepted/s.py", "# @EXPECTED_SCORE@: 40")] {
+        let disk = kattis(&[
+            SCORING,
+            mark,
+            ("p/data/testdata.yaml", "on_reject: continue"),
+            ("p/data/secret/a/testdata.yaml", "accept_score: 10"),
+            ("p/data/secret/b/testdata.yaml", "accept_score: 30"),
+        ]);
+        for (settings, expected) in [
+            ("on_reject: continue", &["secret/a 10 All [1, 2] []", "secret/b 30 All [3, 4] []"][..]),
+            ("on_reject: break", &["secret/a 10 All [1, 2] []", "secret/b 30 All [3, 4] [0]"]),
+            ("on_reject: continue\ngrader_flags: avg", &["secret/a 5 All [1, 2] []", "secret/b 15 All [3, 4] []"]),
+            ("grader_flags: min", &["secret 10 All [1, 2, 3, 4] []"]),
+        ] {
+            disk.write("p/data/secret/testdata.yaml", settings);
+            assert_eq!(groups(&disk.load("p").unwrap()), [expected, &["unscored 0 Each [0] []"]].concat());
+        }
+    }
+}
+
+#[test]
+fn cms_scores_as_task_maker_states_it() {
+    let stated =
+        |kind: &str, subtasks: &str| format!("n_input: 3\nscore_type: {kind}\nscore_type_parameters: {subtasks}");
+    for (file, settings, expected) in [
+        ("task.yaml", stated("Sum", "[[90, '000|001|002']]"), &["subtask1 90 Each [0, 1, 2] []"][..]),
+        (
+            "task.yaml",
+            stated("GroupMin", "[{max_score: 40, testcases: ['001']}, {max_score: 60, testcases: ['000', '002']}]"),
+            &["subtask1 40 Min [1] []", "subtask2 60 Min [0, 2] []"],
+        ),
+        ("task.yaml.orig", "score_type: sum".into(), &["subtask1 30 Each [0] []", "subtask2 70 Each [1, 2] []"]),
+        ("task.yaml.orig", String::new(), &["subtask1 30 Min [0] []", "subtask2 70 Min [1, 2] []"]),
+    ] {
+        let plan = ("p/gen/GEN", "#ST: 30\n1\n#ST: 70\n2\n3");
+        let problem =
+            Disk::with(&[(&format!("p/{file}"), &settings), plan, ("p/gen/generator.py", "")]).load("p").unwrap();
+        assert_eq!(groups(&problem), expected);
+        assert_eq!(problem.macros, ["EVAL"]);
+    }
+}
+
+#[test]
+fn a_polygon_checker_with_no_agreed_scale_is_refused_until_it_is_named() {
+    let xml = "<problem><judging><testset name='tests'><input-path-pattern>%d</input-path-pattern></testset></judging>\
+               <assets><checker><source path='check.cpp'/></checker></assets></problem>";
+    let disk = Disk::with(&[("p/problem.xml", xml), ("p/check.cpp", "quitf(_pc(100), \"half\");")]);
+    disk.refuses("p", "calls `_pc`");
+    disk.write("p/problem.toml", "checker = 'check.cpp'");
+    disk.load("p").unwrap();
 }

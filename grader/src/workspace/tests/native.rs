@@ -37,8 +37,8 @@ fn groups_share_tests_and_follow_those_that_they_require() {
     let config = "[[group]]\nname = 'b'\nscoring = 'min'\nrequires = 'a'\ntests = ['a/2', 'sample']\n\
                   [[group]]\nname = 'a'\npoints = 30";
     let problem = sum(config, &["a/1", "a/2", "b/1", "sample/1"]).load("sum").unwrap();
-    assert_eq!(groups(&problem), ["sample 0 Each [0] []", "a 30 Each [1, 2] []", "b 70 Min [0, 2, 3] [1]"]);
-    assert_eq!(problem.tests[2].group, "a");
+    assert_eq!(groups(&problem), ["sample 0 Each [0] []", "a 30 Each [2, 3] []", "b 70 Min [0, 1, 3] [1]"]);
+    assert_eq!(problem.tests[3].group, "a");
 }
 
 #[test]
@@ -128,4 +128,13 @@ fn a_bare_folder_with_a_checker_is_not_judged_without_it() {
     disk.refuses("p", "checker.cpp looks like a checker");
     disk.write("p/problem.toml", "checker = 'checker.cpp'");
     assert_eq!(disk.load("p").unwrap().rules.checkers.len(), 1);
+}
+
+#[test]
+fn tests_are_in_the_order_in_which_their_groups_are_declared() {
+    let declared =
+        "[[group]]\nname = 'small'\n[[group]]\nname = 'edge'\ntests = ['loose', 'large/2']\n[[group]]\nname = 'large'";
+    let disk = Disk::with(&[("p/problem.toml", declared)]);
+    disk.add_tests("p", &["edge/1", "large/10", "large/2", "loose", "sample/1", "small/1"]);
+    assert_eq!(names(&disk.load("p").unwrap()), ["sample/1", "small/1", "edge/1", "loose", "large/2", "large/10"]);
 }

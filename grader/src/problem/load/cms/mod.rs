@@ -14,6 +14,7 @@ pub use self::plan::FILE as PLAN_FILE;
 use self::plan::{Origin, Plan};
 use super::package::Package;
 use super::paths::is_plain_name;
+use super::unsupported;
 use super::yaml::{self, parsed};
 use crate::compare::Mode;
 use crate::config::Time;
@@ -23,6 +24,9 @@ use crate::units::Size;
 pub const MARKER: &str = "task.yaml";
 /// task-maker writes task.yaml from it.
 pub const SOURCE_MARKER: &str = "task.yaml.orig";
+
+/// CMS and task-maker define it for all that they compile.
+const MACRO: &str = "EVAL";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -40,6 +44,9 @@ struct Keys {
     n_input: Option<usize>,
     total_value: Option<f64>,
     output_only: Value,
+    output_only_testcases: Value,
+    output_optional_testcases: Value,
+    score_precision: Option<u8>,
     score_type: Option<String>,
     score_type_parameters: Option<Value>,
 }
@@ -53,6 +60,7 @@ struct Loader<'a> {
 
 pub fn load(package: &Package) -> Result<Problem> {
     let Some(marker) = [MARKER, SOURCE_MARKER].into_iter().find(|marker| package.has(marker)) else {
+        unsupported::refuse_format(package)?;
         bail!(
             "{} is missing; older tasks keep it beside their folder as NAME.yaml, so copy that in",
             package.shown(MARKER).display()
@@ -64,8 +72,17 @@ pub fn load(package: &Package) -> Result<Problem> {
     let mut problem = package.problem("CMS", marker, limits);
     problem.title = Some(yaml::text(&keys.title)).filter(|title| !title.is_empty()).unwrap_or(problem.title);
     problem.rules.comparison.mode = Mode::Lines;
-    problem.rules.input_file = loader.file_name(keys.infile.as_deref().unwrap_or("input.txt"))?;
-    problem.rules.output_file = loader.file_name(keys.outfile.as_deref().unwrap_or("output.txt"))?;
+    problem.macros = vec![MACRO.to_owned()];
+    problem.score_decimals = keys.score_precision;
+    let (input, output) = if marker == SOURCE_MARKER { ("", "") } else { ("input.txt", "output.txt") };
+    problem.rules.input_file = loader.file_name(keys.infile.as_deref().unwrap_or(input))?;
+    problem.rules.output_file = loader.file_name(keys.outfile.as_deref().unwrap_or(output))?;
+    for (key, tests) in [
+        ("`output_only_testcases`", &keys.output_only_testcases),
+        ("`output_optional_testcases`", &keys.output_optional_testcases),
+    ] {
+        package.refuse_if(!yaml::words(tests).is_empty(), marker, key)?;
+    }
     if ["true", "yes", "on"].contains(&yaml::text(&keys.output_only).to_lowercase().as_str()) {
         problem.rules.kind = Kind::OutputOnly;
     }
@@ -96,6 +113,12 @@ impl Loader<'_> {
             _ if planned.is_empty() => (0..).take_while(|&index| package.has(&input(index))).count(),
             _ => planned.len(),
         };
+        // The GEN that task-maker writes from these has other commands, and lacks the subtasks' dependencies.
+        let is_built = self.marker == MARKER && (0..count).all(|index| package.has(&input(index)));
+        for file in ["gen/cases.gen", "gen/gen.toml"] {
+            let is_only_plan = package.has(file) && !(is_built && (self.states_scoring() || !planned.is_empty()));
+            package.refuse_if(is_only_plan, file, "this plan of tests, until task-maker has built the task,")?;
+        }
         let mut generator: Option<Program> = None;
 
         for index in 0..count {
@@ -112,7 +135,7 @@ impl Loader<'_> {
                 Some(Origin::Copy(path)) => test.input = Some(package.path(path)?),
                 Some(Origin::Arguments(args)) => {
                     if generator.is_none() {
-                        generator = self.program(&["gen/generatore", "gen/generator"])?;
+                        generator = self.with_constraints(&["gen/generatore", "gen/generator"])?;
                     }
                     let missing = || {
                         format!(

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use globset::Glob;
 
-use super::Loader;
 use super::plan::Plan;
+use super::{Loader, MACRO};
 use crate::content::{Source, is_header};
-use crate::problem::load::jury::{FAILURES, or_note, tagged};
-use crate::problem::load::paths::{base_name, stem};
+use crate::problem::load::jury::{FAILURES, PYTHON_2, or_note, start_of, tagged};
+use crate::problem::load::paths::{base_name, is_clutter, stem};
 use crate::problem::load::yaml;
 use crate::problem::{Checker, Expectation, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator};
 use crate::results::Verdict::{self, Accepted, MemoryLimit, Partial, RuntimeError, TimeLimit, WrongAnswer};
@@ -33,12 +33,8 @@ impl Loader<'_> {
             self.package.refuse_if(true, &manager, "a communication task")?;
         }
         let checker = self.program(&["check/checker", "cor/correttore"])?;
-        problem.rules.checkers.extend(checker.map(|program| Checker {
-            program,
-            protocol: Protocol::Cms,
-            points: PointsScale::Fraction,
-        }));
-        let validator = or_note(problem, self.program(&["gen/valida", "gen/validator"])).flatten();
+        problem.rules.checkers.extend(checker.map(|it| Checker::new(it, Protocol::Cms, PointsScale::Fraction)));
+        let validator = or_note(problem, self.with_constraints(&["gen/valida", "gen/validator"])).flatten();
         let validator = validator.map(|program| Program { args: vec!["{input}".to_owned()], ..program });
         problem.validators.extend(validator.map(|program| Validator { program, valid_status: 0 }));
 
@@ -68,6 +64,7 @@ impl Loader<'_> {
         }
         let is_solution = |name: &String| {
             !(is_header(name)
+                || is_clutter(name)
                 || name.ends_with("lib.pas")
                 || ["grader", "stub"].contains(&stem(name))
                 || name.starts_with("template"))
@@ -83,19 +80,39 @@ impl Loader<'_> {
         Ok(())
     }
 
-    pub fn program(&self, stems: &[&str]) -> Result<Option<Program>> {
+    /// A generator or a validator, with the files that task-maker lays beside it.
+    pub fn with_constraints(&self, stems: &[&str]) -> Result<Option<Program>> {
+        let Some(mut program) = self.program(stems)? else { return Ok(None) };
+        for name in ["constraints.yaml", "limiti.yaml", "gen.toml"] {
+            let path = format!("gen/{name}");
+            if self.package.has(&path) {
+                program.files.insert(name.to_owned(), self.package.blob(&path)?);
+            }
+        }
+        Ok(Some(program))
+    }
+
+    fn program(&self, stems: &[&str]) -> Result<Option<Program>> {
         self.find(stems)?.map(|name| Ok(self.package.program(&name, self.source(&name)?))).transpose()
     }
 
     fn source(&self, name: &str) -> Result<Source> {
-        self.package.runnable(name, self.package.source(name, &[])?)
+        let mut source = Source { macros: vec![MACRO.to_owned()], ..self.package.source(name, &[])? };
+        // CMS's own tools start a script by its first line, and plain `pypy` is Python 2.
+        let start = source.files.get(source.name()).map(|file| start_of(file, 200)).unwrap_or_default();
+        let shebang = start.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+        if shebang.split([' ', '/']).any(|word| word == "pypy" || word == "pypy2") {
+            source.language = Some(PYTHON_2.to_owned());
+        }
+        self.package.runnable(name, source)
     }
 
     /// The file at one of these paths, with any extension. A source is better than a binary built elsewhere.
     fn find(&self, stems: &[&str]) -> Result<Option<String>> {
         let mut found = Vec::new();
         for (folder, wanted) in stems.iter().filter_map(|path| path.split_once('/')) {
-            let names = self.package.list(folder)?.into_iter().filter(|name| stem(name) == wanted && !is_header(name));
+            let names = self.package.list(folder)?.into_iter();
+            let names = names.filter(|name| stem(name) == wanted && !is_header(name) && !is_clutter(name));
             found.extend(names.map(|name| format!("{folder}/{name}")));
         }
         Ok(found.into_iter().min_by_key(|name| match self.package.language_of(name) {

@@ -1,10 +1,14 @@
 //! CMS's score types.
 
-use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use serde_json::Value;
 
-use super::Loader;
+use super::plan::Subtask;
+use super::{Loader, SOURCE_MARKER};
+use crate::problem::load::yaml;
 use crate::problem::{Group, Problem, Scoring};
 
 impl Loader<'_> {
@@ -14,50 +18,72 @@ impl Loader<'_> {
     }
 
     pub fn groups(&self, problem: &Problem) -> Result<Vec<Group>> {
-        let sum = |points: f64| vec![Group::even("tests", points, Scoring::Each, 0..problem.tests.len())];
-        if let (true, Some(kind), Some(parameters)) =
-            (self.states_scoring(), &self.keys.score_type, &self.keys.score_type_parameters)
-        {
+        let whole = |points: f64, scoring| vec![Group::even("tests", points, scoring, 0..problem.tests.len())];
+        let kind = self.keys.score_type.as_deref();
+        if let (true, Some(kind), Some(parameters)) = (self.states_scoring(), kind, &self.keys.score_type_parameters) {
             // Without a checker every outcome is 0 or 1, and their product is their minimum.
             let is_minimum = kind == "GroupMin" || kind == "GroupMul" && problem.rules.checkers.is_empty();
             self.package.refuse_if(kind != "Sum" && !is_minimum, self.marker, &format!("the score type {kind}"))?;
             let groups = match parameters.as_f64() {
-                Some(each) if !is_minimum => Ok(sum(each * problem.tests.len() as f64)),
-                _ => subtasks(parameters, problem),
+                Some(each) if !is_minimum => Ok(whole(each * problem.tests.len() as f64, Scoring::Each)),
+                _ => subtasks(parameters, if is_minimum { Scoring::Min } else { Scoring::Each }, problem),
             };
             return groups
                 .with_context(|| format!("{}, `score_type_parameters`", self.package.shown(self.marker).display()));
         }
-        for file in ["gen/cases.gen", "gen/gen.toml"] {
-            let is_only_plan = self.plan.tests.is_empty() && self.package.has(file);
-            self.package.refuse_if(is_only_plan, file, "this plan of tests, until task-maker has built the task,")?;
+
+        // With no parameters a score type is task-maker's, which also spells it in lower case.
+        let (is_source, subtasks) = (self.marker == SOURCE_MARKER, &self.plan.subtasks);
+        let scoring = match kind {
+            Some("sum") => Scoring::Each,
+            Some("min") => Scoring::Min,
+            Some("Sum") if is_source || subtasks.is_empty() => Scoring::Each,
+            Some("GroupMin") if is_source || !subtasks.is_empty() => Scoring::Min,
+            Some(kind) => bail!(
+                "{}: CMS and task-maker differ on `score_type: {kind}` here; give both `score_type_parameters` and \
+                 `n_input` with it, or remove it",
+                self.package.shown(self.marker).display()
+            ),
+            None if subtasks.is_empty() || is_source && subtasks.len() == 1 => Scoring::Each,
+            None => Scoring::Min,
+        };
+        if subtasks.is_empty() {
+            return Ok(whole(self.keys.total_value.unwrap_or(100.0), scoring));
         }
-        if self.plan.subtasks.is_empty() {
-            return Ok(sum(self.keys.total_value.unwrap_or(100.0)));
-        }
-        let subtasks = self.plan.subtasks.iter().enumerate();
-        Ok(subtasks
-            .map(|(index, subtask)| Group::even(&subtask.name, subtask.points, Scoring::Min, self.plan.tests_of(index)))
-            .collect())
+        let group =
+            |(index, it): (usize, &Subtask)| Group::even(&it.name, it.points, scoring, self.plan.tests_of(index));
+        Ok(subtasks.iter().enumerate().map(group).collect())
     }
 }
 
-/// Each is its points, and either a number of tests or a pattern of their names.
-fn subtasks(parameters: &Value, problem: &Problem) -> Result<Vec<Group>> {
-    let shape = "it must be a list of [points, number of tests or pattern]";
+/// Each is a pair or a table of its points and its tests: their number, a pattern of their names, or the names.
+fn subtasks(parameters: &Value, scoring: Scoring, problem: &Problem) -> Result<Vec<Group>> {
+    let shape = "it must be a list of [points, tests] or of {max_score: points, testcases: tests}";
     let (mut groups, mut next) = (Vec::new(), 0usize);
     for (number, subtask) in (1..).zip(parameters.as_array().context(shape)?) {
-        let tests: Vec<usize> = if let Some(pattern) = subtask[1].as_str() {
-            let pattern = Regex::new(&format!("^(?:{pattern})"))?;
-            (0..problem.tests.len()).filter(|&test| pattern.is_match(&problem.tests[test].name)).collect()
-        } else {
-            let first = next;
-            next = next.saturating_add(subtask[1].as_u64().context(shape)? as usize);
-            ensure!(next <= problem.tests.len(), "it counts more than the {} tests", problem.tests.len());
-            (first..next).collect()
+        let points = subtask.get("max_score").unwrap_or(&subtask[0]).as_f64().context(shape)?;
+        let tests: Vec<usize> = match subtask.get("testcases").unwrap_or(&subtask[1]) {
+            Value::String(pattern) => {
+                let pattern = Regex::new(&format!("^(?:{pattern})"))?;
+                (0..problem.tests.len()).filter(|&test| pattern.is_match(&problem.tests[test].name)).collect()
+            }
+            Value::Array(names) => {
+                let index = |name: String| {
+                    let index = name.parse().ok().filter(|index| *index < problem.tests.len());
+                    index.with_context(|| format!("subtask {number} names the test {name}, which does not exist"))
+                };
+                let tests = names.iter().map(yaml::text).map(index).collect::<Result<BTreeSet<usize>>>()?;
+                tests.into_iter().collect()
+            }
+            count => {
+                let first = next;
+                next = next.saturating_add(count.as_u64().context(shape)? as usize);
+                ensure!(next <= problem.tests.len(), "it counts more than the {} tests", problem.tests.len());
+                (first..next).collect()
+            }
         };
         ensure!(!tests.is_empty(), "subtask {number} has no tests");
-        groups.push(Group::even(&format!("subtask{number}"), subtask[0].as_f64().context(shape)?, Scoring::Min, tests));
+        groups.push(Group::even(&format!("subtask{number}"), points, scoring, tests));
     }
     let mut unscored: Vec<bool> = vec![true; problem.tests.len()];
     groups.iter().flat_map(|group| &group.members).for_each(|member| unscored[member.test] = false);

@@ -10,12 +10,12 @@ use serde_json::{Map, Value};
 use super::{Loader, comparison};
 use crate::compare::Mode;
 use crate::problem::load::package::Found;
-use crate::problem::load::paths::{base_name, lies_in};
+use crate::problem::load::paths::{base_name, lies_in, stem};
 use crate::problem::load::yaml::{self, words};
-use crate::problem::{Problem, Setup, Test};
+use crate::problem::{Group, Problem, Scoring, Setup, Test};
 
 const SETTINGS_FILES: [&str; 2] = ["test_group.yaml", "testdata.yaml"];
-const MOST_LEVELS: usize = 32;
+const MAX_LEVELS: usize = 32;
 
 /// A folder of tests.
 #[derive(Debug, Default)]
@@ -56,6 +56,11 @@ impl Data {
             || self.folders.iter().any(Self::has_legacy_scoring)
     }
 
+    /// Its tests as a group that is worth nothing.
+    pub fn unscored(&self) -> Group {
+        Group::even(&self.name, 0.0, Scoring::Each, self.tests.clone())
+    }
+
     pub fn folder(&self, name: &str) -> Option<&Self> {
         self.folders.iter().find(|folder| folder.name == name)
     }
@@ -73,13 +78,16 @@ impl Loader<'_> {
     pub fn read_data(&self, problem: &mut Problem) -> Result<Data> {
         let mut files = HashMap::new();
         for top in ["sample", "secret"] {
-            files.extend(
-                self.package
-                    .walk(&format!("data/{top}"))?
-                    .into_iter()
-                    .map(|file| (format!("{top}/{}", file.name), file)),
-            );
+            for file in self.package.walk(&format!("data/{top}"))? {
+                let name = format!("{top}/{}", file.name);
+                if self.allows_name(&name) {
+                    files.insert(name, file);
+                } else if name.ends_with(".in") {
+                    problem.ignored.push(self.package.shown(&format!("data/{name}")));
+                }
+            }
         }
+        problem.ignored.sort();
         let inputs = files.keys().filter(|name| !name.contains(".files/")).filter_map(|name| name.strip_suffix(".in"));
         let mut names: Vec<String> = inputs.map(str::to_owned).collect();
         // A folder sorts by its own name, whatever follows the slash.
@@ -116,8 +124,8 @@ impl Loader<'_> {
     ) -> Result<Data> {
         let path = format!("data/{name}").trim_end_matches('/').to_owned();
         ensure!(
-            name.split('/').count() <= MOST_LEVELS,
-            "{} lies over {MOST_LEVELS} folders deep",
+            name.split('/').count() <= MAX_LEVELS,
+            "{} lies over {MAX_LEVELS} folders deep",
             self.package.shown(&path).display()
         );
         let file = SETTINGS_FILES.iter().map(|file| format!("{path}/{file}")).find(|file| self.package.has(file));
@@ -140,7 +148,12 @@ impl Loader<'_> {
                 Some(file) => self.template(&self.settings(&file)?.over(&inherited), &file, problem)?,
                 None => template.clone(),
             };
-            let test = Test { sample: lies_in(&next, "sample"), group: name.clone(), name: next, ..test };
+            // A sample that has a stand-in for its input or its answer keeps the real one from teams.
+            let has_stand_in = ["in.statement", "ans.statement", "out"]
+                .iter()
+                .any(|extension| listing.files.contains_key(&format!("{next}.{extension}")));
+            let sample = test.sample && lies_in(&next, "sample") && (!has_stand_in || problem.rules.is_dialogue());
+            let test = Test { sample, group: name.clone(), name: next, ..test };
             problem.tests.push(self.with_files(test, listing)?);
         }
         Ok(Data { name, origin, own, inherited, tests: first..problem.tests.len(), folders })
@@ -151,14 +164,14 @@ impl Loader<'_> {
         yaml::parse(self.package, file, &text).map(Settings)
     }
 
-    /// What these settings give a test.
+    /// What these settings give a test. It is marked as a sample unless they keep it from teams.
     fn template(&self, settings: &Settings, origin: &str, problem: &Problem) -> Result<Test> {
-        let own_flags = settings.words(&["output_validator_args", "output_validator_flags"]);
-        let flags = [self.metadata.validator_flags.as_slice(), &own_flags].concat();
+        let own_flags = self.output_validator_flags(settings, origin, problem)?;
         let mut setup = Setup { args: settings.words(&["args"]), ..Setup::default() };
         if self.metadata.has_validator {
-            setup.checker_args = flags;
+            setup.checker_args = own_flags;
         } else {
+            let flags = [self.metadata.validator_flags.as_slice(), &own_flags].concat();
             let place = || if own_flags.is_empty() { problem.origin.clone() } else { self.package.shown(origin) };
             setup.comparison = Some(comparison::from_flags(&flags).with_context(|| place().display().to_string())?);
         }
@@ -177,7 +190,25 @@ impl Loader<'_> {
             Some(args) => BTreeMap::from([(String::new(), words(args))]),
             None => BTreeMap::new(),
         };
-        Ok(Test { setup, validator_args, ..Test::default() })
+        let sample = settings.get(&["full_feedback"]) != Some(&Value::Bool(false));
+        Ok(Test { sample, setup, validator_args, ..Test::default() })
+    }
+
+    /// They are words, or a map that also names the one validator to use.
+    fn output_validator_flags(&self, settings: &Settings, origin: &str, problem: &Problem) -> Result<Vec<String>> {
+        let value = settings.get(&["output_validator_args", "output_validator_flags"]).unwrap_or(&Value::Null);
+        let Value::Object(map) = value else { return Ok(words(value)) };
+        let refuse = |refused: bool, what: &str| self.package.refuse_if(refused, origin, what);
+        refuse(
+            map.keys().any(|key| key != "name" && key != "flags"),
+            "a map of flags with keys other than `name` and `flags`",
+        )?;
+        if let Some(name) = map.get("name").map(yaml::text) {
+            let is_named = |label: &str| base_name(label) == name || stem(label) == name;
+            let is_the_only = problem.rules.checkers.iter().all(|checker| is_named(&checker.program.label));
+            refuse(!is_the_only, &format!("to use only the output validator `{name}`"))?;
+        }
+        Ok(words(&value["flags"]))
     }
 
     fn with_files(&self, mut test: Test, listing: &mut Listing) -> Result<Test> {

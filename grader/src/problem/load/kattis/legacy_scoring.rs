@@ -5,20 +5,20 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 
 use super::Loader;
-use super::data::Data;
+use super::data::{Data, Settings};
 use crate::problem::load::yaml;
-use crate::problem::{Group, Member, Scoring};
+use crate::problem::{Cap, Group, Member, Scoring};
 
 /// How one folder makes a result from those of its tests and folders.
-struct Grading {
-    aggregation: &'static str,
+pub(super) struct Grading {
+    pub aggregation: &'static str,
     /// Nothing after its first rejected child is judged.
-    breaks: bool,
+    pub breaks: bool,
     always_accepts: bool,
     accepts_any: bool,
-    ignores_samples: bool,
-    accept_score: f64,
-    greatest_score: Option<f64>,
+    pub ignores_samples: bool,
+    pub accept_score: f64,
+    pub greatest_score: Option<f64>,
 }
 
 enum Child<'a> {
@@ -52,7 +52,8 @@ impl Loader<'_> {
                     scoring: Scoring::Min,
                     members,
                     requires,
-                    stops: false,
+                    cap: self.cap(&grading, weight),
+                    ..Group::default()
                 });
                 return Ok(());
             }
@@ -71,7 +72,7 @@ impl Loader<'_> {
             match child {
                 Child::Folder(child) => {
                     if is_ignored(child) {
-                        groups.push(self.unscored(child));
+                        groups.push(child.unscored());
                     } else {
                         self.flatten(child, weight, requires.clone(), groups)?;
                     }
@@ -89,7 +90,12 @@ impl Loader<'_> {
                         name
                     };
                     let group = Group::even(&name, points, Scoring::Each, tests);
-                    groups.push(Group { requires: requires.clone(), stops: grading.breaks, ..group });
+                    groups.push(Group {
+                        requires: requires.clone(),
+                        stops: grading.breaks,
+                        cap: self.cap(&grading, weight),
+                        ..group
+                    });
                 }
             }
             if grading.breaks && can_reject {
@@ -123,8 +129,20 @@ impl Loader<'_> {
         }
     }
 
+    /// A validator's own scores may be uneven, so the range bounds only their result.
+    fn cap(&self, grading: &Grading, weight: f64) -> Cap {
+        match grading.greatest_score {
+            _ if !self.metadata.has_custom_score => Cap::Test,
+            Some(greatest) => Cap::Group(weight * greatest),
+            None => Cap::Unbounded,
+        }
+    }
+
     fn grading(&self, folder: &Data) -> Result<Grading> {
-        let settings = &folder.inherited;
+        self.grading_by(&folder.inherited, folder)
+    }
+
+    pub(super) fn grading_by(&self, settings: &Settings, folder: &Data) -> Result<Grading> {
         let is = |key: &str, word: &str| settings.get(&[key]).is_some_and(|value| value == word);
         let number = |key: &str, usual: f64| {
             let number = settings.get(&[key]).map_or(Some(usual), |value| yaml::text(value).parse().ok());

@@ -11,7 +11,7 @@ use crate::config::Time;
 use crate::problem::load::package::Package;
 use crate::problem::load::properties::Properties;
 use crate::problem::load::yaml::{self, parsed, words};
-use crate::problem::{ChosenLimits, TimeRule};
+use crate::problem::{ChosenLimits, Limits, TimeRule};
 use crate::units::{Size, parse_time};
 
 pub const MARKER: &str = "problem.yaml";
@@ -20,9 +20,13 @@ const TIME_LIMIT_FILE: &str = ".timelimit";
 
 pub struct Metadata {
     pub is_legacy: bool,
+    /// It has DOMjudge's own file of settings.
+    pub is_domjudge: bool,
     pub title: Option<String>,
     pub keywords: Vec<String>,
     pub limits: ChosenLimits,
+    /// Those of the output validator.
+    pub validation_limits: Limits,
     pub time_rule: TimeRule,
     pub is_scoring: bool,
     pub is_interactive: bool,
@@ -62,6 +66,14 @@ struct LimitKeys {
     memory: Option<Size>,
     #[serde(deserialize_with = "parsed")]
     output: Option<Size>,
+    #[serde(deserialize_with = "parsed")]
+    validation_time: Option<Time>,
+    #[serde(deserialize_with = "parsed")]
+    validation_memory: Option<Size>,
+    #[serde(deserialize_with = "parsed")]
+    validation_output: Option<Size>,
+    compilation_time: Option<f64>,
+    compilation_memory: Option<f64>,
     code: Option<f64>,
     time_multiplier: Option<f64>,
     time_multipliers: Option<BTreeMap<String, f64>>,
@@ -91,6 +103,8 @@ impl Metadata {
         refuse(words(&keys.languages).iter().any(|language| language != "all"), "a list of allowed `languages`")?;
         // The usual 128 KiB is only a guard; a tighter limit is part of the task.
         refuse(limits.code.is_some_and(|kib| kib < 128.0), "a `code` limit under 128 KiB")?;
+        refuse(limits.compilation_time.is_some_and(|seconds| seconds > 60.0), "a `compilation_time` over 60 s")?;
+        refuse(limits.compilation_memory.is_some_and(|mib| mib > 2048.0), "a `compilation_memory` over 2048 MiB")?;
         package.refuse_if(package.has("static_validator"), "static_validator", "a static validator")?;
         for key in ["special_run", "special_compare"] {
             let is_set = domjudge.get(key).is_some() && !has("custom") && !package.has("output_validator");
@@ -118,9 +132,15 @@ impl Metadata {
 
         Ok(Self {
             is_legacy,
+            is_domjudge: package.has(DOMJUDGE_MARKER),
             title: Some(yaml::text(name)).filter(|name| !name.is_empty()).or(domjudge.get("name").map(str::to_owned)),
             keywords: words(&keys.keywords),
             limits: ChosenLimits { time, memory: limits.memory, output: limits.output },
+            validation_limits: Limits {
+                time: limits.validation_time.map_or(Duration::from_secs(60), |time| time.0),
+                memory: limits.validation_memory.unwrap_or(Size::mib(2048)),
+                output: limits.validation_output.unwrap_or(Size::mib(8)),
+            },
             time_rule: TimeRule { factor, step: limits.time_resolution.map_or(Duration::from_secs(1), |step| step.0) },
             is_scoring: has("scoring"),
             is_interactive: has("interactive"),

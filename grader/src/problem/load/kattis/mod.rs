@@ -2,6 +2,7 @@
 
 mod comparison;
 mod data;
+mod domjudge_scoring;
 mod legacy_scoring;
 mod metadata;
 mod programs;
@@ -16,7 +17,8 @@ use self::data::Data;
 use self::metadata::Metadata;
 pub use self::metadata::{DOMJUDGE_MARKER, MARKER};
 use super::package::Package;
-use super::yaml;
+use super::paths::lies_in;
+use super::{unsupported, yaml};
 use crate::problem::{Group, Problem, Scoring, Solution};
 use crate::units::Size;
 
@@ -26,6 +28,10 @@ struct Loader<'a> {
 }
 
 pub fn load(package: &Package) -> Result<Problem> {
+    // Hydro has a problem.yaml too.
+    if !package.has("data") {
+        unsupported::refuse_format(package)?;
+    }
     let loader = Loader { package, metadata: Metadata::read(package)? };
     let metadata = &loader.metadata;
     let format = if metadata.is_legacy { "Kattis legacy" } else { "Kattis 2025-09" };
@@ -40,14 +46,22 @@ pub fn load(package: &Package) -> Result<Problem> {
     problem.title = metadata.title.clone().unwrap_or(problem.title);
     problem.topics = metadata.keywords.clone();
     problem.statement = package.optional("statement/problem.en.md")?;
+    problem.capital_c_is_cpp = true;
+    if metadata.is_domjudge {
+        problem.macros.push("DOMJUDGE".to_owned());
+    }
 
     loader.read_programs(&mut problem)?;
     let data = loader.read_data(&mut problem)?;
     loader.require_generated_tests(&problem)?;
+    loader.offer_included_files(&mut problem)?;
     problem.groups = loader.groups(&data, &mut problem)?;
+    // The format accepts a test whatever it scores.
+    problem.groups.iter_mut().for_each(|group| group.partial_passes = true);
     loader.read_submissions(&mut problem)?;
     let is_timed = |solution: &Solution| solution.sets_time_limit || !solution.timed_tests.is_empty();
-    if metadata.limits.time.is_none() && problem.solutions.iter().any(is_timed) {
+    problem.untimed.take_if(|_| metadata.limits.time.is_some());
+    if metadata.limits.time.is_none() && (problem.untimed.is_some() || problem.solutions.iter().any(is_timed)) {
         problem.derived_time = Some(metadata.time_rule);
         problem.defaults.time = false;
     }
@@ -85,16 +99,29 @@ impl Loader<'_> {
             return Ok(vec![Group::even("tests", 100.0, Scoring::All, 0..problem.tests.len())]);
         }
         // Drafts of the newer format kept the older scoring.
-        if self.metadata.is_legacy || data.has_legacy_scoring() {
-            self.legacy_groups(data)
-        } else {
-            self.newer_groups(data, problem)
+        if !self.metadata.is_legacy && !data.has_legacy_scoring() {
+            return self.newer_groups(data, problem);
         }
+        if (self.metadata.is_domjudge || self.states_domjudge_scores()?)
+            && let Some(groups) = self.domjudge_groups(data)?
+        {
+            problem.format = "DOMjudge";
+            return Ok(groups);
+        }
+        self.legacy_groups(data)
+    }
+
+    /// The format has a file of any other name treated as absent. DOMjudge takes them all.
+    fn allows_name(&self, path: &str) -> bool {
+        let is_allowed = |name: &str| {
+            !name.starts_with(['-', '.']) && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"_.-".contains(&it))
+        };
+        self.metadata.is_domjudge || path.split('/').all(is_allowed)
     }
 
     /// To judge on the samples alone would accept wrong programs.
     fn require_generated_tests(&self, problem: &Problem) -> Result<()> {
-        if problem.tests.iter().all(|test| test.sample) {
+        if problem.tests.iter().all(|test| lies_in(&test.name, "sample")) {
             let plan: Plan = yaml::read(self.package, GENERATORS)?;
             ensure!(
                 !matches!(plan.data.and_then(|data| data.secret?.data), Some(Recipes::Some(_))),

@@ -1,13 +1,17 @@
 //! Validators, and the files that are included with submissions.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use super::Loader;
-use crate::content::{Blob, Source};
+use crate::content::{Blob, Source, is_header};
 use crate::problem::load::jury::or_note;
-use crate::problem::{Checker, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator};
+use crate::problem::load::paths::is_clutter;
+use crate::problem::{
+    Checker, Code, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator, read_capital_c_as_cpp,
+};
 
 /// The language of a folder with its own `build` or `run` script.
 const SCRIPTS: &str = "scripts";
@@ -30,8 +34,14 @@ impl Loader<'_> {
             self.read_output_validators(problem)?;
         }
         for folder in ["input_validators", "input_format_validators"] {
-            for name in self.programs_in(folder)? {
-                let program = or_note(problem, self.program(&name));
+            for name in self.programs_in(folder, &mut problem.ignored)? {
+                let mut program = or_note(problem, self.program(&name));
+                // It runs in a copy of its own folder.
+                if let Some(Program { code: Code::Source(source), files, .. }) = &mut program
+                    && source.entry.is_none()
+                {
+                    files.clone_from(&source.files);
+                }
                 problem.validators.extend(program.map(|program| Validator { program, valid_status: 42 }));
             }
         }
@@ -47,10 +57,27 @@ impl Loader<'_> {
         Ok(())
     }
 
+    /// Puts the included files that are not sources in each test's working folder, which all languages share.
+    pub fn offer_included_files(&self, problem: &mut Problem) -> Result<()> {
+        let mut included: BTreeMap<&String, &Blob> = BTreeMap::new();
+        for (name, blob) in problem.harnesses.values().flat_map(|harness| &harness.files) {
+            if self.package.language_of(name).is_none() && !is_header(name) {
+                let differs = included.insert(name, blob).is_some_and(|other| other != blob);
+                self.package.refuse_if(differs, "include", &format!("a {name} that differs between languages"))?;
+            }
+        }
+        for test in &mut problem.tests {
+            for (&name, &blob) in &included {
+                test.setup.files.entry(name.clone()).or_insert_with(|| blob.clone());
+            }
+        }
+        Ok(())
+    }
+
     fn read_output_validators(&self, problem: &mut Problem) -> Result<()> {
         let package = self.package;
-        let names = match self.programs_in("output_validator")?.as_slice() {
-            [] => self.programs_in("output_validators")?,
+        let names = match self.programs_in("output_validator", &mut problem.ignored)?.as_slice() {
+            [] => self.programs_in("output_validators", &mut problem.ignored)?,
             // Drafts of the newer format put the program one folder down.
             [only] if package.path(only)?.is_dir() => vec![only.clone()],
             _ => vec!["output_validator".to_owned()],
@@ -64,10 +91,11 @@ impl Loader<'_> {
         );
         let rules = &mut problem.rules;
         for name in names {
-            let checker =
-                Checker { program: self.program(&name)?, protocol: Protocol::Kattis, points: PointsScale::Absolute };
+            let program = Program { args: self.metadata.validator_flags.clone(), ..self.program(&name)? };
+            let limits = Some(self.metadata.validation_limits);
+            let checker = Checker { program, protocol: Protocol::Kattis, points: PointsScale::Absolute, limits };
             if self.metadata.is_interactive {
-                rules.kind = Kind::Interactive(checker);
+                rules.kind = Kind::Interactive(Box::new(checker));
             } else {
                 rules.checkers.push(checker);
             }
@@ -76,16 +104,18 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// The paths of a folder's files and folders.
-    pub fn programs_in(&self, folder: &str) -> Result<Vec<String>> {
-        let is_other = |name: &str| name.to_lowercase().starts_with("readme") || name.ends_with(".disabled");
-        Ok(self
-            .package
-            .list(folder)?
-            .into_iter()
-            .filter(|name| !is_other(name))
-            .map(|name| format!("{folder}/{name}"))
-            .collect())
+    /// The paths of a folder's programs. Those whose names the format does not allow go to `ignored`.
+    pub fn programs_in(&self, folder: &str, ignored: &mut Vec<PathBuf>) -> Result<Vec<String>> {
+        let mut programs = Vec::new();
+        for name in self.package.list(folder)?.into_iter().filter(|name| !is_clutter(name)) {
+            let path = format!("{folder}/{name}");
+            if self.allows_name(&name) {
+                programs.push(path);
+            } else {
+                ignored.push(self.package.shown(&path));
+            }
+        }
+        Ok(programs)
     }
 
     fn program(&self, name: &str) -> Result<Program> {
@@ -95,17 +125,28 @@ impl Loader<'_> {
             "{} is a checktestdata or VIVA script, which is not supported",
             self.package.shown(name).display()
         );
-        let mut source = self.fill_constants(self.package.source(name, &[])?);
+        let mut source = self.fill_constants(self.source(name)?);
         if source.entry.is_none() && ["build", "run"].iter().any(|script| source.files.contains_key(*script)) {
             source.language = Some(SCRIPTS.to_owned());
             return Ok(self.package.program(name, source));
         }
+        read_capital_c_as_cpp(&mut source);
         Ok(self.package.program(name, self.package.runnable(name, source)?))
+    }
+
+    pub fn source(&self, name: &str) -> Result<Source> {
+        let mut source = self.package.source(name, &[])?;
+        // What a single file names is needed, whatever it is called.
+        if source.entry.is_none() {
+            source.files.retain(|name, _| self.allows_name(name));
+        }
+        Ok(source)
     }
 
     pub fn files_under(&self, folder: &str) -> Result<BTreeMap<String, Blob>> {
         let read = |name: String| Ok((name.clone(), self.package.blob(&format!("{folder}/{name}"))?));
-        self.package.walk(folder)?.into_iter().map(|file| read(file.name)).collect()
+        let names = self.package.walk(folder)?.into_iter().map(|file| file.name);
+        names.filter(|name| self.allows_name(name)).map(read).collect()
     }
 
     pub fn fill_constants(&self, source: Source) -> Source {

@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::Loader;
 use super::data::Data;
 use crate::problem::load::yaml;
-use crate::problem::{Group, Problem, Scoring};
+use crate::problem::{Cap, Group, Problem, Scoring};
 
 impl Loader<'_> {
     pub fn newer_groups(&self, data: &Data, problem: &mut Problem) -> Result<Vec<Group>> {
-        let mut groups: Vec<Group> = data.folder("sample").map(|samples| self.unscored(samples)).into_iter().collect();
+        let mut groups: Vec<Group> = data.folder("sample").map(Data::unscored).into_iter().collect();
         let Some(secret) = data.folder("secret") else { return Ok(groups) };
         let whole = self.group(secret, Some(100.0), Scoring::Each, &groups, problem)?;
         if secret.folders.iter().all(|folder| folder.own.is_none()) {
@@ -36,12 +36,6 @@ impl Loader<'_> {
             groups.push(group);
         }
         Ok(groups)
-    }
-
-    /// All or nothing is the one scoring that leaves a validator's own scores out.
-    pub fn unscored(&self, folder: &Data) -> Group {
-        let scoring = if self.metadata.has_validator { Scoring::All } else { Scoring::Each };
-        Group::even(&folder.name, 0.0, scoring, folder.tests.clone())
     }
 
     fn group(
@@ -82,6 +76,7 @@ impl Loader<'_> {
         }
 
         let mut group = Group::even(&folder.name, points.unwrap_or(0.0), scoring, folder.tests.clone());
+        group.cap = if points.is_some() { Cap::Test } else { Cap::Unbounded };
         for name in get("require_pass", "require_pass").map(yaml::words).unwrap_or_default() {
             let required = earlier
                 .iter()

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use globset::{GlobBuilder, GlobMatcher};
 use serde_json::{Map, Value, json};
 
+use super::domjudge_scoring::SCORE_TAG;
 use super::programs::language_name;
 use super::{GENERATORS, Loader};
 use crate::content::Source;
 use crate::problem::load::jury::{or_note, tagged};
 use crate::problem::load::yaml::{self, words};
-use crate::problem::{Expectation, Group, Problem, Solution};
+use crate::problem::{Expectation, Group, Problem, Solution, read_capital_c_as_cpp};
 use crate::results::Verdict::{
     self, Accepted, CompileError, MemoryLimit, OutputLimit, Partial, RuntimeError, TimeLimit, WrongAnswer,
 };
@@ -43,31 +45,43 @@ impl Loader<'_> {
         let rules = by_glob.iter().map(|(glob, demands)| Ok((Pattern::new(glob)?, demands)));
         let rules: Vec<_> = rules.collect::<Result<_>>().with_context(in_file)?;
 
-        for folder in self.programs_in("submissions")? {
-            for name in self.programs_in(&folder)? {
-                let inner = &name["submissions/".len()..];
-                let demands: Vec<&Demands> =
-                    rules.iter().filter(|(glob, _)| glob.matches(inner)).map(|rule| rule.1).collect();
-                let Some(source) = or_note(problem, self.submission_source(&name, &demands)) else { continue };
-                let mut solution = self.package.solution(&name, source, Vec::new());
-                for demands in demands {
-                    self.apply(demands, &mut solution, problem).with_context(in_file)?;
-                }
-                if inner.starts_with("partially_accepted/") {
-                    solution.expectations.push(Expectation::NotFullScore);
-                }
-                heed_comments(&mut solution).with_context(|| self.package.shown(&name).display().to_string())?;
-
-                // The format ships every answer, so a reference is needed only where a package does not.
-                let lacks_answers =
-                    problem.reference.is_none() && problem.tests.iter().any(|test| test.answer.is_none());
-                if inner.starts_with("accepted/") && lacks_answers && !self.metadata.is_interactive {
-                    problem.reference = Some(self.package.program(&name, solution.source.clone()));
-                }
-                problem.solutions.push(solution);
+        for name in self.submission_names(&mut problem.ignored)? {
+            let inner = &name["submissions/".len()..];
+            let demands: Vec<&Demands> =
+                rules.iter().filter(|(glob, _)| glob.matches(inner)).map(|rule| rule.1).collect();
+            let mut solution = self.package.solution(&name, Source::default(), Vec::new());
+            for demands in &demands {
+                self.apply(demands, &mut solution, problem).with_context(in_file)?;
             }
+            let source = self.submission_source(&name, &demands);
+            if let Err(error) = &source
+                && (solution.sets_time_limit || !solution.timed_tests.is_empty())
+            {
+                problem.untimed.get_or_insert_with(|| format!("{error:#}"));
+            }
+            let Some(source) = or_note(problem, source) else { continue };
+            solution.source = source;
+            if inner.starts_with("partially_accepted/") {
+                solution.expectations.push(Expectation::NotFullScore);
+            }
+            heed_comments(&mut solution).with_context(|| self.package.shown(&name).display().to_string())?;
+
+            // The format ships every answer, so a reference is needed only where a package does not.
+            let lacks_answers = problem.reference.is_none() && problem.tests.iter().any(|test| test.answer.is_none());
+            if inner.starts_with("accepted/") && lacks_answers && !self.metadata.is_interactive {
+                problem.reference = Some(self.package.program(&name, solution.source.clone()));
+            }
+            problem.solutions.push(solution);
         }
         Ok(())
+    }
+
+    pub fn submission_names(&self, ignored: &mut Vec<PathBuf>) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for folder in self.programs_in("submissions", ignored)? {
+            names.extend(self.programs_in(&folder, ignored)?);
+        }
+        Ok(names)
     }
 
     /// The legacy format's tools look at the final verdict, not at every test's.
@@ -87,7 +101,7 @@ impl Loader<'_> {
 
     fn submission_source(&self, name: &str, demands: &[&Demands]) -> Result<Source> {
         let get = |key: &str| demands.iter().rev().find_map(|demands| demands.get(key)).map(yaml::text);
-        let mut source = self.package.source(name, &[])?;
+        let mut source = self.source(name)?;
         // BAPCtools, unlike the specification, leaves submissions as they are.
         if !self.package.has(GENERATORS) {
             source = self.fill_constants(source);
@@ -98,6 +112,7 @@ impl Loader<'_> {
                 |file: &&String| **file == entry || file.strip_suffix(".java") == Some(&entry.replace('.', "/"));
             source.entry = source.files.keys().find(is_entry).cloned().or(source.entry);
         }
+        read_capital_c_as_cpp(&mut source);
         self.package.runnable(name, source)
     }
 
@@ -161,7 +176,7 @@ fn heed_comments(solution: &mut Solution) -> Result<()> {
         solution.sets_time_limit &= !listed.contains(&TimeLimit);
         solution.expectations = vec![Expectation::Verdict(listed)];
     }
-    if let Some(score) = tagged(&solution.source, "@EXPECTED_SCORE@:").first() {
+    if let Some(score) = tagged(&solution.source, SCORE_TAG).first() {
         solution.expectations.push(Expectation::Score(score_range(std::slice::from_ref(score))?));
     }
     Ok(())

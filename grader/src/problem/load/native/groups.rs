@@ -6,9 +6,9 @@ use toml::Spanned;
 use super::Loader;
 use super::keys::GroupKeys;
 use crate::config::{Parsed, suggest};
-use crate::problem::load::order::{put_requirements_first, put_samples_first};
+use crate::problem::load::order::put_requirements_first;
 use crate::problem::load::paths::lies_in;
-use crate::problem::{Group, Problem, Scoring};
+use crate::problem::{Group, Problem, Scoring, Test};
 
 pub const SAMPLE: &str = "sample";
 const ALL_POINTS: f64 = 100.0;
@@ -21,8 +21,8 @@ impl Loader<'_> {
             for index in self.select(key, &problem.tests)? {
                 problem.tests[index].sample = true;
             }
-            put_samples_first(&mut problem.tests);
         }
+        self.sort_by_group(problem)?;
         let (samples, secret): (Vec<_>, Vec<_>) =
             (0..problem.tests.len()).partition(|&test| problem.tests[test].sample);
         if !samples.is_empty() && sample_keys.is_none() {
@@ -60,6 +60,23 @@ impl Loader<'_> {
         put_requirements_first(&mut problem.groups).map_err(|group| {
             self.file.mistake(&declared[group - first].name, "this group requires itself, directly or through others")
         })
+    }
+
+    /// Samples come first, then each group's tests in the order in which the groups are declared.
+    fn sort_by_group(&self, problem: &mut Problem) -> Result<()> {
+        let declared = &self.keys.group;
+        let by_folder = |test: &Test| declared.iter().position(|keys| keys.name() == test.group);
+        let mut places: Vec<Option<usize>> = problem.tests.iter().map(by_folder).collect();
+        for (place, keys) in declared.iter().enumerate() {
+            let Some(key) = &keys.tests else { continue };
+            for test in self.select(key, &problem.tests)? {
+                places[test].get_or_insert(place);
+            }
+        }
+        let mut order: Vec<_> = places.into_iter().zip(problem.tests.drain(..)).collect();
+        order.sort_by_key(|(place, test)| (!test.sample).then_some(place.unwrap_or(usize::MAX)));
+        problem.tests = order.into_iter().map(|(_, test)| test).collect();
+        Ok(())
     }
 
     pub fn unknown_group<T>(&self, key: &Spanned<T>, name: &str) -> Error {

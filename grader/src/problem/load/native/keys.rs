@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use crate::compare::Mode;
 use crate::config::{Arguments, OneOrMany, OrText, Parsed, Time};
-use crate::problem::{PointsScale, Protocol, Scoring};
+use crate::problem::{ChosenLimits, PointsScale, Protocol, Scoring};
 use crate::results::Verdict;
 use crate::units::Size;
 
@@ -44,6 +44,16 @@ pub struct Keys {
     pub group: Vec<GroupKeys>,
     pub generate: Vec<Spanned<RecipeKeys>>,
     pub solutions: BTreeMap<Spanned<String>, Spanned<OrText<SolutionKeys>>>,
+}
+
+impl Keys {
+    pub fn limits(&self) -> ChosenLimits {
+        ChosenLimits {
+            time: self.time_limit.map(|time| time.0.0),
+            memory: self.memory_limit.map(|size| size.0),
+            output: self.output_limit.map(|size| size.0),
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! The grader's own format. A bare folder of tests is the same with an empty problem.toml.
 
+mod amend;
 mod groups;
 mod keys;
 mod programs;
@@ -11,12 +12,14 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, bail};
 use toml::Spanned;
 
+pub use self::amend::{amend, names_checker};
 use self::keys::{CompareKeys, Keys};
 use super::package::Package;
 use super::paths::is_plain_name;
+use super::unsupported;
 use crate::compare::{Comparison, Tolerance};
 use crate::config::ConfigFile;
-use crate::problem::{ChosenLimits, Kind, Problem, Protocol};
+use crate::problem::{ChosenLimits, Kind, Problem, Protocol, Rules};
 
 pub const MARKER: &str = "problem.toml";
 
@@ -31,18 +34,12 @@ struct Loader<'a> {
 
 pub fn load(package: &Package) -> Result<Problem> {
     let package = &package.within_home();
-    let Some(path) = package.optional(MARKER)? else {
+    let Some((file, keys)) = read(package)? else {
+        unsupported::refuse_format(package)?;
         return load_bare(package, package.problem("folder of tests", "", ChosenLimits::default()));
     };
-    let file = ConfigFile::read(&path, package.shown(MARKER))?;
-    let keys: Keys = file.parse()?;
-    let limits = ChosenLimits {
-        time: keys.time_limit.map(|time| time.0.0),
-        memory: keys.memory_limit.map(|size| size.0),
-        output: keys.output_limit.map(|size| size.0),
-    };
     let loader = Loader { package, file: &file, keys: &keys };
-    let mut problem = loader.fill(package.problem(MARKER, MARKER, limits))?;
+    let mut problem = loader.fill(package.problem(MARKER, MARKER, keys.limits()))?;
     if let Some(name) = loader.unused_jury_program(&problem)? {
         problem
             .notes
@@ -51,11 +48,19 @@ pub fn load(package: &Package) -> Result<Problem> {
     Ok(problem)
 }
 
-/// Gives a problem the tests of a folder that has no problem.toml.
+/// The package's problem.toml, if it has one.
+fn read(package: &Package) -> Result<Option<(ConfigFile, Keys)>> {
+    let Some(path) = package.optional(MARKER)? else { return Ok(None) };
+    let file = ConfigFile::read(&path, package.shown(MARKER))?;
+    let keys = file.parse()?;
+    Ok(Some((file, keys)))
+}
+
+/// Gives a problem the tests of a folder, without regard to any problem.toml.
 pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
     let loader = Loader { package, file: &ConfigFile::default(), keys: &Keys::default() };
     let problem = loader.fill(problem)?;
-    if let Some(name) = loader.unused_jury_program(&problem)? {
+    if let Some(name) = loader.unused_jury_program(&problem)?.filter(|_| !package.has(MARKER)) {
         bail!(
             "{} looks like a checker, an interactor or a grader, and nothing says how to call it; name it in {}, as in \
              `checker = {name:?}`, or make that file empty to judge without it",
@@ -68,9 +73,7 @@ pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
 
 impl Loader<'_> {
     fn fill(&self, mut problem: Problem) -> Result<Problem> {
-        problem.title = self.keys.title.clone().filter(|title| !title.trim().is_empty()).unwrap_or(problem.title);
-        problem.topics = self.keys.topics.0.clone();
-        problem.difficulty = self.keys.difficulty.clone().map(|difficulty| difficulty.0);
+        self.read_description(&mut problem);
         problem.statement = self.package.optional("statement.md")?;
         problem.analysis = self.package.optional("analysis.md")?;
 
@@ -82,16 +85,28 @@ impl Loader<'_> {
         Ok(problem)
     }
 
+    fn read_description(&self, problem: &mut Problem) {
+        if let Some(title) = self.keys.title.as_ref().filter(|title| !title.trim().is_empty()) {
+            problem.title.clone_from(title);
+        }
+        problem.topics.extend(self.keys.topics.0.iter().cloned());
+        problem.difficulty = self.keys.difficulty.clone().map(|difficulty| difficulty.0);
+    }
+
+    fn read_file_names(&self, rules: &mut Rules) -> Result<()> {
+        let Some(files) = &self.keys.files else { return Ok(()) };
+        rules.input_file = files.input.as_ref().map(|name| self.plain_name(name)).transpose()?;
+        rules.output_file = files.output.as_ref().map(|name| self.plain_name(name)).transpose()?;
+        if let Some(output) = files.output.as_ref().filter(|_| rules.input_file == rules.output_file) {
+            bail!(self.file.mistake(output, "the output file needs another name than the input file"));
+        }
+        Ok(())
+    }
+
     fn read_rules(&self, problem: &mut Problem) -> Result<()> {
         let (keys, rules) = (self.keys, &mut problem.rules);
         rules.binary = keys.binary;
-        if let Some(files) = &keys.files {
-            rules.input_file = files.input.as_ref().map(|name| self.plain_name(name)).transpose()?;
-            rules.output_file = files.output.as_ref().map(|name| self.plain_name(name)).transpose()?;
-            if let Some(output) = files.output.as_ref().filter(|_| rules.input_file == rules.output_file) {
-                bail!(self.file.mistake(output, "the output file needs another name than the input file"));
-            }
-        }
+        self.read_file_names(rules)?;
         rules.comparison =
             keys.compare.as_ref().map(|compare| self.comparison(compare)).transpose()?.unwrap_or_default();
         rules.checkers = keys.checker.iter().map(|key| self.checker(key)).collect::<Result<_>>()?;
@@ -106,7 +121,7 @@ impl Loader<'_> {
                 bail!(self.file.mistake(checker, "only a testlib interactor leaves a file for a checker; remove this"));
             }
             last_word = Some(interactor.protocol);
-            rules.kind = Kind::Interactive(interactor);
+            rules.kind = Kind::Interactive(Box::new(interactor));
         }
         if let Some(passes) = &keys.passes {
             rules.passes = Some(self.within(passes, 1..=1000)?);

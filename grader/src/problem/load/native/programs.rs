@@ -15,10 +15,15 @@ use crate::text;
 
 impl Loader<'_> {
     pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
-        let optional = |key: &Option<ProgramKey>| key.as_ref().map(|key| self.plain_program(key)).transpose();
-        problem.reference = optional(&self.keys.reference)?;
-        problem.generator = optional(&self.keys.generator)?;
-        problem.visualizer = optional(&self.keys.visualizer)?;
+        for (key, program) in [
+            (&self.keys.reference, &mut problem.reference),
+            (&self.keys.generator, &mut problem.generator),
+            (&self.keys.visualizer, &mut problem.visualizer),
+        ] {
+            if let Some(key) = key {
+                *program = Some(self.plain_program(key)?);
+            }
+        }
         if let Some(key) = &self.keys.validator {
             let Checker { program, protocol, .. } = self.checker(key)?;
             problem
@@ -77,7 +82,7 @@ impl Loader<'_> {
         if let Some(points) = keys.points.as_ref().filter(|_| protocol != Protocol::Testlib) {
             bail!(self.file.mistake(points, "`points` is for the testlib protocol; the others have their own scale"));
         }
-        Ok(Checker { program: self.program(key)?, protocol, points })
+        Ok(Checker::new(self.program(key)?, protocol, points))
     }
 
     pub fn plain_program(&self, key: &ProgramKey) -> Result<Program> {
@@ -94,9 +99,7 @@ impl Loader<'_> {
                 let language = keys.language.as_ref().map(|name| self.language(name)).transpose()?;
                 self.package.program(path, Source { language, ..self.source(path, key)? })
             }
-            (None, Some(package)) => {
-                Program { label: package.clone(), code: self.cargo(package, key)?, args: Vec::new() }
-            }
+            (None, Some(package)) => Program::new(package.clone(), self.cargo(package, key)?),
             _ => bail!(self.file.mistake(key, "a program has either a `path` or a `cargo` package")),
         };
         Ok(Program { args: keys.args.0.clone(), ..program })

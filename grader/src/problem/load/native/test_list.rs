@@ -1,6 +1,7 @@
 //! The stored tests and the recipes' tests, as one list.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
@@ -9,10 +10,11 @@ use super::keys::{GroupKeys, RecipeKeys};
 use super::{Loader, MARKER};
 use crate::problem::load::pairs::{FileNames, Pair, Pairs};
 use crate::problem::load::paths::{base_name, lies_in};
+use crate::problem::load::unsupported::refuse_settings;
 use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
 use crate::text::natural_order;
 
-const MOST_GENERATED: u32 = 1_000_000;
+const MAX_GENERATED: u32 = 1_000_000;
 
 /// A folder of one of these names only holds the tests, and is no group.
 const TEST_FOLDERS: [&str; 5] = ["tests", "testdata", "testcases", "test", "data"];
@@ -92,6 +94,7 @@ impl Loader<'_> {
             let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));
             if is_kept_apart || !has_own {
                 let mut stored = Pairs::find(&package.testdata(home))?;
+                self.refuse_unread_settings(own.others.iter().chain(&stored.others), problem)?;
                 stored.spares.append(&mut stored.others);
                 stored.spares.extend(own.whole().map(|(_, input, _)| input.to_owned()));
                 problem.folders.extend(is_kept_apart.then(|| home.testdata.clone()));
@@ -100,9 +103,10 @@ impl Loader<'_> {
             }
         }
 
+        self.refuse_unread_settings(&own.others, problem)?;
         let is_group = |folder: &str| self.keys.group.iter().any(|group| group.name() == folder);
         let folder = TEST_FOLDERS.into_iter().find(|folder| !is_group(folder) && own.enter(folder)).unwrap_or("");
-        if package.has(MARKER) && package.zip.is_none() {
+        if problem.format == MARKER && package.zip.is_none() {
             problem.testdata = Some(package.path(folder)?);
         }
         if let Some(FileNames { input, output, any_case }) =
@@ -114,6 +118,23 @@ impl Loader<'_> {
         Ok(own)
     }
 
+    /// A problem.toml is the user's word on how to judge, whatever else lies among the tests.
+    fn refuse_unread_settings<'a>(
+        &self,
+        files: impl IntoIterator<Item = &'a PathBuf>,
+        problem: &Problem,
+    ) -> Result<()> {
+        if self.package.has(MARKER) {
+            return Ok(());
+        }
+        let time_limit = self.package.optional(".timelimit")?;
+        let mut files: Vec<&Path> = files.into_iter().map(PathBuf::as_path).collect();
+        files.extend(time_limit.as_deref());
+        files.retain(|file| Path::new(&self.package.name_of(file)) != problem.origin);
+        files.sort();
+        files.into_iter().try_for_each(|file| refuse_settings(self.package, file))
+    }
+
     fn add_recipe(&self, table: usize, problem: &Problem, drafts: &mut Vec<Draft>) -> Result<()> {
         let key = &self.keys.generate[table];
         let keys = key.get_ref();
@@ -122,11 +143,11 @@ impl Loader<'_> {
             bail!(self.file.mistake(key, "a recipe needs a generator; add `generator = \"gen.cpp\"` at the top"));
         };
         let name = keys.name.as_ref().map_or(Ok("random".to_owned()), |name| self.plain_name(name))?;
-        let count = keys.count.as_ref().map_or(Ok(1), |count| self.within(count, 1..=MOST_GENERATED))?;
+        let count = keys.count.as_ref().map_or(Ok(1), |count| self.within(count, 1..=MAX_GENERATED))?;
         let size = keys.size.as_ref().map_or(Ok(100), |size| self.within(size, 1..=100))?;
         let group = self.recipe_group(keys)?;
-        if drafts.len() > MOST_GENERATED as usize {
-            bail!(self.file.mistake(key, format!("the problem already has over {MOST_GENERATED} tests")));
+        if drafts.len() > MAX_GENERATED as usize {
+            bail!(self.file.mistake(key, format!("the problem already has over {MAX_GENERATED} tests")));
         }
 
         for index in 1..=count {

@@ -1,24 +1,33 @@
 //! The checker, the interactor, validators, graders and solutions.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use roxmltree::Node;
 
 use super::Loader;
 use crate::content::Source;
-use crate::problem::load::jury::{FAILURES, PYTHON_2, or_note};
+use crate::problem::load::jury::{FAILURES, PYTHON_2, or_note, tagged};
+use crate::problem::load::native;
 use crate::problem::load::paths::base_name;
 use crate::problem::load::xml::{self, attribute};
-use crate::problem::{Checker, Expectation, Kind, PointsScale, Problem, Program, Protocol, Validator};
+use crate::problem::{Checker, Code, Expectation, Kind, PointsScale, Problem, Program, Protocol, Validator};
 use crate::results::Verdict::{Accepted, MemoryLimit, Partial, TimeLimit, WrongAnswer};
 
 impl<'a> Loader<'a> {
     pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
         let is_percent = attribute(self.judging, "treat-points-from-checker-as-percent") == Some("true");
         let points = if is_percent { PointsScale::Percent } else { PointsScale::Absolute };
-        let checker = |node| anyhow::Ok(Checker { program: self.program(node)?, protocol: Protocol::Testlib, points });
+        let checker = |node| anyhow::Ok(Checker::new(self.program(node)?, Protocol::Testlib, points));
         problem.rules.checkers.push(checker(xml::required(self.root, "assets/checker")?)?);
         if let Some(node) = xml::first(self.root, "assets/interactor") {
-            problem.rules.kind = Kind::Interactive(checker(node)?);
+            problem.rules.kind = Kind::Interactive(Box::new(checker(node)?));
+        }
+        let replaced = usize::from(native::names_checker(self.package)?);
+        if let Some(checker) = problem.rules.jury().skip(replaced).find(|checker| calls(&checker.program, &["_pc("])) {
+            bail!(
+                "{} calls `_pc`, which is not supported, since judges differ on whether all of the points are 100 or \
+                 200; have it call `quitp`",
+                checker.program.label
+            );
         }
         if let Some(node) = xml::first(self.root, "assets/scorer") {
             return Err(xml::mistake(node, "a scorer is not supported"));
@@ -115,4 +124,12 @@ impl<'a> Loader<'a> {
 
 pub fn path_of<'a>(node: Node<'a, '_>) -> Result<&'a str> {
     attribute(node, "path").ok_or_else(|| xml::mistake(node, "it has no `path`"))
+}
+
+/// Whether a program's own code, apart from testlib, calls one of these functions.
+pub fn calls(program: &Program, functions: &[&str]) -> bool {
+    let Code::Source(source) = &program.code else { return false };
+    let mut own = source.clone();
+    own.files.retain(|name, _| base_name(name) != "testlib.h");
+    functions.iter().any(|call| !tagged(&own, call).is_empty())
 }

@@ -7,12 +7,11 @@ use anyhow::{Result, anyhow};
 use roxmltree::Node;
 
 use super::Loader;
-use super::programs::path_of;
-use crate::problem::load::jury::tagged;
+use super::programs::{calls, path_of};
 use crate::problem::load::order::put_requirements_first;
 use crate::problem::load::paths::{base_name, is_plain_name, stem};
 use crate::problem::load::xml::{self, attribute};
-use crate::problem::{Code, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
+use crate::problem::{Cap, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
 
 /// The group of tests that name none.
 const UNGROUPED: &str = "tests";
@@ -92,8 +91,10 @@ impl<'a> Loader<'a> {
     fn groups(&self, tests: &[Node], problem: &mut Problem) -> Result<Vec<Group>> {
         let declared = xml::all(self.testset, "groups/group");
         let stated = tests.iter().chain(&declared).map(|node| points(*node)).collect::<Result<Vec<_>>>()?;
+        let mut cap = Cap::Test;
         if stated.iter().flatten().all(|points| *points == 0.0) {
-            let gives_points = problem.rules.checkers.iter().any(|checker| calls(&checker.program, &["quitp("]));
+            cap = Cap::Unbounded;
+            let gives_points = problem.rules.jury().any(|it| calls(&it.program, &["quitp("]));
             if !gives_points || stated.iter().all(Option::is_none) {
                 return Ok(vec![Group::even(UNGROUPED, 100.0, Scoring::All, 0..tests.len())]);
             }
@@ -106,7 +107,7 @@ impl<'a> Loader<'a> {
             let name = attribute(node, "group").unwrap_or(UNGROUPED);
             let index = groups.iter().position(|group| group.name == name).unwrap_or(groups.len());
             if index == groups.len() {
-                groups.push(Group { name: name.to_owned(), ..Group::default() });
+                groups.push(Group { name: name.to_owned(), cap, ..Group::default() });
             }
             let worth = points(node)?.unwrap_or(0.0);
             groups[index].points += worth;
@@ -155,11 +156,4 @@ fn numbered(pattern: Node, number: usize) -> Result<String> {
         Some(format!("{before}{number:0width$}{after}"))
     };
     attempt().ok_or_else(|| xml::mistake(pattern, "it must be like tests/%02d"))
-}
-
-fn calls(checker: &Program, functions: &[&str]) -> bool {
-    let Code::Source(source) = &checker.code else { return false };
-    let mut own = source.clone();
-    own.files.retain(|name, _| base_name(name) != "testlib.h");
-    functions.iter().any(|call| !tagged(&own, call).is_empty())
 }

@@ -1,0 +1,86 @@
+//! Settings that no loader reads. To judge the tests beside them by the defaults would give wrong grades.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::package::Package;
+use super::{is_marker, native};
+
+/// The file that marks each format which is known, but not supported.
+const FORMATS: [(&str, &str); 7] = [
+    ("init.yml", "DMOJ"),
+    ("problem.conf", "UOJ"),
+    ("problem.json", "tps"),
+    ("info.toml", "Library Checker"),
+    ("config.yml", "sinol"),
+    ("testdata/config.yaml", "Hydro"),
+    ("task.toml", "task-maker"),
+];
+
+const STEMS: [&str; 18] = [
+    "conf",
+    "config",
+    "data",
+    "grade",
+    "groups",
+    "info",
+    "init",
+    "limits",
+    "meta",
+    "metadata",
+    "problem",
+    "scores",
+    "scoring",
+    "settings",
+    "subtasks",
+    "task",
+    "test_group",
+    "testdata",
+];
+const EXTENSIONS: [&str; 7] = ["cfg", "ini", "json", "toml", "xml", "yaml", "yml"];
+
+pub fn markers() -> impl Iterator<Item = &'static str> {
+    FORMATS.into_iter().map(|(marker, _)| marker)
+}
+
+/// Refuses a package that is marked as being in one of those formats.
+pub fn refuse_format(package: &Package) -> Result<()> {
+    match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
+        Some((marker, "task-maker")) => {
+            bail!(
+                "{}: this file is not supported; have task-maker build the task first",
+                package.shown(marker).display()
+            )
+        }
+        Some((marker, judge)) => {
+            bail!("{}: the format of {judge} is not supported; {}", package.shown(marker).display(), cure(package))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Refuses a file among bare tests, if its name is one that judges give to their settings.
+pub fn refuse_settings(package: &Package, file: &Path) -> Result<()> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_settings = match (name.split_once('.'), name.rsplit_once('.')) {
+        (_, Some((_, "cdf" | "conf" | "properties" | "timelimit"))) => true,
+        (Some((stem, _)), Some((_, extension))) => STEMS.contains(&stem) && EXTENSIONS.contains(&extension),
+        _ => false,
+    };
+    let shown = package.name_of(file);
+    if is_marker(file) && file.parent() != Some(&package.path("")?) {
+        bail!(
+            "{shown} marks a problem of its own inside {}; name the folder of each problem, and unpack a zip of several",
+            package.shown("").display()
+        );
+    }
+    if is_settings || ["config", "info", "grade.txt"].contains(&name.as_str()) {
+        bail!("{shown} looks like another judge's settings, which are not supported; {}", cure(package));
+    }
+    Ok(())
+}
+
+fn cure(package: &Package) -> String {
+    format!("state the limits, the groups and the checker in {}", package.shown(native::MARKER).display())
+}
