@@ -12,6 +12,7 @@ pub mod content;
 pub mod copies;
 pub mod explain;
 pub mod files;
+pub mod grading;
 pub mod judge;
 pub mod language;
 pub mod problem;

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use super::{print, print_bytes};
 use crate::cluster::{Access, Secret};
-use crate::judge::{Selection, TimeLimit};
+use crate::judge::{FileNames, Selection, TimeLimit};
 use crate::report::{junit, terminal};
 use crate::results::Results;
 use crate::units::{Size, parse_time};
@@ -44,6 +44,10 @@ pub struct Judging {
     /// Memory for each test, such as 512MiB
     #[arg(long, value_name = "SIZE")]
     pub memory_limit: Option<Size>,
+    /// Also offer the input as NAME.in, and take the output from NAME.out; or name both, as in.txt,out.txt.
+    /// '{problem}' stands for each problem's id
+    #[arg(long = "files", value_name = "NAME")]
+    pub file_names: Option<FileNames>,
     #[command(flatten)]
     pub server: Server,
     /// How long jobs wait for a worker, or for the server to come back
@@ -92,7 +96,12 @@ pub enum Format {
 
 impl Judging {
     pub fn selection(&self) -> Selection {
-        Selection { time_limit: self.time_limit, memory_limit: self.memory_limit, ..Selection::default() }
+        Selection {
+            time_limit: self.time_limit,
+            memory_limit: self.memory_limit,
+            files: self.file_names.clone(),
+            ..Selection::default()
+        }
     }
 }
 

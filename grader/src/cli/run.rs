@@ -1,13 +1,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
+use encoding_rs::Encoding;
 
-use super::class::Layout;
+use super::class::{Layout, parse_encoding};
 use super::context::{Context, announce, status_of};
 use super::options::{Format, Fresh, Judging};
 use super::{Status, print};
 use crate::content::Source;
 use crate::explain::{Subject, explain};
+use crate::grading::MissingFiles;
 use crate::judge::{Exam, Judge, Selection, Submission};
 use crate::problem::Kind;
 use crate::report::terminal;
@@ -35,9 +37,12 @@ pub struct Args {
     /// How that class is laid out, as for `grade`
     #[arg(long, requires = "student")]
     pattern: Option<String>,
+    /// Take that class for this student's folder alone, as for `grade`
+    #[arg(long, requires = "student", conflicts_with = "pattern")]
+    one_student: bool,
     /// How the names in that class's zips are written, as for `grade`
-    #[arg(long, value_name = "NAME", requires = "student", value_parser = super::class::parse_encoding)]
-    encoding: Option<&'static encoding_rs::Encoding>,
+    #[arg(long, value_name = "NAME", requires = "student", value_parser = parse_encoding)]
+    encoding: Option<&'static Encoding>,
     /// For an interactive problem, show what was said in the first failing test, or else the first test
     #[arg(long)]
     transcript: bool,
@@ -102,6 +107,12 @@ impl Args {
         }
         self.judging.format.print(&results, || terminal::explanations(&results))?;
 
+        let mut missing_files = MissingFiles::default();
+        for (entry, (_, source, problem)) in results.results.iter().zip(&programs) {
+            missing_files.check(&exams[*problem].task.rules, entry, source);
+        }
+        missing_files.warnings(exams.len()).iter().for_each(|warning| terminal::warning(warning));
+
         for (entry, (_, source, problem)) in results.results.iter().zip(&programs).filter(|_| self.transcript) {
             self.judging.format.remark(&transcript(&judge, &exams[*problem], source, entry)?)?;
         }
@@ -109,7 +120,12 @@ impl Args {
     }
 
     fn work_of(&self, id: &str, class: &Path, context: &Context) -> Result<Source> {
-        let layout = Layout { pattern: self.pattern.clone(), encoding: self.encoding, ..Layout::default() };
+        let layout = Layout {
+            pattern: self.pattern.clone(),
+            one_student: self.one_student,
+            encoding: self.encoding,
+            ..Layout::default()
+        };
         let students = layout.find(context, class, self.problem.as_slice(), &[])?.0.students;
         let work =
             students.into_iter().find(|student| student.id == id).and_then(|mut one| one.submissions.pop_first());

@@ -50,7 +50,7 @@ impl Judge {
         problem.defaults.time &= derived.is_none() && selection.time_limit.is_none();
         problem.derived_time = derivation.filter(|_| derived.is_some());
 
-        let left_out = select(&mut problem, &selection.tests).with_context(|| origin.clone())?;
+        let left_out = select(&mut problem, selection).with_context(|| origin.clone())?;
         add_fresh(&mut problem, selection).with_context(|| origin.clone())?;
         let task = self.task(&problem, !selection.skip_nothing).with_context(|| origin.clone())?;
         if let Some(ceiling) = sandbox::host_limits().stack.filter(|ceiling| *ceiling < task.rules.limits.memory.0) {

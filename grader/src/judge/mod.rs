@@ -32,7 +32,7 @@ pub use self::grading::Submission;
 pub use self::interaction::{Speaker, Transcript, Turn};
 pub use self::job::{Blobs, Case, Evidence, Job, Judged, Outcome, Pool, Task};
 pub use self::jury::Tool;
-pub use self::selection::{Selection, TimeLimit};
+pub use self::selection::{FileNames, Selection, TimeLimit};
 pub use self::sitting::processor;
 use crate::cache::Cache;
 use crate::content::Source;

@@ -1,11 +1,14 @@
-//! What a command changes about a problem: its limits, and which tests it has.
+//! What a command changes about a problem: its limits, its files, and which tests it has.
 
+use std::fmt;
+use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use globset::Glob;
+use serde::{Deserialize, Serialize};
 
-use crate::problem::{Group, Member, Problem, Recipe, Scoring, Test, seed_from};
+use crate::problem::{Group, Kind, Member, Problem, Recipe, Scoring, Test, seed_from};
 use crate::units::Size;
 
 #[derive(Clone, Debug, Default)]
@@ -17,18 +20,72 @@ pub struct Selection {
     pub seed: u64,
     pub time_limit: Option<TimeLimit>,
     pub memory_limit: Option<Size>,
+    pub files: Option<FileNames>,
     /// Runs also the tests that cannot change the score.
     pub skip_nothing: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// The results folder stores this.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum TimeLimit {
     Fixed(Duration),
     Scaled(f64),
 }
 
+/// The files that programs may use in place of stdin and stdout. The results folder stores this.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FileNames {
+    pub input: String,
+    pub output: String,
+}
+
+impl FileNames {
+    /// In a name, this stands for the problem's id.
+    pub const PROBLEM: &str = "{problem}";
+}
+
+/// `NAME` for NAME.in and NAME.out, or both names with a comma between them.
+impl FromStr for FileNames {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (input, output) = match text.split_once(',') {
+            Some((input, output)) => (input.trim().to_owned(), output.trim().to_owned()),
+            None if text.contains('.') || text.trim().is_empty() => {
+                return Err("give a name with no extension, such as sum, or two files, such as in.txt,out.txt".into());
+            }
+            None => (format!("{}.in", text.trim()), format!("{}.out", text.trim())),
+        };
+        let is_plain = |name: &str| !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\', ',']);
+        if !is_plain(&input) || !is_plain(&output) || input == output {
+            return Err("the input and the output need two different names, with no folder".into());
+        }
+        Ok(Self { input, output })
+    }
+}
+
+impl fmt::Display for FileNames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.input.strip_suffix(".in") {
+            Some(name) if !name.contains('.') && self.output == format!("{name}.out") => f.write_str(name),
+            _ => write!(f, "{},{}", self.input, self.output),
+        }
+    }
+}
+
+/// Offers the selection's files and keeps its tests. Returns the other tests.
+pub fn select(problem: &mut Problem, selection: &Selection) -> Result<Vec<Test>> {
+    if let (Some(files), Kind::Batch) = (&selection.files, &problem.rules.kind) {
+        problem.rules.input_file = Some(files.input.replace(FileNames::PROBLEM, &problem.id));
+        problem.rules.output_file = Some(files.output.replace(FileNames::PROBLEM, &problem.id));
+        problem.defaults.io = false;
+    }
+    keep_tests(problem, &selection.tests)
+}
+
 /// Keeps the tests that a glob matches, by their whole name, their last part or their folder. Returns the others.
-pub fn select(problem: &mut Problem, globs: &[String]) -> Result<Vec<Test>> {
+fn keep_tests(problem: &mut Problem, globs: &[String]) -> Result<Vec<Test>> {
     if globs.is_empty() {
         return Ok(Vec::new());
     }

@@ -152,7 +152,7 @@ fn a_moodle_worksheet_is_filled_in_with_late_work_too() {
     assert_eq!(desk.read("results/gradebook.csv"), sheet(["6", "5.00", ""]));
 
     desk.write("late.zip", zip(&[("Student C_13_assignsubmission_file/sum.py", SUM_PY.as_bytes())]));
-    desk.grader("grade late.zip --gradebook w.csv --overwrite-grades").exits(0).says("replaced 5.00 with 2");
+    desk.grader("grade late.zip --add --gradebook w.csv --overwrite-grades").exits(0).says("replaced 5.00 with 2");
     assert_eq!(desk.read("results/gradebook.csv"), sheet(["6", "2", "6"]));
     assert_eq!(desk.read("w.csv"), sheet(["", "5.00", ""]));
 }

@@ -1,200 +1,265 @@
 //! The `--out` folder. It shows one class on one homework; `earlier/` holds the others, and what regrades replaced.
+//!
+//! It only stores. [`crate::grading`] decides which stored results a run continues.
 
-mod ledger;
-mod merge;
-mod relation;
-mod shelf;
+mod changes;
+pub mod record;
+mod version1;
+mod written;
 
-use std::fs::{self, File};
+use std::cell::OnceCell;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use self::ledger::Ledger;
-pub use self::merge::Change;
-use self::merge::Merged;
-use self::relation::Relation;
-use self::shelf::{Files, Shelf};
+use self::changes::Differences;
+pub use self::changes::{Change, Mark};
+use self::record::{Batch, RECORD, Record, RosterFile};
+use self::version1::OldRecord;
+use self::written::{Contents, WrittenFiles};
 use super::html::{self, Extras};
 use super::sheets;
 use crate::class::RESULTS_MARK;
-use crate::content::Digest;
-use crate::copies::{self, Work};
-use crate::files;
-use crate::results::Results;
+use crate::content::{Blob, Digest};
+use crate::results::{self, Results};
+use crate::{copies, files};
 
 pub const RESULTS: &str = "results.json";
 pub const SCORES: &str = "scores.csv";
 pub const WORKBOOK: &str = "scores.xlsx";
 pub const GRADEBOOK: &str = "gradebook.csv";
 const EARLIER: &str = "earlier";
-const LEDGER: &str = ".grader/submissions.json";
+const LOCK: &str = ".grader/lock";
 
-/// One run of `grader grade`.
-pub struct Run<'a> {
-    /// The class's folder or zip, as an absolute path.
-    pub origin: &'a Path,
+/// From when it is opened until it is dropped, no other grader reads or writes it.
+pub struct Folder {
+    path: PathBuf,
+    lock: Option<File>,
+}
+
+/// The results of one class: those that the folder shows, or some in `earlier/`.
+pub struct Stored {
+    pub record: Record,
+    files: WrittenFiles,
+    results: OnceCell<Option<Results>>,
+}
+
+/// All that the folder is to show.
+pub struct Update<'a> {
+    /// The stored results that these replace. Any others that the folder shows are moved to `earlier/`.
+    pub base: Option<&'a Stored>,
+    pub record: &'a mut Record,
     pub results: &'a Results,
     pub extras: Extras,
-    /// The class's files that were not judged this time.
-    pub left: Vec<&'a str>,
-    /// The user said that it belongs with what the folder shows.
-    pub adds: bool,
-    /// [`GRADEBOOK`] will be written next.
-    pub fills_gradebook: bool,
+    pub gradebook: Option<Vec<u8>>,
 }
 
 #[derive(Default)]
 pub struct Saved {
     pub changes: Vec<Change>,
+    /// Where the results of another class went.
+    pub archived: Option<PathBuf>,
     pub notes: Vec<String>,
-    /// Where the folder shows something else than this run gave.
-    pub warnings: Vec<String>,
-}
-
-pub struct Folder {
-    path: PathBuf,
-    lock: File,
 }
 
 impl Folder {
-    /// Makes the folder, and fails now if it could not be written later.
-    pub fn open(path: &Path) -> Result<Self> {
-        let attempt = || {
-            fs::create_dir_all(path.join(RESULTS_MARK))?;
-            rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
-            File::options().append(true).create(true).open(path.join(RESULTS_MARK).join("lock"))
-        };
-        let lock =
-            attempt().with_context(|| format!("cannot write to {}; name another folder with --out", path.display()))?;
-        Ok(Self { path: path.to_owned(), lock })
+    /// Writes nothing. `on_wait` is called if another grader has the folder.
+    pub fn open(path: &Path, on_wait: impl FnOnce()) -> Self {
+        let lock = File::options().append(true).open(path.join(LOCK)).ok();
+        // Other errors are passed over, since some network file systems have no locks.
+        if let Some(lock) = &lock
+            && let Err(TryLockError::WouldBlock) = lock.try_lock()
+        {
+            on_wait();
+            let _ = lock.lock();
+        }
+        Self { path: path.to_owned(), lock }
     }
 
-    /// Writes what differs from last time. From here until it is dropped, the folder is this grader's alone.
-    pub fn save(&self, run: Run) -> Result<Saved> {
-        // Some network file systems have no locks.
-        let _ = self.lock.lock();
-        let (top, key) = (Shelf::open(&self.path), key(&run));
-        let mut saved = Saved::default();
-        if top.shows(key) {
+    /// Makes the folder, and fails now if it could not be written later.
+    pub fn create(&mut self) -> Result<()> {
+        let attempt = || {
+            fs::create_dir_all(self.path.join(RESULTS_MARK))?;
+            rustix::fs::access(&self.path, rustix::fs::Access::WRITE_OK)?;
+            File::options().append(true).create(true).open(self.path.join(LOCK))
+        };
+        let lock = attempt()
+            .with_context(|| format!("cannot write to {}; name another folder with --out", self.path.display()))?;
+        let _ = self.lock.get_or_insert(lock).lock();
+        Ok(())
+    }
+
+    /// The results that the folder shows.
+    pub fn current(&self) -> Result<Option<Stored>> {
+        self.read(&self.path)
+    }
+
+    /// The results in `earlier/` that can be read, the latest first.
+    pub fn earlier(&self) -> impl Iterator<Item = Stored> {
+        let folders = fs::read_dir(self.path.join(EARLIER)).into_iter().flatten().flatten();
+        let mut all: Vec<_> = folders.filter_map(|entry| WrittenFiles::open(&entry.path()).ok()).collect();
+        all.retain(|files| !files.is_empty());
+        all.sort_by_key(|files| std::cmp::Reverse((files.written(), files.path.clone())));
+        all.into_iter().filter_map(|files| self.read(&files.path).ok()?)
+    }
+
+    /// The results in one folder of `earlier/`.
+    pub fn earlier_at(&self, path: &Path) -> Result<Stored> {
+        let (earlier, real) = (self.path.join(EARLIER), path.canonicalize().ok());
+        let is_inside = real.is_some_and(|real| real.parent() == earlier.canonicalize().ok().as_deref());
+        ensure!(
+            is_inside,
+            "{} is not a folder of {}; --out names the results folder",
+            path.display(),
+            earlier.display()
+        );
+        self.read(path)?.with_context(|| format!("{} holds no class to add to", path.display()))
+    }
+
+    fn read(&self, path: &Path) -> Result<Option<Stored>> {
+        let files = WrittenFiles::open(path)?;
+        let Some((version, json)) = record::read_versioned(&path.join(RECORD))? else { return Ok(None) };
+        let mut stored = Stored { record: Record::default(), files, results: OnceCell::new() };
+        let record = match version {
+            1 => serde_json::from_slice::<OldRecord>(&json).map(|old| old.upgrade(stored.results())),
+            _ => serde_json::from_slice(&json),
+        };
+        stored.record = record.with_context(|| record::damaged(&path.join(RECORD)))?;
+        stored.record.follow_move(&storable(&self.path)?);
+        Ok(Some(stored))
+    }
+
+    /// Writes what differs from last time.
+    pub fn save(&self, Update { base, record, results, extras, gradebook }: Update) -> Result<Saved> {
+        (record.version, record.folder) = (record::VERSION, storable(&self.path)?);
+        let (mut shown, mut saved) = (WrittenFiles::open(&self.path)?, Saved::default());
+        let continues_shown = base.is_some_and(|base| base.path() == self.path);
+        let key = key(record, results, &extras, gradebook.as_deref());
+        if continues_shown && shown.shows(key) {
             return Ok(saved);
         }
-
-        let Run { origin, results, mut extras, left, adds, fills_gradebook } = run;
-        let incoming = Ledger::of(origin, results, &extras);
-        let related = |shelf: Shelf, forced: Option<Relation>| {
-            let ledger = Ledger::read(&shelf.path.join(LEDGER))?;
-            let relation = forced.or_else(|| Relation::between(&ledger, &incoming, &left))?;
-            Some((read_results(&shelf.path).ok()?, ledger, relation, shelf))
-        };
-        let base = related(top.clone(), adds.then_some(Relation::Added));
-        let base = base.or_else(|| self.earlier().into_iter().find_map(|shelf| related(shelf, None)));
-        let (merged, base) = match base {
-            Some((earlier, ledger, relation, shelf)) => {
-                (merge::merge(earlier, ledger, results, incoming, relation), Some(shelf))
-            }
-            None => (Merged::fresh(results, incoming), None),
-        };
-        merged.ledger.restore(&mut extras);
-        let drafts = top.draft(render(&merged, extras)?, base.as_ref())?;
+        let differences = base.and_then(Stored::results).map(|earlier| Differences::between(earlier, results));
+        let fills_gradebook = gradebook.is_some();
+        let drafts = shown.draft(render(record, results, extras, gradebook)?, base.map(|base| &base.files))?;
 
         // Nothing that the coach sees has changed before this line.
-        let mut shelf = top;
-        if base.as_ref().is_none_or(|base| base.path != shelf.path) {
-            if !shelf.is_empty() {
-                let place = self.new_place(&shelf.label())?;
-                shelf.move_to(&place, &mut saved.notes)?;
-                saved.notes.push(format!(
-                    "this run does not continue the earlier results, which are now in {}",
-                    place.display()
-                ));
+        if !continues_shown {
+            if !shown.is_empty() {
+                let place = self.new_place(&shown.label())?;
+                shown.move_to(&place, &mut saved.notes)?;
+                saved.archived = Some(place);
             }
             if let Some(base) = base {
-                saved.notes.push(format!("took up this class's results from {}", base.path.display()));
-                base.move_to(&self.path, &mut saved.notes)?;
+                saved.notes.push(format!("took up this class's results from {}", base.path().display()));
+                base.files.move_to(&self.path, &mut saved.notes)?;
             }
-            shelf = Shelf::open(&self.path);
+            shown = WrittenFiles::open(&self.path)?;
         }
-        if merged.loses {
-            let place = self.new_place(&format!("{}-replaced", shelf.label()))?;
-            shelf.copy_to(&place, &[RESULTS, SCORES, html::REPORT])?;
+        // Without the earlier results.json, anything may have changed.
+        let unknown = Differences { needs_backup: base.is_some(), changes_grades: true, ..Differences::default() };
+        let differences = differences.unwrap_or(unknown);
+        let mut unwanted = shown.others(&drafts);
+        unwanted.retain(|name| name != GRADEBOOK);
+        if !differences.gone.is_empty() {
+            saved.notes.push(format!("no longer in the results: {}", differences.gone.join(", ")));
+        }
+        if differences.needs_backup {
+            let place = self.new_place(&format!("{}-replaced", shown.label()))?;
+            let names = [RESULTS, SCORES, html::REPORT].into_iter().chain(unwanted.iter().map(String::as_str));
+            shown.copy_to(&place, names)?;
             saved.notes.push(format!("the results as they were before are in {}", place.display()));
         }
-        if !merged.changes.is_empty() && !fills_gradebook {
-            shelf.withdraw(GRADEBOOK, &mut saved.notes)?;
+        if differences.changes_grades && !fills_gradebook {
+            shown.withdraw(GRADEBOOK, &mut saved.notes)?;
         }
-        saved.notes.extend(merged.notes);
-        // A warning has to be given on every run, so such a run is never taken for done.
-        let key = Some(key).filter(|_| merged.warnings.is_empty());
-        shelf.replace(drafts, &[GRADEBOOK], key, &merged.ledger.title(), &mut saved.notes)?;
-        Ok(Saved { changes: merged.changes, warnings: merged.warnings, ..saved })
-    }
-
-    /// What the folder shows, this run's results and those kept from earlier.
-    pub fn results(&self) -> Result<Results> {
-        read_results(&self.path)
-    }
-
-    /// Writes one more file after [`Folder::save`]. Returns notes for the coach.
-    pub fn add(&self, name: &str, bytes: Vec<u8>) -> Result<Vec<String>> {
-        let mut notes = Vec::new();
-        Shelf::open(&self.path).add(name, bytes, &mut notes)?;
-        Ok(notes)
-    }
-
-    /// The latest first.
-    fn earlier(&self) -> Vec<Shelf> {
-        let folders = fs::read_dir(self.path.join(EARLIER)).into_iter().flatten().flatten();
-        let mut shelves: Vec<_> =
-            folders.map(|entry| Shelf::open(&entry.path())).filter(|shelf| !shelf.is_empty()).collect();
-        shelves.sort_by_key(|shelf| std::cmp::Reverse(shelf.written()));
-        shelves
+        shown.replace(drafts, &unwanted, key, &title(&record.class), &mut saved.notes)?;
+        Ok(Saved { changes: differences.changes, ..saved })
     }
 
     fn new_place(&self, label: &str) -> Result<PathBuf> {
-        let place = shelf::unused(|count| self.path.join(EARLIER).join(format!("{label}{count}")));
+        let place = written::unused(|count| self.path.join(EARLIER).join(format!("{label}{count}")));
         fs::create_dir_all(&place).with_context(|| format!("cannot make {}", place.display()))?;
         Ok(place)
     }
 }
 
-fn read_results(folder: &Path) -> Result<Results> {
-    let path = folder.join(RESULTS);
-    serde_json::from_str(&files::read_text(&path)?).with_context(|| format!("cannot read {}", path.display()))
+impl Stored {
+    pub fn path(&self) -> &Path {
+        &self.files.path
+    }
+
+    /// They are read only when they are asked for, since most regrades change nothing and a large class's are large.
+    pub fn results(&self) -> Option<&Results> {
+        let read = || serde_json::from_str::<Results>(&files::read_text(&self.path().join(RESULTS)).ok()?).ok();
+        self.results.get_or_init(|| read().filter(|read| read.version <= results::VERSION)).as_ref()
+    }
+
+    /// One of the record's batches, with files that can be read.
+    pub fn open_batch(&self, batch: &Batch) -> Batch {
+        let mut batch = batch.clone();
+        batch.open_files(self.path());
+        batch
+    }
+
+    /// The recorded roster, and a file that holds it: the coach's own, or the copy if that has changed or gone.
+    pub fn open_roster(&self) -> Result<Option<(RosterFile, PathBuf)>> {
+        let Some(roster) = &self.record.settings.roster else { return Ok(None) };
+        let open = |file: PathBuf| {
+            let contents = Blob::from_file(&file).ok().filter(|contents| *contents == roster.contents)?;
+            Some((RosterFile { path: roster.path.clone(), contents }, file))
+        };
+        let copy = self.path().join(record::kept_name(&roster.contents));
+        let opened = open(files::familiar(&roster.path)).or_else(|| open(copy));
+        opened.map(Some).with_context(|| format!("the copy of {} is lost; give --roster", roster.path.display()))
+    }
 }
 
-/// Stands for everything that a run adds to the folder.
-fn key(Run { origin, results, extras, adds, .. }: &Run) -> Digest {
-    let submissions: Vec<_> =
-        extras.submissions.iter().map(|(whose, work)| (whose, &work.source, &work.command)).collect();
+/// A path as a record holds it: absolute, with no links, and as text.
+pub fn storable(path: &Path) -> Result<PathBuf> {
+    let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(real.to_string_lossy().into_owned().into())
+}
+
+/// The name of the class's folder or zip, for the name of a folder in `earlier/`.
+fn title(class: &Path) -> String {
+    let stem = class.file_stem().unwrap_or_default().to_string_lossy();
+    stem.chars().take(40).map(|letter| if letter.is_alphanumeric() { letter } else { '-' }).collect()
+}
+
+/// Stands for everything that [`render`] reads.
+fn key(record: &Record, results: &Results, extras: &Extras, gradebook: Option<&[u8]>) -> Digest {
+    let commands: Vec<_> = extras.submissions.values().map(|submitted| &submitted.command).collect();
     let documents = extras.documents.values().flat_map(|documents| [&documents.statement, &documents.analysis]);
     let documents: Vec<_> = documents.map(|path| path.as_deref().and_then(files::Stamp::of)).collect();
-    let origin = origin.as_os_str().as_encoded_bytes();
-    Digest::of(&(
-        env!("GRADER_BUILD"),
-        origin,
-        adds,
-        results,
-        submissions,
-        documents,
-        &extras.pictures,
-        extras.feedback,
-    ))
+    let shown = (commands, documents, &extras.pictures, extras.feedback);
+    Digest::of(&(env!("GRADER_BUILD"), record, results, shown, gradebook))
 }
 
-fn render(Merged { results, ledger, .. }: &Merged, mut extras: Extras) -> Result<Files> {
-    let works =
-        extras.submissions.iter().map(|((student, problem), work)| Work { student, problem, source: &work.source });
-    extras.pairs = Some(copies::find(&works.collect::<Vec<_>>(), &[], copies::DEFAULT_MIN_SCORE));
+/// Every file of the folder. The sources come first, so that no record ever names one that is not there.
+fn render(
+    record: &Record,
+    results: &Results,
+    mut extras: Extras,
+    gradebook: Option<Vec<u8>>,
+) -> Result<Vec<(String, Contents)>> {
+    let mut works = Vec::new();
+    for ((student, problem), submitted) in &extras.submissions {
+        works.push(copies::Work { student, problem, source: &submitted.source });
+    }
+    extras.pairs = Some(copies::find(&works, &[], copies::DEFAULT_MIN_SCORE));
+
     type Make<'a> = &'a (dyn Fn() -> Result<Vec<u8>> + Sync);
     let data: [(&str, Make); 4] = [
         (SCORES, &|| sheets::csv(results)),
         (WORKBOOK, &|| sheets::xlsx(results)),
-        (LEDGER, &|| Ok(serde_json::to_vec(ledger)?)),
+        (RECORD, &|| Ok(serde_json::to_vec(record)?)),
         (RESULTS, &|| Ok(results.to_json()?)),
     ];
-    let data = || data.par_iter().map(|(name, make)| Ok((name.to_string(), make()?))).collect::<Result<Files>>();
+    let data = || data.par_iter().map(|(name, make)| Ok((name.to_string(), make()?))).collect::<Result<Vec<_>>>();
     let (pages, data) = rayon::join(|| html::render(results, &extras), data);
-    Ok(pages?.into_iter().chain(data?).collect())
+    let rendered = pages?.into_iter().chain(gradebook.map(|bytes| (GRADEBOOK.to_owned(), bytes))).chain(data?);
+    let sources = record.kept_files().into_iter().map(|(name, blob)| (name, Contents::Blob(blob)));
+    Ok(sources.chain(rendered.map(|(name, bytes)| (name, Contents::Bytes(bytes)))).collect())
 }

@@ -1,13 +1,15 @@
 //! The files that the grader wrote in one folder. It replaces those alone, and only while nobody has edited them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::record;
 use crate::class::RESULTS_MARK;
 use crate::content::{Blob, Digest};
 use crate::files;
@@ -15,11 +17,14 @@ use crate::files;
 const MANIFEST: &str = ".grader/files.json";
 const DRAFTS: &str = ".grader/drafts";
 
-/// Relative paths with their contents, in the order in which they are put in place.
-pub type Files = Vec<(String, Vec<u8>)>;
+/// What a file is to hold. A submitted file may be too large for memory.
+pub enum Contents {
+    Bytes(Vec<u8>),
+    Blob(Blob),
+}
 
 #[derive(Clone)]
-pub struct Shelf {
+pub struct WrittenFiles {
     pub path: PathBuf,
     manifest: Manifest,
 }
@@ -27,29 +32,33 @@ pub struct Shelf {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Manifest {
-    /// Of the run that the files show, once they are all in place.
+    version: u32,
+    /// Stands for all that the files show. It is absent until they are all in place.
     key: Option<Digest>,
     title: String,
     /// Seconds since 1970.
     written: i64,
-    /// What was written to each file: two things while it is being replaced.
+    /// The hash of what was written to each file. A file has two while it is being replaced.
     files: BTreeMap<String, BTreeSet<Digest>>,
 }
 
-/// A file to be, and where it waits if it differs from the one before.
+/// A file that is about to be put in place. It has no `place` to wait in if it is there already.
 pub struct Draft {
     name: String,
     digest: Digest,
     place: Option<PathBuf>,
 }
 
-impl Shelf {
-    pub fn open(path: &Path) -> Self {
-        let read = || serde_json::from_slice(&fs::read(path.join(MANIFEST)).ok()?).ok();
-        let mut manifest: Manifest = read().unwrap_or_default();
+impl WrittenFiles {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut manifest = Manifest::default();
+        if let Some((_, json)) = record::read_versioned(&path.join(MANIFEST))? {
+            manifest = serde_json::from_slice(&json).with_context(|| record::damaged(&path.join(MANIFEST)))?;
+        }
+        manifest.version = record::VERSION;
         manifest.files.retain(|name, _| Path::new(name).components().all(|part| matches!(part, Component::Normal(_))));
         manifest.title.retain(|letter| letter != '/');
-        Self { path: path.to_owned(), manifest }
+        Ok(Self { path: path.to_owned(), manifest })
     }
 
     pub fn shows(&self, key: Digest) -> bool {
@@ -75,16 +84,24 @@ impl Shelf {
     }
 
     /// Writes the files that `base` lacks, out of sight. A full disk shows here, before anything is replaced.
-    pub fn draft(&self, files: Files, base: Option<&Self>) -> Result<Vec<Draft>> {
+    /// They will be put in place in this order.
+    pub fn draft(&self, files: Vec<(String, Contents)>, base: Option<&Self>) -> Result<Vec<Draft>> {
         let folder = self.path.join(DRAFTS);
-        let draft = |(index, (name, bytes)): (usize, (String, Vec<u8>))| {
-            let digest = Digest::of_bytes(&bytes);
+        let draft = |(index, (name, contents)): (usize, (String, Contents))| {
+            let digest = match &contents {
+                Contents::Bytes(bytes) => Digest::of_bytes(bytes),
+                Contents::Blob(blob) => blob.digest(),
+            };
             if base.is_some_and(|base| base.manifest.files.get(&name) == Some(&[digest].into()) && base.has(&name)) {
                 return Ok(Draft { name, digest, place: None });
             }
             let place = folder.join(index.to_string());
-            let written = fs::write(&place, &bytes)
-                .or_else(|_| fs::create_dir_all(&folder).and_then(|()| fs::write(&place, &bytes)));
+            let file =
+                File::create(&place).or_else(|_| fs::create_dir_all(&folder).and_then(|()| File::create(&place)));
+            let written = file.and_then(|mut file| match &contents {
+                Contents::Bytes(bytes) => file.write_all(bytes),
+                Contents::Blob(blob) => io::copy(&mut blob.reader()?, &mut file).map(drop),
+            });
             written.with_context(|| format!("cannot write {}", self.path.join(&name).display()))?;
             Ok(Draft { name, digest, place: Some(place) })
         };
@@ -96,19 +113,21 @@ impl Shelf {
             .inspect_err(|_| drop(fs::remove_dir_all(&folder)))
     }
 
-    /// Makes the drafts all that is here of the grader's, but for the `spared` files.
+    /// The files that the grader wrote and that are not among the drafts.
+    pub fn others(&self, drafts: &[Draft]) -> Vec<String> {
+        let wanted: BTreeSet<_> = drafts.iter().map(|draft| &draft.name).collect();
+        self.manifest.files.keys().filter(|name| !wanted.contains(name)).cloned().collect()
+    }
+
+    /// Puts the drafts in place, and then removes the `unwanted` files.
     pub fn replace(
         mut self,
         drafts: Vec<Draft>,
-        spared: &[&str],
-        key: Option<Digest>,
+        unwanted: &[String],
+        key: Digest,
         title: &str,
         notes: &mut Vec<String>,
     ) -> Result<()> {
-        let wanted: BTreeSet<_> =
-            drafts.iter().map(|draft| draft.name.as_str()).chain(spared.iter().copied()).collect();
-        let unwanted: Vec<_> =
-            self.manifest.files.keys().filter(|name| !wanted.contains(name.as_str())).cloned().collect();
         let before = self.manifest.clone();
         self.manifest.title = title.into();
         if drafts.iter().any(|draft| draft.place.is_some()) {
@@ -116,20 +135,11 @@ impl Shelf {
         }
         self.put(drafts, notes)?;
         for name in unwanted {
-            self.clear(&name, notes)?;
-            self.manifest.files.remove(&name);
+            self.clear(name, notes)?;
+            self.manifest.files.remove(name);
         }
-        self.manifest.key = key;
-        if self.manifest == before { Ok(()) } else { self.record() }
-    }
-
-    pub fn add(mut self, name: &str, bytes: Vec<u8>, notes: &mut Vec<String>) -> Result<()> {
-        let drafts = self.draft(vec![(name.into(), bytes)], Some(&self))?;
-        if drafts[0].place.is_some() {
-            self.put(drafts, notes)?;
-            self.record()?;
-        }
-        Ok(())
+        self.manifest.key = Some(key);
+        if self.manifest == before { Ok(()) } else { self.write_manifest() }
     }
 
     /// Renames a file that the grader wrote and that is now out of date, so that nobody takes it for current.
@@ -147,7 +157,7 @@ impl Shelf {
         let names: Vec<_> = self.manifest.files.keys().filter(|name| self.has(name)).collect();
         names.iter().try_for_each(|name| target.clear(name, notes))?;
         target.manifest = Manifest { key: None, ..self.manifest.clone() };
-        target.record()?;
+        target.write_manifest()?;
         for name in names {
             rename(&self.path.join(name), &folder.join(name))?;
         }
@@ -159,10 +169,9 @@ impl Shelf {
         Ok(())
     }
 
-    pub fn copy_to(&self, folder: &Path, names: &[&str]) -> Result<()> {
-        for name in names.iter().filter(|name| self.has(name)) {
-            let copy = folder.join(name);
-            fs::copy(self.path.join(name), &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+    pub fn copy_to(&self, folder: &Path, names: impl Iterator<Item = impl AsRef<str>>) -> Result<()> {
+        for name in names.filter(|name| self.has(name.as_ref())) {
+            files::create(&folder.join(name.as_ref()), files::open(&self.path.join(name.as_ref()))?.0)?;
         }
         Ok(())
     }
@@ -177,7 +186,7 @@ impl Shelf {
         for (name, digest, _) in &drafts {
             self.manifest.files.entry(name.clone()).or_default().insert(*digest);
         }
-        self.record()?;
+        self.write_manifest()?;
         let foreign: Vec<_> = drafts.par_iter().filter(|(name, ..)| self.is_foreign(name)).collect();
         foreign.into_iter().try_for_each(|(name, ..)| self.clear(name, notes))?;
         for (name, digest, place) in drafts {
@@ -218,7 +227,7 @@ impl Shelf {
         self.has(name) && !name.starts_with(RESULTS_MARK) && !self.manifest.files.get(name).is_some_and(is_ours)
     }
 
-    fn record(&self) -> Result<()> {
+    fn write_manifest(&self) -> Result<()> {
         files::write(&self.path.join(MANIFEST), &serde_json::to_vec(&self.manifest)?)
     }
 }

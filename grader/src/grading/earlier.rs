@@ -1,0 +1,82 @@
+//! What a regrade takes over from the results that it replaces: diagnoses, and scores that the judge cannot repeat.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::report::folder::record::Record;
+use crate::report::folder::{Mark, Stored};
+use crate::results::{Entry, Results, Verdict};
+
+#[derive(Default)]
+pub struct Carried {
+    /// The entries, by their index, whose diagnoses came from other tests or limits and must be found again.
+    pub to_explain: HashSet<usize>,
+    pub warnings: Vec<String>,
+    /// An earlier score stands in for a failure of the judge.
+    pub hides_failure: bool,
+}
+
+/// Fills in `results` from the earlier entries of the same sources.
+pub fn carry_over(results: &mut Results, record: &Record, base: &Stored) -> Carried {
+    let mut carried = Carried::default();
+    let has_failed = results.results.iter().any(|entry| entry.verdict == Verdict::JudgeError);
+    let Some(earlier) = (has_failed || base.record.has_diagnoses).then(|| base.results()).flatten() else {
+        return carried;
+    };
+    let mut unchanged = HashSet::new();
+    for (problem, rules) in results.problems.iter().zip(&record.problems) {
+        let old_rules = base.record.problem(&problem.id);
+        if old_rules.is_some_and(|old| old.has_same_tests(rules) && old.has_same_limits(rules))
+            && earlier.problem(&problem.id).is_some_and(|old| old.tests == problem.tests)
+        {
+            unchanged.insert(&problem.id);
+        }
+    }
+
+    let (old_sources, sources) = (base.record.latest(), record.latest());
+    let old_entries: HashMap<_, _> =
+        earlier.results.iter().map(|old| ((old.student.as_str(), old.problem.as_str()), old)).collect();
+    for (index, entry) in results.results.iter_mut().enumerate() {
+        let Some(&old) = old_entries.get(&(&entry.student, &entry.problem)) else { continue };
+        let whose = (old.student.as_str(), old.problem.as_str());
+        let (Some((_, old_source)), Some((_, source))) = (old_sources.get(&whose), sources.get(&whose)) else {
+            continue;
+        };
+        if source.hash().is_none() || !source.has_same_files(old_source) {
+            continue;
+        }
+        let has_same_rules = unchanged.contains(&entry.problem);
+        if entry.verdict == Verdict::JudgeError && old.score.is_some() && has_same_rules {
+            let (student, problem, mark) = (&entry.student, &entry.problem, Mark::of(old));
+            carried.warnings.push(format!(
+                "{student}, {problem}: it was not judged this time, so the reports keep the earlier {mark} of the same \
+                 source: {}",
+                entry.message
+            ));
+            carried.hides_failure |= source.fault.is_none();
+            *entry = Entry { name: entry.name.take(), ..old.clone() };
+        } else if old.diagnosis.is_some() || old.counterexample.is_some() {
+            if has_same_rules
+                && old.tests.iter().map(|test| test.verdict).eq(entry.tests.iter().map(|test| test.verdict))
+                && old.verdict == entry.verdict
+            {
+                (entry.diagnosis, entry.counterexample) = (old.diagnosis.clone(), old.counterexample.clone());
+            } else {
+                carried.to_explain.insert(index);
+            }
+        }
+    }
+    forget_mended_classmates(results);
+    carried
+}
+
+/// Whoever has sent new work no longer fails like the others.
+fn forget_mended_classmates(results: &mut Results) {
+    let diagnosed = results.results.iter().filter(|entry| entry.diagnosis.is_some());
+    let diagnosed: HashSet<_> = diagnosed.map(|entry| (entry.student.clone(), entry.problem.clone())).collect();
+    for entry in &mut results.results {
+        if let Some(diagnosis) = &mut entry.diagnosis {
+            diagnosis.shared_with.retain(|student| diagnosed.contains(&(student.clone(), entry.problem.clone())));
+        }
+        entry.diagnosis.take_if(|diagnosis| diagnosis.kind.is_empty() && diagnosis.shared_with.is_empty());
+    }
+}

@@ -1,0 +1,88 @@
+//! Makes one class of a record's batches.
+
+use std::collections::BTreeMap;
+
+use super::settings::shown;
+use crate::class::people::{self, Person};
+use crate::class::{self, Class, Roster, Student, Submission};
+use crate::report::folder::record::{Batch, Record};
+
+/// Gives `class` its students, each with the latest submission to each of these problems.
+pub fn join(class: &mut Class, record: &Record, problems: &[String], roster: Option<&Roster>) {
+    // Notes on who is who go first, since only the first few are printed.
+    let file_notes = std::mem::take(&mut class.notes);
+    let mut students = BTreeMap::<&str, Student>::new();
+    for batch in &record.batches {
+        class.notes.extend(possible_doubles(batch, &students));
+        for (id, kept) in &batch.students {
+            let student = students.entry(id).or_insert_with(|| Student { id: id.clone(), ..Student::default() });
+            student.name = student.name.take().or(kept.name.clone());
+            for (problem, kept) in kept.submissions.iter().filter(|(problem, _)| problems.contains(problem)) {
+                let file = |file: &String| match batch.path.file_name().filter(|_| batch.path != record.class) {
+                    Some(folder) => format!("{}/{file}", folder.display()),
+                    None => file.clone(),
+                };
+                let mut submission = Submission {
+                    file: file(&kept.file),
+                    source: kept.fault.clone().map_or_else(|| Ok(kept.source()), Err),
+                    late: kept.late,
+                    earlier_attempts: Vec::new(),
+                };
+                if let Some(replaced) = student.submissions.remove(problem) {
+                    submission.earlier_attempts = replaced.earlier_attempts;
+                    if replaced.source != submission.source {
+                        submission.earlier_attempts.push(replaced.file);
+                    }
+                }
+                submission.earlier_attempts.extend(kept.earlier_attempts.iter().map(file));
+                student.submissions.insert(problem.clone(), submission);
+            }
+        }
+    }
+    class.students = students.into_values().collect();
+    // A roster is applied to the whole, since whoever is absent from one batch may be in another.
+    if let Some(roster) = roster {
+        roster.apply(class);
+    }
+    class.notes.extend(file_notes);
+    if !record.problems_are_certain {
+        for problem in class.students.iter().flat_map(|student| student.submissions.keys()) {
+            *class.inferred_problems.entry(problem.clone()).or_default() += 1;
+        }
+    }
+    class.students.sort_by(|a, b| class::order((&a.id, a.name.as_deref()), (&b.id, b.name.as_deref())));
+}
+
+/// Only equal ids are one student. This names the newcomers who resemble somebody, as `S07` does `s07`.
+fn possible_doubles(batch: &Batch, known: &BTreeMap<&str, Student>) -> Vec<String> {
+    let others = known.values().filter(|student| !batch.students.contains_key(&student.id));
+    let others: Vec<_> = others.map(|student| (student.id.as_str(), student.name.as_deref())).collect();
+    if others.is_empty() {
+        return Vec::new();
+    }
+    let mut newcomers = Vec::new();
+    for (id, student) in batch.students.iter().filter(|(id, _)| !known.contains_key(id.as_str())) {
+        newcomers.push(Person { ids: vec![id], names: vec![student.name.as_ref().unwrap_or(id).clone()] });
+    }
+    let mut notes = Vec::new();
+    for (newcomer, found) in newcomers.iter().zip(people::identify(&newcomers, &others)) {
+        if let Ok(at) = found {
+            let (new, old, path) = (newcomer.ids[0], others[at].0, shown(&batch.path));
+            notes.push(format!(
+                "{new} in {path} is graded apart from {old}; if they are one student, give both that id"
+            ));
+        }
+    }
+    notes
+}
+
+/// Where nobody named the problems, one that only some students handed in may be a leftover of another homework.
+/// This then says how many handed in each.
+pub fn doubt_about_problems(class: &Class) -> Option<String> {
+    let students = class.students.iter().filter(|student| !student.submissions.is_empty()).count();
+    if class.inferred_problems.values().all(|count| *count == students) {
+        return None;
+    }
+    let shares = class.inferred_problems.iter().map(|(id, count)| format!("{id} ({count} of {students} students)"));
+    Some(shares.collect::<Vec<_>>().join(", "))
+}

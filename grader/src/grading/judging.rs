@@ -1,0 +1,197 @@
+//! Judges a joined class, and gathers what its reports show. All of this module's calls to the judge are here.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use super::MissingFiles;
+use super::commands::RunCommands;
+use super::earlier::carry_over;
+use super::settings::shown;
+use crate::class::Class;
+use crate::content::{Blob, Digest, Source};
+use crate::explain::{Subject, explain};
+use crate::judge::{Exam, Judge, Pool, Selection, Submission, TimeLimit};
+use crate::problem::{Checker, Code, Kind, Problem};
+use crate::report::folder::Stored;
+use crate::report::folder::record::{ProblemRules, Record};
+use crate::report::html::{Documents, Extras, Submitted};
+use crate::results::{Entry, ProblemRecord, Results};
+use crate::units::Size;
+
+/// A larger picture would weigh down every page that shows it.
+const MAX_PICTURE: Size = Size::kib(512);
+
+/// Problems that are ready for a class to be judged on them.
+pub struct Grading<'a> {
+    judge: &'a Judge,
+    pub exams: Vec<Exam>,
+}
+
+pub struct Graded {
+    pub results: Results,
+    pub extras: Extras,
+    pub warnings: Vec<String>,
+    /// The judge failed on work whose earlier score is shown instead.
+    pub hides_failure: bool,
+}
+
+impl<'a> Grading<'a> {
+    /// Prepares the problems under the record's settings, and records their rules.
+    ///
+    /// Work that `joins` a class gets that class's limits, and is refused if the tests are no longer the same.
+    pub fn prepare(
+        judge: &'a Judge,
+        problems: Vec<Problem>,
+        record: &mut Record,
+        joins: Option<&Record>,
+    ) -> Result<Self> {
+        let (selection, mut exams) = (record.settings.selection(), Vec::new());
+        for mut problem in problems {
+            let Some(recorded) = joins.and_then(|class| class.problem(&problem.id)) else {
+                exams.push(judge.prepare(problem, &selection)?);
+                continue;
+            };
+            let mut exam = judge.prepare(problem.clone(), &selection)?;
+            let now = rules_of(&exam);
+            ensure!(
+                recorded.has_same_tests(&now),
+                "{} has other tests or checks than the class was judged with, so nothing was added. \
+                 Leave out --add for another homework; if they were corrected, first run `grader grade --rejudge`",
+                problem.origin.display()
+            );
+            if !recorded.has_same_limits(&now) {
+                judge.warn(format!(
+                    "{}: the limits have changed, and those that the class had still apply; --rejudge takes the new ones",
+                    problem.id
+                ));
+                problem.rules.limits.output = Size::kib(recorded.output_limit_kib);
+                let time_limit = Some(TimeLimit::Fixed(Duration::from_micros(recorded.time_limit_us)));
+                let memory_limit = Some(Size::kib(recorded.memory_limit_kib));
+                exam = judge.prepare(problem, &Selection { time_limit, memory_limit, ..selection.clone() })?;
+            }
+            exams.push(exam);
+        }
+        record.problems = exams.iter().map(rules_of).collect();
+        Ok(Self { judge, exams })
+    }
+
+    /// `base` has the results that these replace.
+    pub fn grade(
+        &self,
+        pool: &dyn Pool,
+        class: &Class,
+        record: &mut Record,
+        base: Option<&Stored>,
+        explains_all: bool,
+    ) -> Result<Graded> {
+        let mut results = self.results(pool, class)?;
+        let carried = base.map(|base| carry_over(&mut results, record, base)).unwrap_or_default();
+        let (mut subjects, mut missing_files) = (Vec::new(), MissingFiles::default());
+        for (index, ((exam, source), entry)) in self.sources(class).zip(&mut results.results).enumerate() {
+            let Some(source) = source else { continue };
+            missing_files.check(&exam.task.rules, entry, source);
+            if explains_all || carried.to_explain.contains(&index) {
+                (entry.diagnosis, entry.counterexample) = (None, None);
+                subjects.push(Subject { exam, source, entry });
+            }
+        }
+        explain(self.judge, subjects);
+        record.has_diagnoses =
+            results.results.iter().any(|entry| entry.diagnosis.is_some() || entry.counterexample.is_some());
+
+        let documents = |Exam { problem, .. }: &Exam| {
+            (problem.id.clone(), Documents { statement: problem.statement.clone(), analysis: problem.analysis.clone() })
+        };
+        let extras = Extras {
+            submissions: self.submitted(record),
+            documents: self.exams.iter().map(documents).collect(),
+            pictures: self.pictures(&results),
+            ..Extras::default()
+        };
+        let warnings = [carried.warnings, missing_files.warnings(self.exams.len())].concat();
+        Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
+    }
+
+    /// An entry for each student and problem.
+    fn results(&self, pool: &dyn Pool, class: &Class) -> Result<Results> {
+        let (mut entries, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        for student in &class.students {
+            for exam in &self.exams {
+                let blank = Entry { name: student.name.clone(), ..exam.blank_entry(&student.id) };
+                if let Some(work) = student.submissions.get(&exam.record.id) {
+                    let (file, earlier_attempts) = (Some(work.file.clone()), work.earlier_attempts.clone());
+                    let entry = Entry { file, late: work.late, earlier_attempts, ..blank.clone() };
+                    submissions.push(Submission { exam, entry, source: work.source.clone() });
+                    places.push(entries.len());
+                }
+                entries.push(blank);
+            }
+        }
+        for (place, entry) in places.into_iter().zip(self.judge.grade(pool, submissions)?) {
+            entries[place] = entry;
+        }
+        let problems: Vec<ProblemRecord> = self.exams.iter().map(|exam| exam.record.clone()).collect();
+        Ok(Results::new(problems, entries))
+    }
+
+    /// The problem and the source of each entry of [`Self::results`].
+    fn sources<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = (&'s Exam, Option<&'s Source>)> {
+        class.students.iter().flat_map(|student| {
+            let source = |exam: &Exam| student.submissions.get(&exam.record.id)?.source.as_ref().ok();
+            self.exams.iter().map(move |exam| (exam, source(exam)))
+        })
+    }
+
+    fn submitted(&self, record: &Record) -> BTreeMap<(String, String), Submitted> {
+        let commands = |exam: &'_ Exam| (exam.record.id.clone(), RunCommands::new(&record.settings, &exam.problem));
+        let commands: BTreeMap<_, _> = self.exams.iter().map(commands).collect();
+        let paths: BTreeMap<_, _> = record.batches.iter().map(|batch| (&batch.path, shown(&batch.path))).collect();
+        let mut submitted = BTreeMap::new();
+        for ((student, problem), (batch, work)) in record.latest() {
+            if let Some(commands) = commands.get(problem).filter(|_| !work.files.is_empty()) {
+                let command = commands.command(&paths[&batch.path], batch, student, work);
+                submitted.insert((student.into(), problem.into()), Submitted { source: work.source(), command });
+            }
+        }
+        submitted
+    }
+
+    /// A picture of each input that a page shows. A visualizer that fails costs only its pictures.
+    fn pictures(&self, results: &Results) -> BTreeMap<Digest, Vec<u8>> {
+        let (judge, mut inputs) = (self.judge, BTreeMap::new());
+        for exam in self.exams.iter().filter(|exam| exam.problem.visualizer.is_some()) {
+            for entry in results.results.iter().filter(|entry| entry.problem == exam.record.id) {
+                let failed = entry.tests.iter().zip(&exam.task.cases).filter(|(test, _)| test.failure.is_some());
+                let smallest = entry.counterexample.iter().map(|found| Blob::from_bytes(found.input.as_bytes()));
+                for input in failed.map(|(_, case)| case.input.clone()).chain(smallest) {
+                    inputs.insert(input.digest(), (exam, input));
+                }
+            }
+        }
+        let draw = |(digest, (exam, input)): (Digest, (&Exam, Blob))| {
+            let warn =
+                |error: &anyhow::Error| judge.warn(format!("{}: a picture is left out: {error:#}", exam.record.id));
+            let picture = judge.draw(&exam.problem, &input).inspect_err(warn).ok()??;
+            Some((digest, Some(picture).filter(|picture| picture.size() <= MAX_PICTURE.0)?.bytes().ok()?))
+        };
+        judge.threads.install(|| inputs.into_par_iter().filter_map(draw).collect())
+    }
+}
+
+fn rules_of(exam: &Exam) -> ProblemRules {
+    // A checker's label is left out, since it depends on the folder that the grader runs in.
+    let code = |Checker { program, .. }: &Checker| match &program.code {
+        Code::Source(source) => Digest::of(&(&source.files, &program.args)),
+        Code::Cargo { package, .. } => Digest::of(package),
+    };
+    let rules = &exam.task.rules;
+    let interactor = if let Kind::Interactive(interactor) = &rules.kind { Some(interactor) } else { None };
+    let checkers: Vec<_> = rules.checkers.iter().chain(interactor).map(code).collect();
+    ProblemRules::new(
+        &exam.record,
+        Some(Digest::of(&(rules.comparison, checkers, &rules.input_file, &rules.output_file))),
+    )
+}
