@@ -188,7 +188,7 @@ fn rules_of(exam: &Exam) -> ProblemRules {
         Code::Cargo { package, .. } => Digest::of(package),
     };
     let rules = &exam.task.rules;
-    let interactor = if let Kind::Interactive(interactor) = &rules.kind { Some(interactor) } else { None };
+    let interactor = if let Kind::Interactive(interactor) = &rules.kind { Some(&**interactor) } else { None };
     let checkers: Vec<_> = rules.checkers.iter().chain(interactor).map(code).collect();
     ProblemRules::new(
         &exam.record,
