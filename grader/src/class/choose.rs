@@ -34,8 +34,9 @@ impl<'a> Chooser<'a> {
         let is_output_only = self.search.output_only.iter().any(|id| id == problem);
         let candidates = if is_output_only { self.outputs(problem) } else { self.programs(problem) };
         let time = candidates.iter().map(|file| &file.item.attempt.time).max()?.clone();
-        let (current, earlier): (Files, Files) =
-            candidates.into_iter().partition(|file| file.item.attempt.time == time);
+        // A file that has no time may be the latest.
+        let is_current = |file: &&StudentFile| file.item.attempt.time == time || file.item.attempt.time.is_empty();
+        let (current, earlier): (Files, Files) = candidates.into_iter().partition(is_current);
         let is_replaced = |file: &&StudentFile| current.iter().any(|other| replaces(other, file));
         let (replaced, current): (Files, Files) = current.iter().copied().partition(is_replaced);
         let (mut submission, note) = if is_output_only {

@@ -205,29 +205,29 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether two of the folders in a folder have work for the same problem.
+    /// Zips do not count, since they may as well be one student's uploads.
     fn solves_a_problem_twice(&self, folder: &'a Node) -> bool {
         let mut solved = BTreeSet::new();
-        self.folders(folder).into_iter().flat_map(|one| self.problems_in(one)).any(|problem| !solved.insert(problem))
+        let folders = self.children(folder).filter(|one| one.is_folder());
+        folders.flat_map(|one| self.problems_in(one)).any(|problem| !solved.insert(problem))
     }
 
-    /// Whether the folders hold only folders with personal names, of which two in one group solve the same problem.
-    fn is_by_group(&self, groups: &[&'a Node]) -> bool {
-        // Zips side by side may as well be one student's uploads.
-        let is_person = |one: &&Node| {
-            !one.is_zip() && !self.problems.is_impersonal(one.title()) && self.problems.mentioned(one.title()).is_none()
-        };
-        let holds_people =
-            |group: &&'a Node| self.sources(group).is_empty() && self.folders(group).iter().all(is_person);
-        // `1` and `2` in several folders may as well be each student's attempts.
-        let repeats_a_number = || {
-            let mut numbers = BTreeSet::new();
-            let members = groups.iter().flat_map(|group| self.folders(group));
-            members.map(Node::title).filter(|name| names::is_number(name)).any(|name| !numbers.insert(name))
-        };
+    /// Whether each of several folders holds no source, and only folders whose names may be people's.
+    fn may_be_groups(&self, groups: &[&'a Node]) -> bool {
+        let is_person =
+            |one: &&Node| !self.problems.is_impersonal(one.title()) && self.problems.mentioned(one.title()).is_none();
         groups.len() > 1
-            && groups.iter().all(holds_people)
+            && groups.iter().all(|group| self.sources(group).is_empty() && self.folders(group).iter().all(is_person))
+    }
+
+    fn is_by_group(&self, groups: &[&'a Node]) -> bool {
+        // `1` and `2` in several folders may as well be each student's attempts.
+        let mut numbers = BTreeSet::new();
+        let members = groups.iter().flat_map(|group| self.folders(group));
+        let mut numbered = members.map(Node::title).filter(|name| names::is_number(name));
+        self.may_be_groups(groups)
             && groups.iter().any(|group| self.solves_a_problem_twice(group))
-            && !repeats_a_number()
+            && numbered.all(|name| numbers.insert(name))
     }
 }
 
@@ -268,12 +268,24 @@ impl<'a> Reader<'a> {
             self.groups(&folders)?;
         } else {
             self.students(top, None);
-            if joins_as_one.is_none() && !self.search.earlier.is_empty() && !self.solves_a_problem_twice(top) {
-                let (name, cure) = (top.title(), "if it is one student's own, pass --one-student");
-                self.class.notes.push(format!("{name} was taken for a folder of new students; {cure}"));
-            }
+            self.note_other_readings(top, joins_as_one.is_some());
         }
         Ok(())
+    }
+
+    /// Says where a folder that was read as a folder of students might be something else.
+    fn note_other_readings(&mut self, top: &'a Node, has_known_students: bool) {
+        let folders = self.folders(top);
+        if !has_known_students && !self.search.earlier.is_empty() && !self.solves_a_problem_twice(top) {
+            let cure = "if it is one student's own, pass --one-student";
+            self.class.notes.push(format!("{} was taken for a folder of new students; {cure}", top.title()));
+        }
+        if self.may_be_groups(&folders)
+            && let Some(group) = folders.iter().find(|one| self.folders(one).len() > 1)
+        {
+            let cure = "if it is a group, pass --pattern '{group}/{student}'";
+            self.class.notes.push(format!("{} was taken for one student; {cure}", group.shown));
+        }
     }
 
     fn one_student(&mut self, folder: &'a Node) {
@@ -296,6 +308,10 @@ impl<'a> Reader<'a> {
                      if that is one student, or --pattern '{{group}}/{{student}}' if they are namesakes"
                 );
             }
+        }
+        if let Some(group) = groups.iter().find(|group| !self.solves_a_problem_twice(group)) {
+            let cure = "if it is one student, pass --pattern '{student}'";
+            self.class.notes.push(format!("{} was taken for a group of students; {cure}", group.shown));
         }
         self.owned.iter_mut().zip(ids).for_each(|(owned, id)| owned.upload.id = id);
         self.class.layout = "a folder for each group, and in it for each student";
@@ -362,7 +378,8 @@ impl<'a> Reader<'a> {
                 let id = if entry.is_zip() { names::original(stem) } else { stem };
                 match told.filter(|_| entry.is_zip()) {
                     Some((id, problem)) => self.give(id, "", entry, Some(problem)),
-                    None => self.give(id.strip_prefix(prefix).unwrap_or(id), "", entry, problem),
+                    // `camelot/s01/main.cpp` is then read as `s01/camelot/main.cpp` is.
+                    None => self.give(id.strip_prefix(prefix).unwrap_or(id), problem.unwrap_or(""), entry, None),
                 }
             } else if !is_program && names::is_by_product(&entry.name) && !entry.is_clutter() {
                 self.class.ignored.push(entry.shown.clone());
@@ -385,7 +402,7 @@ impl<'a> Reader<'a> {
     }
 
     fn give(&mut self, id: &str, own: &str, node: &'a Node, problem: Option<&str>) {
-        if self.problems.version_of(id).is_some() || is_generic(id) {
+        if self.problems.version_of(id).is_some() || is_generic(id) || names::is_among(id, "tests testdata data docs") {
             let shown = if node.shown.is_empty() { &node.name } else { &node.shown };
             self.class.notes.push(format!("{shown} was taken for the work of a student called {id}"));
         }
@@ -403,10 +420,7 @@ impl<'a> Reader<'a> {
     fn leave(&mut self, entry: &Node, reason: &str) {
         match entry.found() {
             Some(Found::ClutterFolder) if !names::is_usual_clutter(&entry.name) => {
-                self.class.cannot_place(
-                    &entry.shown,
-                    "it is hidden, or named like a tool's folder; if it is a student's, rename it",
-                );
+                self.class.cannot_place(&entry.shown, names::CLUTTER_FOLDER);
             }
             Some(Found::Clutter | Found::ClutterFolder) => self.class.ignored.push(entry.shown.clone()),
             Some(Found::Refused(why) | Found::UnreadableFile(why)) => self.class.cannot_place(&entry.shown, why),

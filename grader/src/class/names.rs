@@ -47,6 +47,9 @@ pub fn is_clutter(name: &str) -> bool {
         || is_among(name, NAMES)
 }
 
+/// Why a folder that [`is_clutter`] is not graded.
+pub const CLUTTER_FOLDER: &str = "it is hidden, or named like a tool's folder; if it is a student's, rename it";
+
 /// Clutter that is expected beside the students' folders, where anything else might be a student's.
 pub fn is_usual_clutter(name: &str) -> bool {
     is_among(name, "__MACOSX __pycache__ $RECYCLE.BIN .git .github .vscode .vs .idea .venv .grader .Trashes")

@@ -80,6 +80,9 @@ impl<'a> Pattern<'a> {
         for (shown, found) in leaves {
             let reading = read(&shown, &found, wrapper).filter(|_| inside.is_none_or(|top| shown.starts_with(top)));
             match (reading, found) {
+                (None, Found::ClutterFolder) if !names::is_usual_clutter(names::split(&shown).1) => {
+                    works.class.cannot_place(&shown, names::CLUTTER_FOLDER);
+                }
                 (_, Found::Clutter | Found::ClutterFolder) => works.class.ignored.push(shown),
                 (None, _) => works.class.cannot_place(&shown, "it does not match --pattern"),
                 (Some(reading), found) => {

@@ -301,8 +301,10 @@ fn namesakes_in_two_groups_are_two_students() {
     let class = groups().roster("id,name,class\nann,Student A,7b\nann,Student B,7a\nbob,Student C,7a\n").find();
     assert_eq!(lines(&class)[..2], ["7a/ann=Student B chess chess.c", "7b/ann=Student A chess chess_v2.c"]);
     let class = check(groups().roster("id\nann\nbob\n"), &expected);
-    assert!(class.notes[0].contains("ambiguous whether this is 7a/ann or 7b/ann"), "{:?}", class.notes);
+    assert!(class.notes[1].contains("ambiguous whether this is 7a/ann or 7b/ann"), "{:?}", class.notes);
 
+    let unclear = Fixture::of(&["7a/ann/chess.c", "7a/bob/camelot.c", "7b/cy/chess.c"]).find();
+    assert!(unclear.notes[0].starts_with("7a was taken for one student; if it is a group"));
     let days = Fixture::of(&["day1/ann/chess.c", "day1/bob/chess.c", "day2/ann/camelot.c"]);
     assert!(days.error_in("").contains("--pattern '*/{student}'"));
     let late = Fixture::of(&["7b/ann/chess.c", "ann/chess.c"]).joining(&[("7a/ann", ""), ("7b/ann", "")]);
@@ -366,6 +368,7 @@ fn a_files_name_wins_over_its_folders_unless_its_problem_has_a_folder() {
         class.notes[0],
         "a/camelot/chess.c is named for chess in the folder of camelot, and was taken for chess"
     );
+    check(Fixture::of(&["camelot/a/chess.c", "chess/b/x.c"]), &["a chess chess.c", "b chess x.c"]);
     assert_eq!(class.inferred_problems, BTreeMap::from([("camelot".into(), 1), ("chess".into(), 3)]));
 }
 
@@ -380,6 +383,7 @@ fn the_latest_dated_folder_counts() {
     ]);
     let class = check(fixture, &["A 1 a chess chess.py", "B 2 b chess chess.c"]);
     assert_eq!(class.students[1].submissions["chess"].earlier_attempts, ["B 2 b/2026-03-01-10-00-00/chess.c"]);
+    check(Fixture::of(&["a/chess.c", "a/2026-03-01-10-00-00/chess.c"]), &["a chess JE"]);
 }
 
 #[test]

@@ -144,7 +144,12 @@ impl Gradebook {
             let names = self.template.teams(&self.table.rows[at]).chain(self.roster_teams.get(&at).map(String::as_str));
             names.map(lms::team_key).filter(|key| !key.is_empty())
         };
-        let known: HashSet<_> = rows().flat_map(|(at, _)| team_keys(at)).collect();
+        let people: Vec<_> = rows().map(|(_, row)| self.template.person(row)).collect();
+        let mut known: HashSet<_> = rows().flat_map(|(at, _)| team_keys(at)).collect();
+        // A login or a marker's name in a row does not make a team of the person who has that name.
+        for person in people.iter().filter(|_| self.template.is_moodle()) {
+            known.remove(&lms::team_key(&person.names[0]));
+        }
         let (mut teams, mut singles) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for student in student_scores {
             // Moodle's default team has no number, so its name is its id.
@@ -155,7 +160,6 @@ impl Gradebook {
                 None => singles.push(student),
             }
         }
-        let people: Vec<_> = rows().map(|(_, row)| self.template.person(row)).collect();
         let matches = people::identify(&people, &singles.iter().map(|one| (one.id, one.name)).collect::<Vec<_>>());
 
         let (mut owners, mut notes) = (Vec::new(), Vec::new());

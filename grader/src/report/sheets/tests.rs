@@ -140,6 +140,16 @@ fn a_team_is_known_by_what_moodle_leaves_of_its_name() {
 }
 
 #[test]
+fn a_login_is_not_a_namesakes_team() {
+    let sheet = |grade: &str| {
+        format!(
+            "Identifier,Full name,Username,Grade,Maximum Grade\nP 1,Pupil A,pupil.a,,200\nP 2,Pupil A,pa2,{grade},200\n"
+        )
+    };
+    assert_eq!(fill(&sheet(""), None, &results(&[("2=Pupil A", ["7", "-"])]), false).unwrap().0, sheet("7"));
+}
+
+#[test]
 fn a_locked_row_is_listed_and_left() {
     for (headings, yes, no) in
         [("Grade,Maximum Grade,Grade can be changed", "Yes", "No"), ("Note,Beste Note,Änderbar", "Ja", "Nein")]
