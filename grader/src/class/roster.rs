@@ -63,36 +63,40 @@ impl Roster {
         self.group_column.map_or("", |column| row.cell(column))
     }
 
+    /// For each student of the class who is a team of the roster, that team's name.
+    fn teams(&self, class: &Class) -> Vec<Option<&str>> {
+        let groups = self.rows.iter().map(|row| self.group(row)).filter(|group| !group.is_empty());
+        let by_key: HashMap<_, _> = groups.map(|group| (lms::team_key(group), group)).collect();
+        let team = |student: &Student| by_key.get(&lms::team_key(student.name.as_ref()?)).copied();
+        class.students.iter().map(team).collect()
+    }
+
     /// Gives students their names, and adds the absentees. A team's work stands for all of its members.
     pub fn apply(&self, class: &mut Class) {
-        let groups: HashMap<_, _> =
-            self.rows.iter().map(|row| (lms::team_key(self.group(row)), self.group(row))).collect();
-        let (mut teams, mut is_team) = (HashSet::new(), Vec::new());
-        for student in &mut class.students {
-            let key = student.name.as_deref().map(lms::team_key).filter(|key| !key.is_empty());
-            let group = key.and_then(|key| groups.get(&key)).copied();
-            student.name = group.map(str::to_owned).or(student.name.take());
-            teams.extend(group);
-            is_team.push(group.is_some());
+        let teams = self.teams(class);
+        let submitted: HashSet<_> = teams.iter().flatten().collect();
+        let rows: Vec<_> = self.rows.iter().filter(|row| !submitted.contains(&self.group(row))).collect();
+        let mut students = Vec::new();
+        for (student, team) in class.students.iter_mut().zip(&teams) {
+            if let Some(team) = team {
+                student.name = Some(team.to_string());
+            }
+            // A team's number is not a person's, so it gets a label that no row matches.
+            students.push(if team.is_some() { ("", None) } else { (student.id.as_str(), student.name.as_deref()) });
         }
-        let rows: Vec<_> = self.rows.iter().filter(|row| !teams.contains(self.group(row))).collect();
-        // A team gets no label that a row could match.
-        let label =
-            |(student, is_team): (&'_ Student, &bool)| (!is_team).then(|| (student.id.clone(), student.name.clone()));
-        let labels: Vec<_> = class.students.iter().zip(&is_team).map(|one| label(one).unwrap_or_default()).collect();
-        let students: Vec<_> = labels.iter().map(|(id, name)| (id.as_str(), name.as_deref())).collect();
         let (ids, names) = self.columns(&students);
-        let with_group = |row: &&'_ Row| {
-            // Namesakes in the class are `7a/ann` and `7b/ann`.
-            let Person { ids, names } = person(row, &ids, &names);
-            let own = ids.into_iter().chain(names.iter().map(String::as_str));
-            own.filter(|_| !self.group(row).is_empty())
-                .map(|own| format!("{} {own}", self.group(row)))
-                .collect::<Vec<_>>()
-        };
-        let mut people: Vec<_> = rows.iter().map(|row| person(row, &ids, &names)).collect();
-        let full_names: Vec<_> = people.iter().map(|person| person.names.first().cloned()).collect();
-        people.iter_mut().zip(&rows).for_each(|(person, row)| person.names.extend(with_group(row)));
+        let (mut people, mut full_names) = (Vec::new(), Vec::new());
+        for row in &rows {
+            let mut person = person(row, &ids, &names);
+            full_names.push(person.names.first().cloned());
+            if !self.group(row).is_empty() {
+                // Namesakes in the class are `7a/ann` and `7b/ann`.
+                let labels = person.ids.iter().copied().chain(person.names.iter().map(String::as_str));
+                let in_group: Vec<_> = labels.map(|label| format!("{}/{label}", self.group(row))).collect();
+                person.names.extend(in_group);
+            }
+            people.push(person);
+        }
         let matches = people::identify(&people, &students);
 
         let mut unlisted: Vec<_> = students.iter().map(|(id, _)| (!id.is_empty()).then(|| id.to_string())).collect();
