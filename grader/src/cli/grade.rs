@@ -76,8 +76,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Status> {
+    pub fn run(mut self) -> Result<Status> {
         let context = Context::open(&self.judging.running)?;
+        self.problem = context.workspace.expand(&self.problem)?;
         self.paths.iter().try_for_each(|path| self.check_out_is_apart(path))?;
         let mut folder = Folder::open(&self.out, || terminal::note("waiting for another grader to finish"));
         let Plan { mut record, base, layout, found: Found { problems, mut class, .. } } =

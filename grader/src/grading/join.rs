@@ -1,6 +1,6 @@
 //! Makes one class of a record's batches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::settings::shown;
 use crate::class::people::{self, Person};
@@ -13,6 +13,12 @@ pub fn join(class: &mut Class, record: &Record, problems: &[String], roster: Opt
     let file_notes = std::mem::take(&mut class.notes);
     let mut students = BTreeMap::<&str, Student>::new();
     for batch in &record.batches {
+        // An absentee of a version 1 folder has the roster's id, and comes back under a download's number.
+        let names: HashSet<_> = batch.students.values().filter_map(|student| student.name.as_ref()).collect();
+        students.retain(|id, student| {
+            let is_back = student.name.as_ref().is_some_and(|name| names.contains(name));
+            !is_back || !student.submissions.is_empty() || batch.students.contains_key(*id)
+        });
         class.notes.extend(possible_doubles(batch, &students));
         for (id, kept) in &batch.students {
             let student = students.entry(id).or_insert_with(|| Student { id: id.clone(), ..Student::default() });

@@ -14,7 +14,7 @@ use crate::class::Class;
 use crate::content::{Blob, Digest, Source};
 use crate::explain::{Subject, explain};
 use crate::judge::{Exam, Judge, Pool, Selection, Submission, TimeLimit};
-use crate::problem::{Checker, Code, Kind, Problem};
+use crate::problem::{Checker, Code, Problem};
 use crate::report::folder::Stored;
 use crate::report::folder::record::{ProblemRules, Record};
 use crate::report::html::{Documents, Extras, Submitted};
@@ -188,8 +188,7 @@ fn rules_of(exam: &Exam) -> ProblemRules {
         Code::Cargo { package, .. } => Digest::of(package),
     };
     let rules = &exam.task.rules;
-    let interactor = if let Kind::Interactive(interactor) = &rules.kind { Some(&**interactor) } else { None };
-    let checkers: Vec<_> = rules.checkers.iter().chain(interactor).map(code).collect();
+    let checkers: Vec<_> = rules.jury().map(code).collect();
     ProblemRules::new(
         &exam.record,
         Some(Digest::of(&(rules.comparison, checkers, &rules.input_file, &rules.output_file))),

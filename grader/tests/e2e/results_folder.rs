@@ -378,6 +378,17 @@ fn programs_that_open_files_are_told_the_option_that_offers_them() {
     desk.grader("grade 7b --files ../x,y").exits(2).says("no folder");
 }
 
+#[test]
+fn a_folder_of_packages_is_so_many_problems_for_added_work_too() {
+    let desk = Desk::new();
+    desk.write("contest/sum/problem.toml", "").test("contest/sum/tests/1", "1 2\n", "3\n");
+    desk.write("contest/zero/problem.toml", "").test("contest/zero/tests/1", "", "0\n");
+    desk.write("7a/s1/sum.py", SUM_PY).write("7a/s2/zero.py", ZERO_PY).write("late/s3/zero.py", ZERO_PY);
+    desk.grader("grade 7a -p contest").exits(0);
+    desk.grader("grade late/s3 --add").exits(0);
+    assert_eq!(scores(&desk, "results"), "s1,,100,,100,\ns2,,,100,100,\ns3,,,100,100,\n");
+}
+
 /// A folder that the first release wrote, with `--explain`, a roster and `--time-limit 3s`. The late work of `b`, `c`
 /// (with CRLF line ends) and `f` (in Latin-1) was added from folders that are gone, and `d` is absent.
 fn version_1() -> Desk {
@@ -414,6 +425,11 @@ fn a_version_1_folder_takes_late_work_under_its_limits() {
     let expected = scores(&desk, "results").replace("Student D,,,", "Student D,100,100,");
     desk.write("late/d/sum.py", SUM_PY).grader("grade late/d --add").exits(0).says("sum: 3 tests, 3 s,");
     assert_eq!(scores(&desk, "results"), expected);
+
+    let desk = version_1();
+    desk.write("late/Student D_14_assignsubmission_file/sum.py", SUM_PY).grader("grade late --add").exits(0);
+    let scores = scores(&desk, "results");
+    assert_eq!(Vec::from_iter(scores.lines().filter(|row| row.contains("Student D"))), ["14,Student D,100,100,"]);
 }
 
 #[test]
