@@ -16,7 +16,7 @@ const SAMPLE: &str = "sample";
 pub fn testdata(problem: &Problem) -> Result<&Path> {
     problem.testdata.as_deref().with_context(|| {
         format!(
-            "{}: nothing is written into a {} package; only a folder with a problem.toml takes new tests",
+            "{}: nothing is written into a {} package; only a folder that its problem.toml alone describes takes new tests",
             problem.origin.display(),
             if problem.format == "problem.toml" { "zipped" } else { "foreign" }
         )

@@ -22,25 +22,25 @@ fn search(folder: &Path, depth: usize) -> Vec<PathBuf> {
     }
     let is_workspace = folder.join(settings::FILE).is_file() && folder.join(PROBLEMS).is_dir();
     let folder = if is_workspace { folder.join(PROBLEMS) } else { folder.to_owned() };
-    let mut entries: Vec<PathBuf> = visible(&folder, 1).map(DirEntry::into_path).collect();
-    if entries.iter().any(|entry| is_test(entry)) {
+    if has_tests(&folder, 1) {
         return Vec::new();
     }
+    let mut entries: Vec<PathBuf> = visible(&folder, 1).map(DirEntry::into_path).collect();
     entries.sort_by(|a, b| natural_order(&a.to_string_lossy(), &b.to_string_lossy()));
 
     let (mut problems, mut has_package, mut has_bare_tests) = (Vec::new(), is_workspace, false);
     for entry in entries {
-        let below = search(&entry, depth - 1);
+        let below = if load::is_unsupported(&entry) { Vec::new() } else { search(&entry, depth - 1) };
         if !below.is_empty() {
             has_package = true;
             problems.extend(below);
         } else if load::is_archive(&entry) {
             // A zip beside a folder of its name is only a copy of it.
             problems.extend((!entry.with_extension("").is_dir()).then_some(entry));
-        } else if entry.is_dir() && (is_workspace || load::is_package(&entry)) {
+        } else if entry.is_dir() && (is_workspace || load::is_package(&entry) || load::is_unsupported(&entry)) {
             has_package = true;
             problems.push(entry);
-        } else if visible(&entry, depth).any(|file| is_test(file.path())) {
+        } else if has_tests(&entry, depth) {
             has_bare_tests = true;
             problems.push(entry);
         }
@@ -49,8 +49,9 @@ fn search(folder: &Path, depth: usize) -> Vec<PathBuf> {
     if has_package || !has_bare_tests { problems } else { Vec::new() }
 }
 
-fn is_test(path: &Path) -> bool {
-    load::is_named_like_a_test(path) && !load::is_archive(path) && path.is_file()
+fn has_tests(folder: &Path, depth: usize) -> bool {
+    let files: Vec<DirEntry> = visible(folder, depth).filter(|entry| !entry.file_type().is_dir()).collect();
+    load::holds_a_test(files.iter().flat_map(|file| file.path().strip_prefix(folder)))
 }
 
 /// What cannot be read is left for the loader to report.

@@ -420,7 +420,7 @@ fn each_package_in_a_folder_is_a_problem() {
             .write(format!("contest/{id}/submissions/accepted/s.py"), ECHO)
             .test(&format!("contest/{id}/data/secret/1"), "1\n", "1\n");
     }
-    desk.test("contest/d/1", "1\n", "1\n").write("contest/statements/all.tex", "");
+    desk.test("contest/d/1", "1\n", "1\n").write("contest/statements/all.tex", "").write("contest/contest.yaml.in", "");
     let checkup = desk.grader("check contest --format json").exits(0).json();
     let ids: Vec<_> = checkup["problems"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()).collect();
     assert_eq!(ids, ["c", "d", "a", "b"]);

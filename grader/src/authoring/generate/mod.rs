@@ -22,7 +22,7 @@ use crate::judge::{Event, Judge};
 use crate::problem::{Problem, Test};
 
 /// After so many tests have failed, the rest are not tried.
-const MOST_FAULTS: usize = 10;
+const MAX_FAULTS: usize = 10;
 
 #[derive(Debug, Default)]
 pub struct Generated {
@@ -80,7 +80,7 @@ pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&Extra>, force: 
     let cure = if problem.reference.is_none() { "; with a `reference`, inputs get their answers" } else { "" };
     generated
         .warnings
-        .extend(strays.take(MOST_FAULTS).map(|it| format!("{} belongs to no test{cure}", familiar(it).display())));
+        .extend(strays.take(MAX_FAULTS).map(|it| format!("{} belongs to no test{cure}", familiar(it).display())));
     Ok(generated)
 }
 
@@ -94,7 +94,7 @@ fn plan_all(
     build(planner, extra.is_some())?;
     let failed = AtomicUsize::new(0);
     let plan = |test: &&Test| {
-        let plan = (failed.load(Ordering::Relaxed) < MOST_FAULTS).then(|| planner.plan(test))?;
+        let plan = (failed.load(Ordering::Relaxed) < MAX_FAULTS).then(|| planner.plan(test))?;
         failed.fetch_add(plan.is_err().into(), Ordering::Relaxed);
         planner.judge.emit(Event::Steps(1));
         let place =

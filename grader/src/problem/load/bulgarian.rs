@@ -15,6 +15,8 @@ pub const MARKERS: [&str; 2] = ["grade.properties", "task.properties"];
 pub fn load(package: &Package) -> Result<Problem> {
     let marker = MARKERS.into_iter().find(|marker| package.has(marker)).unwrap_or(MARKERS[0]);
     let keys = Properties::read(package, marker)?;
+    // Kilonova has a file of the same name, with this key added.
+    package.refuse_if(keys.get("dependencies").is_some(), marker, "`dependencies`")?;
     let limits = ChosenLimits {
         time: keys.parse::<Time>("time")?.map(|time| time.0),
         memory: keys.parse("memory")?,

@@ -21,8 +21,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use self::package::Package;
-pub use self::pairs::is_named_like_a_test;
+pub use self::pairs::{holds_a_test, is_named_like_a_test};
 pub use self::paths::is_hidden;
+pub use self::unsupported::is_unsupported;
 use super::{ChosenLimits, Problem};
 use crate::cache::Cache;
 use crate::language::Languages;
@@ -113,7 +114,7 @@ pub fn is_package(folder: &Path) -> bool {
 }
 
 fn markers() -> impl Iterator<Item = &'static str> {
-    FORMATS.into_iter().map(|(marker, _)| marker).chain([native::MARKER]).chain(unsupported::markers())
+    FORMATS.into_iter().map(|(marker, _)| marker).chain([native::MARKER])
 }
 
 pub fn is_archive(path: &Path) -> bool {

@@ -40,8 +40,9 @@ const STEMS: [&str; 18] = [
 ];
 const EXTENSIONS: [&str; 7] = ["cfg", "ini", "json", "toml", "xml", "yaml", "yml"];
 
-pub fn markers() -> impl Iterator<Item = &'static str> {
-    FORMATS.into_iter().map(|(marker, _)| marker)
+/// Whether a folder is marked as being in one of those formats.
+pub fn is_unsupported(folder: &Path) -> bool {
+    FORMATS.iter().any(|(marker, _)| folder.join(marker).is_file())
 }
 
 /// Refuses a package that is marked as being in one of those formats.

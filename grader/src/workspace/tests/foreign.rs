@@ -74,6 +74,7 @@ fn what_would_change_a_verdict_is_refused_by_name() {
         (vec![("p/problem.yaml", "limits: { compilation_time: 90 }")], "`compilation_time`"),
         (vec![SCORING, ("p/include/default/t.txt", "1"), ("p/include/cpp/t.txt", "2")], "t.txt that differs"),
         (vec![SCORING, ("p/problem.toml", "exclude = 'secret/a/1'")], "`exclude` cannot be added"),
+        (vec![("p/grade.properties", "dependencies = ,1")], "`dependencies`"),
         (vec![("p/task.yaml", "output_only_testcases: 0,1")], "`output_only_testcases`"),
         (vec![("p/task.yaml", "score_type: GroupMul")], "`score_type: GroupMul`"),
         (vec![("p/task.yaml", ""), ("p/gen/cases.gen", ""), ("p/gen/GEN", "generator.py 1")], "cases.gen"),
@@ -259,4 +260,10 @@ fn a_polygon_checker_with_no_agreed_scale_is_refused_until_it_is_named() {
     disk.refuses("p", "calls `_pc`");
     disk.write("p/problem.toml", "checker = 'check.cpp'");
     disk.load("p").unwrap();
+}
+
+#[test]
+fn a_common_name_for_settings_does_not_make_a_folder_the_problem_around_a_program() {
+    let disk = Disk::with(&[("judge.toml", ""), ("config.yml", ""), ("s.py", "")]);
+    assert_eq!(disk.workspace().enclosing_problem(&disk.path("s.py")), None);
 }

@@ -131,7 +131,8 @@ impl Loader<'_> {
         let mut files: Vec<&Path> = files.into_iter().map(PathBuf::as_path).collect();
         files.extend(time_limit.as_deref());
         files.retain(|file| Path::new(&self.package.name_of(file)) != problem.origin);
-        files.sort();
+        // The shallowest says the most about what the folder is.
+        files.sort_by_key(|file| (file.components().count(), *file));
         files.into_iter().try_for_each(|file| refuse_settings(self.package, file))
     }
 

@@ -139,6 +139,15 @@ pub fn is_named_like_a_test(file: &Path) -> bool {
     names::by_any_part(&format!("{}/{}", name(file.parent()), name(Some(file)))).is_some()
 }
 
+/// Whether any two of these files are named as the input and the answer of one test.
+pub fn holds_a_test<'a>(files: impl Iterator<Item = &'a Path>) -> bool {
+    let mut roles = HashMap::new();
+    files.filter_map(|file| names::by_any_part(&file.to_string_lossy())).any(|Reading { test, role }| {
+        let is_input = matches!(role, Role::Input(_));
+        *roles.entry(test.to_lowercase()).or_insert(is_input) != is_input
+    })
+}
+
 /// Groups files by their test's `key`, and returns those that `read` makes nothing of.
 fn sort_out(
     files: Vec<Found>,
