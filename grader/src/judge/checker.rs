@@ -129,7 +129,7 @@ impl Arbiter {
         let stderr = String::from_utf8_lossy(&report.stderr);
         let ruling = match (report.ending, self.protocol) {
             (Ending::Exited(status), Protocol::Testlib) => {
-                protocol::testlib(status, stderr.trim(), self.points, || self.mentions(protocol::PARTIAL))
+                protocol::testlib(status, stderr.trim(), self.points, || self.mentions(&protocol::PARTIAL_SIGNS))
             }
             (Ending::Exited(0), Protocol::Cms) => protocol::cms(stdout, &stderr),
             (Ending::Exited(status), Protocol::Kattis) => {
@@ -144,10 +144,11 @@ impl Arbiter {
         })
     }
 
-    /// Whether one of its files holds this text.
-    fn mentions(&self, text: &str) -> bool {
-        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
-        self.tool.build.staged.files.values().any(|file| file.bytes().is_ok_and(holds))
+    /// Whether its own code, apart from testlib, holds one of these texts.
+    fn mentions(&self, texts: &[&str]) -> bool {
+        let holds = |bytes: Vec<u8>| texts.iter().any(|text| memchr::memmem::find(&bytes, text.as_bytes()).is_some());
+        let mut own = self.tool.build.staged.files.iter().filter(|(name, _)| !name.ends_with("testlib.h"));
+        own.any(|(_, file)| file.bytes().is_ok_and(holds))
     }
 }
 

@@ -71,8 +71,8 @@ fn groups_score_skip_and_require() {
         |wrong: &str| desk.judge("a.py", format!("n = int(input())\nprint(-1 if n in {wrong} else n)\n"), "-j 4");
     let outline = |entry: Value| (verdicts(&entry), entry["score"].as_f64().unwrap());
     assert_eq!(outline(failing("[0]")), ("WA AC AC AC AC AC AC".into(), 100.0));
-    assert_eq!(outline(failing("[2]")), ("AC AC AC AC AC WA AC".into(), 85.0));
-    assert_eq!(outline(failing("[4]")), ("AC AC WA SKIPPED AC AC SKIPPED".into(), 30.0));
+    assert_eq!(outline(failing("[2]")), ("AC AC WA AC AC AC AC".into(), 85.0));
+    assert_eq!(outline(failing("[4]")), ("AC AC AC AC WA SKIPPED SKIPPED".into(), 30.0));
 }
 
 #[test]

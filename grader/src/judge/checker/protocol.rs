@@ -10,36 +10,36 @@ use crate::problem::{Award, PointsScale};
 use crate::results::Verdict;
 use crate::text;
 
-pub const PARTIAL: &str = "partially correct";
-/// How testlib's other messages start, where they do not accept.
-const OTHER_RULINGS: [&str; 5] = ["wrong answer", "wrong output format", "unexpected eof", "FAIL", "points "];
+/// One of these is in the code of any checker that can say `partially correct`.
+pub const PARTIAL_SIGNS: [&str; 3] = ["partially correct", "_pc(", "_partially"];
 
-/// `has_partial` tells whether the checker's own code has the words [`PARTIAL`].
+/// `has_partial` tells whether the checker's own code has one of [`PARTIAL_SIGNS`].
+///
+/// Where the message can be read in two ways, one of them is quoted. The lower counts, so a quotation earns nothing.
 pub fn testlib(status: i32, stderr: &str, scale: PointsScale, has_partial: impl Fn() -> bool) -> Result<Outcome> {
-    let award = match status {
-        _ if is_partial(status, stderr) && has_partial() => share(f64::from(status) / 100.0)?,
-        0 => Award::FULL,
-        1 | 2 | 4 | 8 => Award::NONE,
-        7 => {
-            // Of several such lines all but one are quoted, and the lowest is the one that cannot reward a quotation.
-            let figures = stderr.lines().filter_map(|line| line.strip_prefix("points ")?.split_whitespace().next());
-            let points = figures.flat_map(number).reduce(f64::min).context("exit status 7 without `points X`")?;
-            match scale {
-                PointsScale::Absolute => Award::Points(points),
-                PointsScale::Fraction => share(points)?,
-                PointsScale::Percent => share(points / 100.0)?,
-            }
+    let has_line = |start: &str| stderr.lines().any(|line| line.starts_with(start));
+    // `_pc(n)` exits with n itself, and for a small n that is also the status of another ruling.
+    let is_partial = has_line(&format!("partially correct ({status})")) && has_partial();
+    let partial = f64::from(status) / 100.0;
+    let figures = stderr.lines().filter_map(|line| line.strip_prefix("points ")?.split_whitespace().next());
+    let award = match (status, figures.flat_map(number).reduce(f64::min)) {
+        (7, Some(points)) => {
+            let own = match scale {
+                PointsScale::Absolute if is_partial => bail!("it says both `points` and `partially correct`"),
+                PointsScale::Absolute => return Ok(outcome(Award::Points(points), stderr)),
+                PointsScale::Fraction => points,
+                PointsScale::Percent => points / 100.0,
+            };
+            share(if is_partial { own.min(partial) } else { own })?
         }
+        (1 | 2 | 4 | 8, _) if !is_partial || has_line("wrong ") || has_line("unexpected eof") => Award::NONE,
+        (3, _) if has_line("FAIL") => bail!("exit status 3"),
+        _ if is_partial => share(partial)?,
+        (0, _) => Award::FULL,
+        (7, None) => bail!("exit status 7 without `points X`"),
         _ => bail!("exit status {status}"),
     };
     Ok(outcome(award, stderr))
-}
-
-/// `_pc(n)` exits with n itself, and for a small n that is also the status of another ruling.
-fn is_partial(status: i32, stderr: &str) -> bool {
-    let has_line = |start: &str| stderr.lines().any(|line| line.starts_with(start));
-    let could_be_other = matches!(status, 1..=4 | 7 | 8) && OTHER_RULINGS.into_iter().any(has_line);
-    has_line(&format!("{PARTIAL} ({status})")) && !could_be_other
 }
 
 /// The first line of stdout is the share and nothing else. Only the first line of stderr is for the contestant.
@@ -107,7 +107,9 @@ mod tests {
             (1, "wrong answer found\npartially correct (1)", Some(Award::NONE)),
             (1, "points 100 is not 3", Some(Award::NONE)),
             (3, "FAIL found\npartially correct (3)", None),
-            (7, "points 2 found\npoints 100\npoints many\npartially correct (7)", Some(Award::Points(2.0))),
+            (7, "points 2 found\npoints 100\npoints many", Some(Award::Points(2.0))),
+            (7, "partially correct (7) found\npoints 100", None),
+            (3, "partially correct (3) found\npoints 100", Some(Award::Share(0.03))),
             (7, "points 100\npoints 2", Some(Award::Points(2.0))),
             (7, "points many", None),
             (40, "partially correct (41)", None),
@@ -116,6 +118,8 @@ mod tests {
             let ruling = testlib(status, stderr, PointsScale::Absolute, || true);
             assert_eq!(ruling.ok().map(|outcome| outcome.award), award, "{status}: {stderr}");
         }
+        let both = "partially correct (7) found\npoints 100";
+        assert_eq!(testlib(7, both, PointsScale::Percent, || true).unwrap().award, Award::Share(0.07));
     }
 
     #[test]
