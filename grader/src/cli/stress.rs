@@ -10,17 +10,18 @@ use super::options::{Judging, new_seed};
 use super::run::read_program;
 use crate::authoring;
 use crate::content::Source;
+use crate::explain::locate_crash;
 use crate::judge::{Exam, Judge, Pool, Submission};
 use crate::problem::Problem;
 use crate::report::folder::Change;
 use crate::report::terminal;
 use crate::results::{Entry, ProblemRecord, Results, Verdict};
-use crate::stress::{self, Catch, Lab, Plan};
+use crate::stress::{self, SearchOptions, SearchResults, StressContext};
 use crate::text::printable;
 use crate::units::parse_time;
 
-/// However short the search, each find may be shrunk for this long.
-const SHRINKING: Duration = Duration::from_secs(10);
+/// However short the search, each failing input may be shrunk for this long.
+const MIN_SHRINK_TIME: Duration = Duration::from_secs(10);
 
 /// Search for inputs that break a program or a class, and shrink them
 #[derive(clap::Args)]
@@ -53,7 +54,7 @@ pub struct Args {
 }
 
 struct Program {
-    /// Whose it is.
+    /// Names the student, the problem and the file. It has no verdict yet.
     entry: Entry,
     source: Result<Source, String>,
     /// Of a class, only those that pass the present tests are searched.
@@ -137,7 +138,7 @@ impl Args {
         }
         let exam = judge.prepare(problem, &self.judging.selection())?;
         announce(&exam, self.judging.format)?;
-        let lab = Lab::new(judge, &exam, group.as_deref())?;
+        let stress_context = StressContext::new(judge, &exam, group.as_deref())?;
 
         let judged: Vec<_> = programs.iter().copied().filter(|program| program.in_class || self.save).collect();
         let pool = context.pool(judge, &self.judging)?;
@@ -150,11 +151,20 @@ impl Args {
             (entry, program.source.clone().ok().filter(|_| is_wanted))
         };
         let (mut entries, sources): (Vec<_>, Vec<_>) = programs.iter().map(subject).unzip();
-        let shrink = self.time.max(SHRINKING);
-        let plan = Plan { series: format!("stress {seed}"), search: self.time, shrink, shows_progress: true };
-        let catch = stress::examine(&lab, &mut entries, &sources, &plan)?;
+        let options = SearchOptions {
+            series: format!("stress {seed}"),
+            search_time: self.time,
+            shrink_time: self.time.max(MIN_SHRINK_TIME),
+            shows_progress: true,
+        };
+        let found = stress::search_entries(&stress_context, &mut entries, &sources, &options)?;
+        for (entry, source) in entries.iter_mut().zip(&sources) {
+            if let (Some(counterexample), Some(source)) = (&mut entry.counterexample, source) {
+                locate_crash(judge, &exam, source, counterexample);
+            }
+        }
 
-        self.judging.format.remark(&terminal::stress(&entries, &catch))?;
+        self.judging.format.remark(&terminal::stress(&entries, &found))?;
         let status = |(entry, source): (&Entry, &Option<Source>)| match entry.verdict {
             Verdict::JudgeError => Status::Incomplete,
             Verdict::CompileError if source.is_some() => Status::Failed,
@@ -165,7 +175,7 @@ impl Args {
         results.problems.push(ProblemRecord { seed: Some(seed), ..exam.record.clone() });
         results.results.extend(entries);
 
-        if self.save && self.store(&exam, &catch)? {
+        if self.save && self.store(&exam, &found)? {
             let name = self.problem.as_ref().unwrap_or(&exam.problem.id);
             let exam = judge.prepare(context.load(name)?, &self.judging.selection())?;
             let after = grade(judge, &*pool, &exam, &judged)?;
@@ -177,12 +187,12 @@ impl Args {
         Ok(status)
     }
 
-    /// Whether any test was added.
-    fn store(&self, exam: &Exam, catch: &Catch) -> Result<bool> {
+    /// Saves the inputs as tests, and returns whether any was new.
+    fn store(&self, exam: &Exam, found: &SearchResults) -> Result<bool> {
         let mut added = false;
-        for (number, case) in (1..).zip(&catch.cases) {
+        for (number, case) in (1..).zip(&found.cases) {
             let twin = exam.task.cases.iter().position(|test| test.input == case.input);
-            let fate = match twin {
+            let outcome = match twin {
                 Some(test) => format!("is test {} already", exam.problem.tests[test].name),
                 None => {
                     let (input, answer) = (case.input.bytes()?, case.answer.bytes()?);
@@ -191,7 +201,7 @@ impl Args {
                     format!("was added as {}, with its answer", path.context("cannot save an input")?.display())
                 }
             };
-            self.judging.format.remark(&format!("Input {number} {}\n", printable(&fate)))?;
+            self.judging.format.remark(&format!("Input {number} {}\n", printable(&outcome)))?;
         }
         Ok(added)
     }

@@ -1,18 +1,21 @@
 //! Says why submissions failed, after they have been judged. It changes no verdict, and is silent where it is unsure.
 //! docs/diagnosis.md lists what it finds.
 
-mod alike;
 mod causes;
-mod example;
-mod image;
+mod counterexample;
+mod diagnoser;
+mod elf;
+mod habits;
 mod near_miss;
-mod patient;
+mod shared_mistakes;
 mod trace;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::patient::Patient;
+pub use self::counterexample::locate_crash;
+use self::diagnoser::Diagnoser;
+pub use self::habits::first_error;
 use crate::content::Source;
 use crate::judge::{Event, Exam, Judge};
 use crate::problem::Kind;
@@ -31,9 +34,9 @@ struct Cause {
     /// Never taken from what a program printed, since students see it for hidden tests too.
     kind: String,
     message: String,
-    /// An index into the tests.
+    /// The test that showed the fault, by its index.
     test: Option<usize>,
-    /// A file as it was built, and a line of it.
+    /// The file, under the name that it was built with, and the line.
     place: Option<(String, u32)>,
 }
 
@@ -45,7 +48,7 @@ impl Cause {
 
 pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) {
     subjects.retain(|subject| !matches!(subject.exam.task.rules.kind, Kind::OutputOnly));
-    subjects.iter().for_each(|subject| image::warn_if_oversized(judge, subject));
+    subjects.iter().for_each(|subject| elf::warn_if_oversized(judge, subject));
     subjects.retain(|subject| subject.entry.verdict.is_failure() && subject.entry.verdict != Verdict::JudgeError);
     if subjects.is_empty() {
         return;
@@ -54,13 +57,14 @@ pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) {
     judge.emit(Event::Stage("looking for causes", subjects.len()));
     let diagnose = |subject: &mut Subject| {
         // Whatever goes wrong here costs only the explanation.
-        subject.entry.diagnosis = Patient::admit(judge, subject).and_then(|one| one.diagnosis()).ok().flatten();
+        let diagnoser = Diagnoser::new(judge, subject.exam, subject.source);
+        subject.entry.diagnosis = diagnoser.and_then(|diagnoser| diagnoser.diagnose(subject.entry)).ok().flatten();
         judge.emit(Event::Steps(1));
     };
     judge.threads.install(|| subjects.par_iter_mut().with_max_len(1).for_each(diagnose));
     judge.emit(Event::Done);
 
-    let groups = alike::groups(&subjects);
+    let groups = shared_mistakes::groups(&subjects);
     for group in groups.iter().filter(|group| group.len() > 1) {
         for &member in group {
             let others = group.iter().filter(|other| **other != member);
@@ -68,5 +72,11 @@ pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) {
             subjects[member].entry.diagnosis.get_or_insert_with(Diagnosis::default).shared_with = others;
         }
     }
-    example::add_counterexamples(judge, &mut subjects, &groups);
+    counterexample::add_counterexamples(judge, &mut subjects, &groups);
+    let locate = |Subject { exam, source, entry }: &mut Subject| {
+        if let Some(found) = &mut entry.counterexample {
+            locate_crash(judge, exam, source, found);
+        }
+    };
+    judge.threads.install(|| subjects.par_iter_mut().with_max_len(1).for_each(locate));
 }

@@ -11,8 +11,8 @@ pub const ENDS_EARLY: &str = "output ends early";
 pub const NO_OUTPUT: &str = "no output";
 const EXTRA_TEXT: &str = "extra text in the output";
 
-/// A failed test.
-pub struct Sample<'a> {
+/// The answer and the output of one failed test.
+pub struct FailedTest<'a> {
     pub answer: String,
     pub output: String,
     /// None where a checker decides, and the answer may be only one of many.
@@ -21,15 +21,15 @@ pub struct Sample<'a> {
     pub accepts: Box<dyn Fn(&str) -> bool + 'a>,
 }
 
-/// What is amiss in the first sample. The others rule out chance.
-pub fn find(samples: &[Sample]) -> Option<Cause> {
-    let first = samples.first()?;
+/// What is amiss in the first test. The others rule out chance.
+pub fn find(tests: &[FailedTest]) -> Option<Cause> {
+    let first = tests.first()?;
     // A program that does not fail the same way again is not explained by this run.
     if (first.accepts)(&first.output) {
         return None;
     }
     let checks = [no_output, letter_case, spacing, digits, extra_words, ends_early];
-    checks.iter().find_map(|check| check(first)).or_else(|| extra_numbers(samples))
+    checks.iter().find_map(|check| check(first)).or_else(|| extra_numbers(tests))
 }
 
 fn words(text: &str) -> Vec<&str> {
@@ -40,7 +40,7 @@ fn quoted(text: &str) -> String {
     format!("`{}`", shorten(text.trim(), 40))
 }
 
-impl Sample<'_> {
+impl FailedTest<'_> {
     fn passes_under(&self, comparison: Comparison) -> bool {
         matches!(comparison.compare(self.answer.as_bytes(), self.output.as_bytes()), Ok(None))
     }
@@ -52,28 +52,29 @@ impl Sample<'_> {
     }
 }
 
-fn no_output(sample: &Sample) -> Option<Cause> {
-    sample.output.trim().is_empty().then(|| Cause::new(NO_OUTPUT, "the program ends without printing anything"))
+fn no_output(test: &FailedTest) -> Option<Cause> {
+    let message = if test.output.is_empty() { "the output is empty" } else { "the output is only white space" };
+    test.output.trim().is_empty().then(|| Cause::new(NO_OUTPUT, message))
 }
 
-fn letter_case(sample: &Sample) -> Option<Cause> {
-    let (wanted, printed) = sample.differences()?.into_iter().find(|(a, b)| a.eq_ignore_ascii_case(b))?;
+fn letter_case(test: &FailedTest) -> Option<Cause> {
+    let (wanted, printed) = test.differences()?.into_iter().find(|(a, b)| a.eq_ignore_ascii_case(b))?;
     let message = format!("only the letter case is wrong: {} should be {}", quoted(printed), quoted(wanted));
-    let is_near = match sample.comparison {
-        Some(comparison) => sample.passes_under(Comparison { ignore_case: true, ..comparison }),
-        None => (sample.accepts)(&sample.output.replace(printed, wanted)),
+    let is_near = match test.comparison {
+        Some(comparison) => test.passes_under(Comparison { ignore_case: true, ..comparison }),
+        None => (test.accepts)(&test.output.replace(printed, wanted)),
     };
     is_near.then(|| Cause::new("wrong letter case", message))
 }
 
-fn spacing(sample: &Sample) -> Option<Cause> {
-    let comparison = sample.comparison.filter(|comparison| comparison.mode != Mode::Unordered)?;
+fn spacing(test: &FailedTest) -> Option<Cause> {
+    let comparison = test.comparison.filter(|comparison| comparison.mode != Mode::Unordered)?;
     let message = "every word is right, but the spaces or line breaks between them are not";
-    sample.passes_under(Comparison { mode: Mode::Tokens, ..comparison }).then(|| Cause::new("wrong spacing", message))
+    test.passes_under(Comparison { mode: Mode::Tokens, ..comparison }).then(|| Cause::new("wrong spacing", message))
 }
 
 /// Every number that differs is the answer, rounded to the digits that were printed.
-fn digits(sample: &Sample) -> Option<Cause> {
+fn digits(test: &FailedTest) -> Option<Cause> {
     // The value of its last digit.
     let step = |number: &str| {
         let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
@@ -84,9 +85,9 @@ fn digits(sample: &Sample) -> Option<Cause> {
         let error = (wanted.parse::<f64>().ok()? - printed.parse::<f64>().ok()?).abs();
         Some(step(wanted)? < step(printed)? && error <= step(printed)? * 0.500_001)
     };
-    let mut differences = sample.differences()?;
+    let mut differences = test.differences()?;
     let is_close = |(wanted, printed): &(&str, &str)| {
-        sample.comparison.is_some_and(|by| matches!(by.compare(wanted.as_bytes(), printed.as_bytes()), Ok(None)))
+        test.comparison.is_some_and(|by| matches!(by.compare(wanted.as_bytes(), printed.as_bytes()), Ok(None)))
     };
     differences.retain(|pair| !is_close(pair));
     // A whole number near a fraction is more likely another mistake.
@@ -98,16 +99,16 @@ fn digits(sample: &Sample) -> Option<Cause> {
     differences.iter().all(|pair| is_rounded(pair) == Some(true)).then(|| Cause::new("too few digits", message))
 }
 
-fn ends_early(sample: &Sample) -> Option<Cause> {
-    let (wanted, printed) = (words(&sample.answer), words(&sample.output));
+fn ends_early(test: &FailedTest) -> Option<Cause> {
+    let (wanted, printed) = (words(&test.answer), words(&test.output));
     let so_far = count(printed.len(), "token");
     let message = format!("the output is right as far as it goes, but stops after {so_far} of {}", wanted.len());
     (printed.len() < wanted.len() && wanted.starts_with(&printed)).then(|| Cause::new(ENDS_EARLY, message))
 }
 
 /// It passes without the lines, or the prompts, or the words, that are unlike anything in the answer.
-fn extra_words(sample: &Sample) -> Option<Cause> {
-    let known: HashSet<_> = words(&sample.answer).into_iter().collect();
+fn extra_words(test: &FailedTest) -> Option<Cause> {
+    let known: HashSet<_> = words(&test.answer).into_iter().collect();
     let is_stray = |word: &str| !known.contains(word) && word.parse::<f64>().is_err();
     let has_stray = |text: &str| text.split_ascii_whitespace().any(is_stray);
     let after_prompt = |line: &str| match line.rfind([':', '=', '>', '?']) {
@@ -117,14 +118,14 @@ fn extra_words(sample: &Sample) -> Option<Cause> {
     let without_strays = |line: &str| Vec::from_iter(words(line).into_iter().filter(|word| !is_stray(word))).join(" ");
     let cleanings: [&dyn Fn(&str) -> String; 3] = [&|_| String::new(), &after_prompt, &without_strays];
 
-    let first = sample.output.lines().find(|line| has_stray(line))?;
+    let first = test.output.lines().find(|line| has_stray(line))?;
     let passes = |cleaning: &&dyn Fn(&str) -> String| {
         let cleaned = |line: &str| match has_stray(line) {
             true => Some(cleaning(line)).filter(|rest| !rest.is_empty()),
             false => Some(line.to_owned()),
         };
-        let text: String = sample.output.lines().filter_map(cleaned).map(|line| line + "\n").collect();
-        !text.trim().is_empty() && (sample.accepts)(&text)
+        let text: String = test.output.lines().filter_map(cleaned).map(|line| line + "\n").collect();
+        !text.trim().is_empty() && (test.accepts)(&text)
     };
     let message =
         format!("the right answer is there, but with other text, as in {}; print only the answer", quoted(first));
@@ -132,10 +133,10 @@ fn extra_words(sample: &Sample) -> Option<Cause> {
 }
 
 /// The answer is the end of every output, or its start. One test, or one answer, could be chance.
-fn extra_numbers(samples: &[Sample]) -> Option<Cause> {
+fn extra_numbers(tests: &[FailedTest]) -> Option<Cause> {
     let always = |holds: fn(&[&str], &[&str]) -> bool| {
-        let is_there = |sample: &Sample| holds(&words(&sample.output), &words(&sample.answer));
-        samples.iter().all(|sample| !sample.answer.trim().is_empty() && is_there(sample))
+        let is_there = |test: &FailedTest| holds(&words(&test.output), &words(&test.answer));
+        tests.iter().all(|test| !test.answer.trim().is_empty() && is_there(test))
     };
     let side = if always(|output, answer| output.ends_with(answer)) {
         "before"
@@ -143,7 +144,7 @@ fn extra_numbers(samples: &[Sample]) -> Option<Cause> {
         always(|output, answer| output.starts_with(answer)).then_some("after")?
     };
     let message = format!("the right answer is there, but more is printed {side} it; print only the answer");
-    samples.iter().any(|sample| sample.answer != samples[0].answer).then(|| Cause::new(EXTRA_TEXT, message))
+    tests.iter().any(|test| test.answer != tests[0].answer).then(|| Cause::new(EXTRA_TEXT, message))
 }
 
 #[cfg(test)]
@@ -152,13 +153,13 @@ mod tests {
     use crate::compare::Tolerance;
 
     fn kind_under(comparison: Comparison, pairs: &[(&'static str, &str)]) -> Option<String> {
-        let sample = |&(answer, output): &(&'static str, &str)| Sample {
+        let test = |&(answer, output): &(&'static str, &str)| FailedTest {
             answer: answer.into(),
             output: output.into(),
             comparison: Some(comparison),
             accepts: Box::new(move |text| comparison.compare(answer.as_bytes(), text.as_bytes()).unwrap().is_none()),
         };
-        find(&pairs.iter().map(sample).collect::<Vec<_>>()).map(|cause| cause.kind)
+        find(&pairs.iter().map(test).collect::<Vec<_>>()).map(|cause| cause.kind)
     }
 
     fn kind(answer: &'static str, output: &str) -> Option<String> {

@@ -1,9 +1,9 @@
-//! From sources to suspects, and from their fates to results.
+//! Stress-tests submissions, and records the outcome in their entries.
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::{Catch, Lab, Plan, Suspect, hunt};
+use super::{Candidate, CandidateResult, SearchOptions, SearchResults, StressContext, search};
 use crate::content::Source;
 use crate::results::{Entry, TestResult, Verdict};
 use crate::runner::Fault;
@@ -11,50 +11,52 @@ use crate::runner::Fault;
 /// The name of a counterexample among an entry's tests. Like a fresh test, it counts for the verdict and not the score.
 const TEST: &str = "stress";
 
-/// Hunts for the entries that have a source, and writes down how each fared. The catch's fates are by entry.
-pub fn examine(lab: &Lab, entries: &mut [Entry], sources: &[Option<Source>], plan: &Plan) -> Result<Catch> {
-    let build = |source: &Option<Source>| source.as_ref().map(|source| Suspect::build(lab.judge, lab.exam, source));
+/// Only the entries that have a source are searched, but the results hold a candidate for every entry.
+pub fn search_entries(
+    context: &StressContext,
+    entries: &mut [Entry],
+    sources: &[Option<Source>],
+    options: &SearchOptions,
+) -> Result<SearchResults> {
+    let StressContext { judge, exam, .. } = context;
+    let build = |source: &Option<Source>| source.as_ref().map(|source| Candidate::build(judge, exam, source));
     let (built, warmed) =
-        lab.judge.threads.join(|| Vec::from_par_iter(sources.par_iter().map(build)), || lab.warm_up());
+        judge.threads.join(|| Vec::from_par_iter(sources.par_iter().map(build)), || context.warm_up());
     warmed?;
-    let (mut suspects, mut places) = (Vec::new(), Vec::new());
-    for (place, (entry, built)) in entries.iter_mut().zip(built).enumerate() {
+    let (mut candidates, mut indices) = (Vec::new(), Vec::new());
+    for (index, (entry, built)) in entries.iter_mut().zip(built).enumerate() {
         match built {
             None => {}
             Some(Err(Fault::Rejected(output))) => (entry.verdict, entry.message) = (Verdict::CompileError, output),
             Some(Err(Fault::Judge(cause))) => (entry.verdict, entry.message) = (Verdict::JudgeError, cause),
-            Some(Ok(suspect)) => {
-                entry.language = Some(suspect.language().to_owned());
-                suspects.push(suspect);
-                places.push(place);
+            Some(Ok(candidate)) => {
+                entry.language = Some(candidate.language().to_owned());
+                candidates.push(candidate);
+                indices.push(index);
             }
         }
     }
 
-    let mut catch = hunt(lab, &suspects, plan)?;
-    let mut fates: Vec<_> = entries.iter().map(|_| Default::default()).collect();
-    for (place, fate) in places.into_iter().zip(catch.fates) {
+    let results = search(context, &candidates, options)?;
+    let mut by_entry: Vec<_> = entries.iter().map(|_| CandidateResult::default()).collect();
+    for (index, result) in indices.into_iter().zip(results.candidates) {
         ensure!(
-            fate.cases_tried > 0 || fate.broken_by.is_some(),
+            result.cases_tried > 0 || result.failure.is_some(),
             "the generator made no input that is valid for the group; name another with --group, or raise --time"
         );
-        let (entry, found) = (&mut entries[place], fate.broken_by.as_ref().map(|(_, found)| found));
-        let (verdict, message) = found.map_or((Verdict::Accepted, ""), |found| (found.verdict, &found.message));
-        if !entry.verdict.is_failure() {
-            (entry.verdict, entry.message) = (verdict, message.to_owned());
+        let entry = &mut entries[index];
+        let mut test = TestResult { name: TEST.into(), verdict: Verdict::Accepted, ..TestResult::default() };
+        if let Some(failure) = &result.failure {
+            test.verdict = failure.counterexample.verdict;
+            test.message.clone_from(&failure.counterexample.message);
+            test.jury_message.clone_from(&failure.counterexample.jury_message);
+            entry.counterexample = Some(failure.counterexample.clone());
         }
-        let jury_message = found.map(|found| found.jury_message.clone()).unwrap_or_default();
-        let test = TestResult {
-            name: TEST.into(),
-            verdict,
-            message: message.to_owned(),
-            jury_message,
-            ..TestResult::default()
-        };
+        if !entry.verdict.is_failure() {
+            (entry.verdict, entry.message) = (test.verdict, test.message.clone());
+        }
         entry.tests.push(test);
-        entry.counterexample = found.cloned();
-        fates[place] = fate;
+        by_entry[index] = result;
     }
-    catch.fates = fates;
-    Ok(catch)
+    Ok(SearchResults { candidates: by_entry, ..results })
 }

@@ -1,7 +1,7 @@
 //! Searches for inputs that break programs, and shrinks them. docs/stress.md describes the method.
 
+mod context;
 mod entries;
-mod lab;
 mod reduce;
 mod search;
 mod shrink;
@@ -11,101 +11,107 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use self::entries::examine;
-pub use self::lab::{Lab, Suspect};
+pub use self::context::{Candidate, StressContext};
+pub use self::entries::search_entries;
 use crate::judge::{Case, Event, Outcome};
 use crate::results::Counterexample;
 
-pub struct Plan {
-    /// Every generator seed follows from this.
+pub struct SearchOptions {
+    /// Names the series of inputs: every generator seed is derived from it.
     pub series: String,
-    pub search: Duration,
-    /// For each find.
-    pub shrink: Duration,
+    pub search_time: Duration,
+    /// How long each failing input may be shrunk.
+    pub shrink_time: Duration,
     pub shows_progress: bool,
 }
 
-impl Plan {
-    fn report(&self, lab: &Lab, event: Event) {
+impl SearchOptions {
+    fn report(&self, context: &StressContext, event: Event) {
         if self.shows_progress {
-            lab.judge.emit(event);
+            context.judge.emit(event);
         }
     }
 }
 
-/// What a hunt brings back.
-pub struct Catch {
-    /// A few inputs that between them break every program that was broken.
+pub struct SearchResults {
+    /// A few inputs that between them break every candidate that was broken.
     pub cases: Vec<Case>,
-    /// For each program.
-    pub fates: Vec<Fate>,
+    /// In the order in which the candidates were given.
+    pub candidates: Vec<CandidateResult>,
     pub searched: Duration,
     /// Whether some input could have been shrunk further with more time.
     pub was_cut_short: bool,
 }
 
 #[derive(Default)]
-pub struct Fate {
+pub struct CandidateResult {
     pub cases_tried: usize,
-    /// The shortest of the catch's inputs that breaks it, by its index.
-    pub broken_by: Option<(usize, Counterexample)>,
+    pub failure: Option<CandidateFailure>,
 }
 
-/// A shrunk input, and how each program fails it.
-struct Witness {
+pub struct CandidateFailure {
+    /// The shortest of [`SearchResults::cases`] that breaks the candidate, by its index.
+    pub case: usize,
+    pub counterexample: Counterexample,
+}
+
+/// A shrunk input, and how each candidate fails it.
+struct ShrunkCase {
     case: Case,
     failures: Vec<Option<Outcome>>,
 }
 
-/// An error is the problem's fault, or the judge's.
-pub fn hunt(lab: &Lab, suspects: &[Suspect], plan: &Plan) -> Result<Catch> {
-    lab.warm_up()?;
+/// An error is the fault of the problem or of the judge, never of a candidate.
+pub fn search(context: &StressContext, candidates: &[Candidate], options: &SearchOptions) -> Result<SearchResults> {
+    context.warm_up()?;
     let start = Instant::now();
-    let (tried, finds): (Vec<_>, Vec<_>) = search::search(lab, suspects, plan)?.into_iter().unzip();
+    let (tried, found): (Vec<_>, Vec<_>) = search::first_failures(context, candidates, options)?.into_iter().unzip();
     let searched = start.elapsed();
 
-    let (mut witnesses, mut was_cut_short) = (Vec::<Witness>::new(), false);
-    let finds: Vec<_> = finds.into_iter().enumerate().filter_map(|(suspect, find)| Some((suspect, find?))).collect();
-    plan.report(lab, Event::Stage("shrinking", finds.len()));
-    for (suspect, find) in finds {
-        if witnesses.iter().all(|witness| witness.failures[suspect].is_none()) {
-            let (find, is_unfinished) = reduce::reduce(lab, &suspects[suspect], find, plan)?;
+    let (mut shrunk, mut was_cut_short) = (Vec::<ShrunkCase>::new(), false);
+    options.report(context, Event::Stage("shrinking", found.iter().flatten().count()));
+    for (index, failing) in found.into_iter().enumerate() {
+        let Some(failing) = failing else { continue };
+        if shrunk.iter().all(|known| known.failures[index].is_none()) {
+            let (failing, is_unfinished) = reduce::reduce(context, &candidates[index], failing, options)?;
             was_cut_short |= is_unfinished;
-            let others: Vec<_> = suspects[..suspect].iter().chain(&suspects[suspect + 1..]).collect();
-            let mut failures = lab.confront(&others, &find.case)?;
-            failures.insert(suspect, Some(find.outcome));
-            witnesses.push(Witness { case: find.case, failures });
+            let others: Vec<_> = candidates[..index].iter().chain(&candidates[index + 1..]).collect();
+            let mut failures = context.test_all(&others, &failing.case)?;
+            failures.insert(index, Some(failing.outcome));
+            shrunk.push(ShrunkCase { case: failing.case, failures });
         }
-        plan.report(lab, Event::Steps(1));
+        options.report(context, Event::Steps(1));
     }
-    plan.report(lab, Event::Done);
+    options.report(context, Event::Done);
 
-    let witnesses = cover(witnesses);
-    let fate = |(suspect, cases_tried): (usize, usize)| {
-        let breaks = |(index, witness): (usize, &Witness)| {
-            Some((witness.case.input.size(), index, witness.failures[suspect].clone()?))
+    let shrunk = cover(shrunk);
+    let mut results = Vec::new();
+    for (index, cases_tried) in tried.into_iter().enumerate() {
+        let failed = shrunk.iter().enumerate().filter_map(|(at, one)| Some((at, one.failures[index].as_ref()?)));
+        let failure = match failed.min_by_key(|(at, _)| shrunk[*at].case.input.size()) {
+            Some((case, outcome)) => Some(CandidateFailure {
+                case,
+                counterexample: context.counterexample(&candidates[index], &shrunk[case].case, outcome)?,
+            }),
+            None => None,
         };
-        let shortest = witnesses.iter().enumerate().filter_map(breaks).min_by_key(|(size, ..)| *size);
-        let show = |(_, index, outcome): (_, usize, _)| {
-            anyhow::Ok((index, lab.counterexample(&suspects[suspect], &witnesses[index].case, &outcome)?))
-        };
-        Ok(Fate { cases_tried, broken_by: shortest.map(show).transpose()? })
-    };
-    let fates = tried.into_iter().enumerate().map(fate).collect::<Result<_>>()?;
-    Ok(Catch { cases: witnesses.into_iter().map(|witness| witness.case).collect(), fates, searched, was_cut_short })
+        results.push(CandidateResult { cases_tried, failure });
+    }
+    let cases = shrunk.into_iter().map(|one| one.case).collect();
+    Ok(SearchResults { cases, candidates: results, searched, was_cut_short })
 }
 
-/// Again and again, the witness that exposes the most programs not yet exposed; of equals, the shortest.
-fn cover(mut witnesses: Vec<Witness>) -> Vec<Witness> {
-    let mut chosen: Vec<Witness> = Vec::new();
+/// A greedy set cover. It keeps picking the case that breaks the most candidates not yet broken, the shortest on a tie.
+fn cover(mut cases: Vec<ShrunkCase>) -> Vec<ShrunkCase> {
+    let mut chosen: Vec<ShrunkCase> = Vec::new();
     loop {
-        let is_new = |suspect: &usize| chosen.iter().all(|witness| witness.failures[*suspect].is_none());
-        let gain = |witness: &Witness| {
-            (0..witness.failures.len()).filter(|suspect| witness.failures[*suspect].is_some()).filter(is_new).count()
+        let is_new = |candidate: &usize| chosen.iter().all(|one| one.failures[*candidate].is_none());
+        let gain = |one: &ShrunkCase| {
+            (0..one.failures.len()).filter(|candidate| one.failures[*candidate].is_some()).filter(is_new).count()
         };
-        let ranks = witnesses.iter().enumerate().map(|(at, one)| (Reverse(gain(one)), one.case.input.size(), at));
+        let ranks = cases.iter().enumerate().map(|(at, one)| (Reverse(gain(one)), one.case.input.size(), at));
         match ranks.min() {
-            Some((Reverse(1..), _, at)) => chosen.push(witnesses.remove(at)),
+            Some((Reverse(1..), _, at)) => chosen.push(cases.remove(at)),
             _ => return chosen,
         }
     }

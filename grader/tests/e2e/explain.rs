@@ -83,6 +83,21 @@ fn other_runtimes_traces_are_read() {
     assert_cause(&desk.judge("a.go", go, ""), "index out of bounds", Some(4), "[5] with length 1");
     let pascal = "var a, b: longint;\nbegin\n readln(a, b);\n writeln(a + b + a div (a + b) * (a div 99))\nend.\n";
     assert_cause(&desk.judge("a.pas", pascal, ""), "division by zero", Some(4), "runtime error 200");
+
+    let java = java.replace(
+        "Integer.parseInt(\"1 2\");",
+        "try { Long.parseLong(\"\"); } catch (Exception e) { e.printStackTrace(); }",
+    );
+    assert_cause(&desk.judge("a.java", java, ""), "caught exception", Some(3), "NumberFormatException");
+    let java = "class A {\n static void f() { f(); }\n public static void main(String[] args) {\n  System.err.print(\"x\".repeat(999999)); new Thread(null, A::f, \"deep\", 1 << 20).start();\n }\n}\n";
+    assert_cause(&desk.judge("a.java", java, ""), "stack overflow", Some(2), "StackOverflowError");
+    desk.test("testdata/sum/wide", "", "7".repeat(100));
+    let screen =
+        |digit: char| format!("program a;\nuses Crt;\nbegin\n ClrScr; writeln(StringOfChar('{digit}', 100))\nend.\n");
+    assert_cause(&desk.judge("a.pas", screen('7'), "--test wide"), "uses crt", Some(2), "80 columns");
+    assert_ne!(desk.judge("a.pas", screen('8'), "--test wide")["diagnosis"]["kind"], "uses crt");
+    let windows = desk.judge("a.pas", "uses Windows;\nbegin end.\n", "");
+    assert_cause(&windows, "a unit that only Windows has", Some(1), "unit Windows");
 }
 
 #[test]
@@ -113,12 +128,120 @@ fn a_file_that_is_not_offered_is_named_only_if_it_is_opened() {
 }
 
 #[test]
-fn a_source_for_an_older_standard_is_recognised() {
+fn heavy_stderr_does_not_cost_the_line() {
     let desk = Desk::with_sum("");
-    let entry = desk.judge("a.cpp", format!("int concept;\n{SUM_CPP}"), "");
-    assert_verdict(&entry, "CE");
-    assert_cause(&entry, "written for an older standard", None, "-std=gnu++17");
-    assert_eq!(desk.judge("b.cpp", "int main() {", "")["diagnosis"], Value::Null);
+    let python = "import sys\nsys.stderr.write('debug ' * 300000)\nprint([][0])\n";
+    assert_cause(&desk.judge("a.py", python, ""), "index out of bounds", Some(3), "IndexError");
+    let cpp = with_line("for (int i = 0; i < 9999; i++) fprintf(stderr, \"%99d\", i); std::vector<int> v; a += v[b]");
+    assert_cause(&desk.judge("a.cpp", cpp, ""), "index out of bounds", Some(5), "index 2 of an array of 0");
+}
+
+#[test]
+fn a_caught_exception_is_named_unless_it_is_harmless() {
+    let desk = Desk::with_sum("");
+    let catching = |handler: &str, then: &str| {
+        let source = format!("import traceback\ntry:\n    [][0]\nexcept Exception as e:\n    {handler}\n{then}");
+        desk.judge("a.py", source, "")
+    };
+    assert_cause(&catching("traceback.print_exc()", ""), "caught exception", Some(3), "IndexError");
+    assert_cause(&catching("print('Oops:', e)", ""), "caught exception", None, "list index out of range");
+    assert_eq!(catching("traceback.print_exc()", "print(3)")["diagnosis"], Value::Null);
+    assert_eq!(catching("traceback.print_exc()", "print(7)")["diagnosis"], Value::Null);
+    assert_eq!(desk.judge("a.py", "print('division by zero')", "")["diagnosis"], Value::Null);
+
+    let thread = "import threading\nthreading.Thread(target=lambda: 1 // 0).start()\n";
+    assert_cause(&desk.judge("a.py", thread, ""), "division by zero", Some(2), "ZeroDivisionError");
+    let cpp = with_line("try { std::vector<int>().at(b); } catch (std::exception &e) { return !puts(e.what()); }");
+    let cpp = format!("#include <exception>\n{cpp}");
+    assert_cause(&desk.judge("a.cpp", cpp, ""), "caught exception", None, "_M_range_check");
+}
+
+#[test]
+fn a_missing_return_is_named_whatever_it_ends_as() {
+    let desk = Desk::with_sum("time_limit = '200ms'");
+    // What a compiler makes of the missing return varies, so the loop that it often becomes is written out.
+    let looping = |function: &str| format!("{function}\n{}", with_line("f(a); for (volatile int i = 1; i;) {}"));
+    let entry = desk.judge("a.cpp", looping("int f(int a) { if (a > 99) return 1; }"), "--test 1");
+    assert_verdict(&entry, "TLE");
+    assert_cause(&entry, "missing return", Some(1), "without returning a value");
+    let unreached = desk.judge("a.cpp", looping("int f(int a) { if (a < 99) return 1; }"), "--test 1");
+    assert_eq!(unreached["diagnosis"], Value::Null);
+}
+
+#[test]
+fn a_windows_habit_that_does_not_build_is_named() {
+    let desk = Desk::with_sum("");
+    let habits = [
+        ("a.cpp", "#include <Windows.h>", "Windows.h belongs to compilers for Windows"),
+        ("a.c", "#include <conio.h>", "conio.h belongs to"),
+        ("a.cpp", "#include \"stdafx.h\"", "Visual Studio project"),
+        ("a.cpp", "#include <bits\\stdc++.h>", "backslash"),
+        ("a.c", "#include <Math.h>", "letter case"),
+        ("a.cpp", "#include <iostream.h>", "include <iostream>"),
+        ("a.cpp", "int main() { scanf_s(\"\"); }", "scanf_s is a function of Visual C++"),
+        ("a.cpp", "int main() { _getch(); }", "_getch is not standard"),
+        ("a.cpp", "__int64 a;", "use `long long`"),
+        ("a.cpp", "typedef unsigned __int64 wide;", "__int64 is a type"),
+        ("a.cpp", "void main() {}", "write `int main`"),
+    ];
+    for (file, line, words) in habits {
+        let diagnosis = desk.judge(file, format!("\n{line}\n"), "")["diagnosis"].take();
+        assert!(diagnosis["message"].as_str().is_some_and(|message| message.contains(words)), "{line}: {diagnosis}");
+        assert_eq!((&diagnosis["file"], &diagnosis["line"]), (&file.into(), &2.into()), "{line}");
+    }
+    let linked = desk.judge("a.c", "int main() { scanf_s(\"\"); }", "");
+    assert_eq!(linked["diagnosis"]["kind"], "a function that only Visual C++ has", "{linked:#}");
+    let unrelated = "#ifdef _WIN32\n#include <conio.h>\n#endif\nint main() { int a = b; // scanf_s, __int64\n}";
+    assert_eq!(desk.judge("a.cpp", unrelated, "")["diagnosis"], Value::Null);
+}
+
+#[test]
+fn a_windows_habit_that_builds_is_named_only_if_the_test_passes_without_it() {
+    let desk = Desk::with_sum("");
+    desk.test("testdata/sum/4", "5000000000 3\n", "5000000003\n");
+    let source = |format: &str, sum: &str, end: &str| {
+        format!(
+            "#include <stdio.h> // %I64d\n#include <stdlib.h>\nlong long a, b;\nint main() {{\n\
+             scanf(\"{format} {format}\", &a, &b); printf(\"{format}\\n\", {sum});\n{end}; }}\n"
+        )
+    };
+    let pause = "system(\"pause\")";
+    let entry = desk.judge("a.cpp", source("%I64d", "a + b", pause), "--test 4");
+    assert_cause(&entry, "%I64d, which only Windows knows", Some(5), "write %lld");
+    assert!(!entry["diagnosis"].to_string().contains("pause"));
+    let entry = desk.judge("a.c", source("%lld", "a + b", &format!("return {pause} != 0")), "");
+    assert_cause(&entry, "a Windows command", Some(6), "remove it");
+    let entry = desk.judge("a.c", source("%lld", "a + b", "").replace("int main", "void main"), "");
+    assert_cause(&entry, "void main", Some(4), "exit status");
+    let entry = desk.judge("a.cpp", SUM_CPP.replace("%ld %ld", "%d %d").replace("a, b;", "a = 0, b = 0;"), "--test 3");
+    assert_cause(&entry, "long has 64 bits here", Some(2), "as on Windows");
+    assert_eq!(desk.judge("a.cpp", source("%I64d", "a * b", pause), "--test 1")["diagnosis"], Value::Null);
+    assert_cause(&desk.judge("a.py", "import msvcrt", ""), "a module that only Windows has", Some(1), "`msvcrt`");
+}
+
+#[test]
+fn a_crash_on_a_small_input_has_its_line_and_its_output() {
+    let desk = desk(VALIDATED);
+    desk.test("testdata/total/large/2", "3\n777 1 2\n", "780\n");
+    let source =
+        "input()\na = list(map(int, input().split()))\nprint(min(sum(a), 500) + 999 * (min(a) < 0))\n[0][min(a) < 0]\n";
+    let entry = desk.judge("a.py", source, "");
+    assert_verdict(&entry, "WA");
+    let found = &entry["counterexample"];
+    assert_eq!(found["message"], "a.py:4: IndexError: list index out of range (exit status 1)");
+    assert_eq!((&found["input"], &found["actual"]), (&"1\n-1\n".into(), &"998\n".into()));
+    desk.grader("stress a.py").exits(1).says("a.py:4: IndexError");
+}
+
+#[test]
+fn every_failure_of_a_class_gets_a_line() {
+    let desk = Desk::with_sum("");
+    desk.write("class/unbuilt/sum.py", "print(").write("class/right/sum.py", SUM_PY);
+    for student in 0..45 {
+        desk.write(format!("class/s{student}/sum.py"), "print(7)");
+    }
+    let stdout = desk.grader("grade class --explain").exits(0).says("unbuilt  sum  CE  SyntaxError: ").stdout;
+    assert_eq!(stdout.matches("WA  test 1: line 1, token 1: expected 3, found 7").count(), 45, "{stdout}");
 }
 
 #[test]
@@ -164,7 +287,9 @@ fn a_class_is_told_who_fails_alike() {
         .exits(0)
         .says("total: these 2 fail alike: s1, s2\n  input\n    1\n    -1\n");
     assert!(explained.stdout.starts_with(plain.stdout.split("Add --explain").next().unwrap()));
-    explained.says("line 2: IndexError");
+    explained
+        .says("line 2: IndexError")
+        .says("s3  total  WA  on the input `1 ⏎ -1`: line 1, token 1: expected -1, found 0");
 
     let results = desk.grader("grade class --explain --format json").json()["results"].take();
     let shared: Vec<_> = (0..6).map(|student| results[student]["diagnosis"]["shared_with"][0].as_str()).collect();

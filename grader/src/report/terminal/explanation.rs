@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::failure::counterexample;
+use super::failure::{counterexample, headline};
 use super::style::{FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::results::{Diagnosis, Entry, Results};
+use crate::explain::first_error;
+use crate::results::{Diagnosis, Entry, Results, Verdict};
 use crate::text::{printable, printable_lines, shorten};
 
-/// The report has the rest.
-const MOST_LISTED: usize = 40;
+/// In a class's table, a cause is cut to this many columns, and a small input to the second.
+const MAX_CAUSE_WIDTH: usize = 140;
+const MAX_INPUT_WIDTH: usize = 60;
 
 /// For programs whose verdicts have been shown.
 pub fn explanations(results: &Results) -> String {
@@ -33,21 +35,19 @@ pub fn explanations(results: &Results) -> String {
     text
 }
 
-/// For a class: a line for each known cause, then who fails alike.
+/// For a class: a line for every failure, then who fails alike.
 pub fn class_explanations(results: &Results) -> String {
-    let row = |entry: &Entry| {
-        let diagnosis = cause(entry)?;
-        let place = diagnosis.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        let why = Cell::left(&shorten(&(place + &diagnosis.message), 110));
-        Some(vec![Cell::left(&entry.student), Cell::left(&entry.problem), Cell::verdict(entry.verdict), why])
-    };
-    let rows: Vec<_> = results.results.iter().filter_map(row).collect();
+    let mut rows = Vec::new();
+    for entry in results.results.iter().filter(|entry| entry.verdict.is_failure()) {
+        let mut whose = vec![Cell::left(&entry.student), Cell::left(&entry.problem), Cell::verdict(entry.verdict)];
+        for reason in reasons(entry) {
+            whose.push(Cell::left(&shorten(&reason, MAX_CAUSE_WIDTH)));
+            rows.push(std::mem::replace(&mut whose, vec![Cell::left(""); 3]));
+        }
+    }
     let mut text = String::new();
     if !rows.is_empty() {
-        text += &format!("\n{}\n{}", paint(STRONG, "Why:"), table::render(&rows[..rows.len().min(MOST_LISTED)], 2, 2));
-        if rows.len() > MOST_LISTED {
-            text += &format!("  and {} more in the report\n", rows.len() - MOST_LISTED);
-        }
+        text += &format!("\n{}\n{}", paint(STRONG, "Why:"), table::render(&rows, 2, 2));
     }
 
     let mut listed = HashSet::new();
@@ -65,7 +65,31 @@ pub fn class_explanations(results: &Results) -> String {
     text
 }
 
-/// One that only names classmates has none.
+/// The cause and the small failing input, a line each. With neither, what the compiler or the failed test said.
+fn reasons(entry: &Entry) -> Vec<String> {
+    let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
+    let mut reasons = Vec::new();
+    if let Some(diagnosis) = cause(entry) {
+        let place = diagnosis.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        reasons.push(place + &diagnosis.message);
+    }
+    if let Some(found) = &entry.counterexample {
+        let input = found.input.trim_end().replace('\n', " ⏎ ");
+        let input = shorten(&input, MAX_INPUT_WIDTH);
+        let verdict = if found.verdict == entry.verdict { String::new() } else { format!("{} ", found.verdict) };
+        reasons.push(format!("{verdict}on the input `{input}`: {}", first_line(&found.message)));
+    }
+    if reasons.is_empty() {
+        reasons.push(match entry.tests.iter().find(|test| test.verdict == entry.verdict) {
+            Some(test) => format!("test {}: {}", test.name, headline(&test.message, &test.jury_message)),
+            None if entry.verdict == Verdict::CompileError => first_line(first_error(&entry.message)),
+            None => first_line(&entry.message),
+        });
+    }
+    reasons
+}
+
+/// A diagnosis that only names classmates gives no cause.
 fn cause(entry: &Entry) -> Option<&Diagnosis> {
     entry.diagnosis.as_ref().filter(|diagnosis| !diagnosis.message.is_empty())
 }

@@ -6,20 +6,31 @@ use crate::judge::{Speaker, Turn};
 use crate::results::Counterexample;
 use crate::text::{printable, printable_lines, shorten};
 
-const WIDEST_LINE: usize = 160;
+const MAX_LINE_WIDTH: usize = 160;
 
-/// A titled, indented text of at most `most` lines. Nothing, if the text is empty.
-pub fn block(title: &str, text: &str, most: usize) -> String {
+/// A titled, indented text of at most `max_lines`. Nothing, if the text is empty.
+pub fn block(title: &str, text: &str, max_lines: usize) -> String {
     if text.is_empty() {
         return String::new();
     }
     let text = printable_lines(text);
     let mut block = format!("  {}\n", paint(FAINT, title));
-    block.extend(text.lines().take(most).map(|line| format!("    {}\n", shorten(line, WIDEST_LINE))));
-    if text.lines().nth(most).is_some() {
+    block.extend(text.lines().take(max_lines).map(|line| format!("    {}\n", shorten(line, MAX_LINE_WIDTH))));
+    if text.lines().nth(max_lines).is_some() {
         block += &format!("    {}\n", paint(FAINT, "…"));
     }
     block
+}
+
+/// The first line of what was said about a test, and of what was said to the jury alone.
+pub fn headline(message: &str, jury_message: &str) -> String {
+    let lines = [message, jury_message].into_iter().filter_map(|message| message.lines().next());
+    lines.collect::<Vec<_>>().join("; ")
+}
+
+/// What a checker said for the jury alone. Whoever runs the grader has the tests, so may see it.
+pub fn jury_message(message: &str) -> String {
+    block("for the jury", message, 12)
 }
 
 pub fn diff(excerpts: &Excerpts) -> String {
@@ -57,7 +68,7 @@ pub fn transcript(test: &str, turns: &[Turn]) -> String {
         let said = String::from_utf8_lossy(said);
         transcript.extend(
             said.lines()
-                .map(|line| paint(style, &format!("  {mark} {}", shorten(&printable(line), WIDEST_LINE))) + "\n"),
+                .map(|line| paint(style, &format!("  {mark} {}", shorten(&printable(line), MAX_LINE_WIDTH))) + "\n"),
         );
     }
     transcript

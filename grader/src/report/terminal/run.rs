@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::failure::{block, diff};
+use super::failure::{block, diff, headline, jury_message};
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
 use crate::results::{Entry, Results, TestResult, Verdict};
@@ -52,7 +52,7 @@ fn row(test: &TestResult) -> Vec<Cell> {
         row.push(Cell::right(&format!("{:.1} MiB", test.memory_kib as f64 / 1024.0)));
     }
     if test.verdict.is_failure() {
-        row.push(Cell::left(&shorten(test.message.lines().next().unwrap_or_default(), 60)).styled(FAINT));
+        row.push(Cell::left(&shorten(&headline(&test.message, &test.jury_message), 60)).styled(FAINT));
     }
     row
 }
@@ -60,6 +60,7 @@ fn row(test: &TestResult) -> Vec<Cell> {
 fn failure(test: &TestResult) -> String {
     let heading = paint(style::of(test.verdict).bold(), &format!("{} on {}", test.verdict, printable(&test.name)));
     let mut text = format!("\n{heading}: {}\n", printable_lines(&test.message));
+    text += &jury_message(&test.jury_message);
     if let Some(failure) = &test.failure {
         let is_whole = failure.input_bytes <= failure.input.len() as u64;
         let title =

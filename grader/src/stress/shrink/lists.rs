@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::graph::Graph;
-use super::outline::{Count, Outline};
-use super::text::{Spot, Text, integer};
+use super::structure::{Count, Structure};
+use super::text::{Position, Text, integer};
 use super::{Edit, Edits, cut};
 
-/// Of the words and lines that are shortened with no count to go by.
-const MOST_LOOSE: usize = 64;
+/// At most this many words, and this many lines, are shortened with no count to go by.
+const MAX_LOOSE: usize = 64;
 
 struct List {
-    count: Option<Spot>,
+    count: Option<Position>,
     length: usize,
     /// An item is removed from all of these at once, as from the rows of a grid.
     parts: Vec<Part>,
@@ -23,7 +23,7 @@ enum Part {
     Lines {
         start: usize,
     },
-    /// By their bounds.
+    /// The line on which each case starts, and then the end of the last.
     Cases(Vec<usize>),
     Words {
         line: usize,
@@ -34,16 +34,16 @@ enum Part {
     Permutation {
         line: usize,
     },
-    Letters(Spot),
+    Letters(Position),
 }
 
 /// Cases, lines, and all that has a count.
 pub fn structured_removals(text: &Text, pieces: usize) -> Edits<'_> {
-    let Outline { cases, counts } = Outline::of(text);
+    let Structure { cases, counts } = Structure::of(text);
     let (mut lists, mut graphs) = (Vec::new(), Vec::new());
     lists.extend(cases.map(|at| List { count: Some((0, 0)), length: at.len() - 1, parts: vec![Part::Cases(at)] }));
     for count in &counts {
-        let mut add = |length, parts: Vec<Part>| lists.push(List { count: Some(count.spot), length, parts });
+        let mut add = |length, parts: Vec<Part>| lists.push(List { count: Some(count.position), length, parts });
         let across = across(text, count, count.value);
         for block in blocks(text, count) {
             let lines = Part::Lines { start: block.start };
@@ -73,11 +73,12 @@ pub fn structured_removals(text: &Text, pieces: usize) -> Edits<'_> {
 /// Words and letters that nothing counts.
 pub fn loose_removals(text: &Text, pieces: usize) -> Edits<'_> {
     let loose = |length, part| List { count: None, length, parts: vec![part] };
-    let lines = text.lines.iter().enumerate().filter(|(_, words)| words.len() > 1).take(MOST_LOOSE);
+    let lines = text.lines.iter().enumerate().filter(|(_, words)| words.len() > 1).take(MAX_LOOSE);
     let words = lines.map(|(line, words)| loose(words.len(), Part::Words { line, start: 0, each: 1 }));
     let is_string = |word: &str| word.len() > 2 && word.is_ascii() && integer(word).is_none();
-    let strings = text.spots(0..text.lines.len()).filter(|spot| is_string(text.word(*spot))).take(MOST_LOOSE);
-    let letters = strings.map(|spot| loose(text.word(spot).len(), Part::Letters(spot)));
+    let strings =
+        text.positions(0..text.lines.len()).filter(|position| is_string(text.word(*position))).take(MAX_LOOSE);
+    let letters = strings.map(|position| loose(text.word(position).len(), Part::Letters(position)));
     removals(text, words.chain(letters).collect(), pieces)
 }
 
@@ -94,7 +95,7 @@ fn removals(text: &Text, lists: Vec<List>, pieces: usize) -> Edits<'_> {
 
 /// The lines and words after a count that have this many items.
 fn across(text: &Text, count: &Count, length: usize) -> Vec<Part> {
-    let (header, after) = (count.spot.0, count.spot.1 + 1);
+    let (header, after) = (count.position.0, count.position.1 + 1);
     let later = || header + 1..count.scope.end;
     let lines = |each: usize| {
         let fits = move |line: &usize| text.lines[*line].len() == length * each;
@@ -107,22 +108,23 @@ fn across(text: &Text, count: &Count, length: usize) -> Vec<Part> {
             return vec![own];
         }
     }
-    let is_string = |spot: &Spot| {
-        let word = text.word(*spot);
+    let is_string = |position: &Position| {
+        let word = text.word(*position);
         length > 1
             && word.len() == length
             && word.is_ascii()
-            && (text.lines[spot.0].len() == 1 || integer(word).is_none())
+            && (text.lines[position.0].len() == 1 || integer(word).is_none())
     };
-    let strings = text.spots(header..count.scope.end).filter(|spot| *spot > count.spot).filter(is_string);
-    let strings = strings.filter(|spot| text.lines[spot.0].len() != length);
+    let strings =
+        text.positions(header..count.scope.end).filter(|position| *position > count.position).filter(is_string);
+    let strings = strings.filter(|position| text.lines[position.0].len() != length);
     let parts: Vec<_> = strings.map(Part::Letters).chain(lines(1)).collect();
     if parts.is_empty() { lines(2) } else { parts }
 }
 
 /// The runs of lines that a count may announce: as many as it says, or one fewer, as for a tree.
 fn blocks(text: &Text, count: &Count) -> Vec<Range<usize>> {
-    let (first, end) = (count.spot.0 + 1, count.scope.end);
+    let (first, end) = (count.position.0 + 1, count.scope.end);
     let is_edge = |line: usize| line == end || text.lines[line].len() != text.lines[line - 1].len();
     let mut blocks = Vec::new();
     for length in [count.value, count.value - 1].into_iter().filter(|length| (1..=end - first).contains(length)) {
@@ -141,7 +143,7 @@ fn blocks(text: &Text, count: &Count) -> Vec<Range<usize>> {
 
 fn as_permutation(text: &Text, part: &Part) -> Part {
     let Part::Words { line, start: 0, each: 1 } = *part else { return part.clone() };
-    let mut numbers: Vec<_> = text.spots([line]).map(|spot| text.natural(spot)).collect();
+    let mut numbers: Vec<_> = text.positions([line]).map(|position| text.natural(position)).collect();
     numbers.sort_unstable();
     let starts_at = |base: usize| numbers.iter().zip(base..).all(|(number, wanted)| *number == Some(wanted));
     if starts_at(0) || starts_at(1) { Part::Permutation { line } } else { part.clone() }
@@ -150,8 +152,8 @@ fn as_permutation(text: &Text, part: &Part) -> Part {
 impl List {
     fn without(&self, original: &Text, Range { start: from, end: to }: Range<usize>) -> Text {
         let mut text = original.clone();
-        if let Some(spot) = self.count {
-            text.set(spot, original.natural(spot).unwrap_or(0).saturating_sub(to - from));
+        if let Some(position) = self.count {
+            text.set(position, original.natural(position).unwrap_or(0).saturating_sub(to - from));
         }
         // Whole lines come last among the parts, so the others' places still hold.
         for part in &self.parts {
@@ -162,7 +164,8 @@ impl List {
                     drop(text.lines[line].drain(start + from * each..start + to * each));
                 }
                 Part::Permutation { line } => {
-                    let mut numbers: Vec<_> = original.spots([line]).flat_map(|spot| original.natural(spot)).collect();
+                    let mut numbers: Vec<_> =
+                        original.positions([line]).flat_map(|position| original.natural(position)).collect();
                     let mut gone: Vec<_> = numbers.drain(from..to).collect();
                     gone.sort_unstable();
                     let closed_up = |number: &usize| number - gone.partition_point(|gone| gone < number);

@@ -4,7 +4,7 @@
 
 mod graph;
 mod lists;
-mod outline;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -15,27 +15,27 @@ use std::ops::Range;
 use self::text::Text;
 
 /// A list that cannot lose one of this many pieces is left as it is.
-const MOST_PIECES: usize = 256;
+const MAX_PIECES: usize = 256;
 
-pub struct Candidate {
+pub struct Proposal {
     pub text: String,
     place: usize,
 }
 
-pub type Candidates<'a> = Box<dyn Iterator<Item = Candidate> + Send + 'a>;
+pub type Proposals<'a> = Box<dyn Iterator<Item = Proposal> + Send + 'a>;
 
 /// A change that is made only when its turn comes.
 type Edit<'a> = Box<dyn FnOnce() -> Text + Send + 'a>;
 /// Changes, grouped by the place that they are about. After a success, work goes on from the same place.
 type Edits<'a> = Vec<Vec<Edit<'a>>>;
 
-/// Shrinks for as long as `choose` picks one of the candidates that it is offered.
-pub fn shrink(input: &str, choose: impl FnMut(Candidates) -> Option<Candidate>) -> String {
+/// Shrinks for as long as `choose` picks one of the proposals that it is offered.
+pub fn shrink(input: &str, choose: impl FnMut(Proposals) -> Option<Proposal>) -> String {
     let mut shrinker = Shrinker { best: input.to_owned(), choose };
     loop {
         let before = shrinker.best.clone();
-        shrinker.whittle(lists::structured_removals);
-        shrinker.whittle(lists::loose_removals);
+        shrinker.remove_pieces(lists::structured_removals);
+        shrinker.remove_pieces(lists::loose_removals);
         shrinker.sweep(values::together);
         shrinker.sweep(values::one_by_one);
         if shrinker.best == before {
@@ -49,11 +49,11 @@ struct Shrinker<F> {
     choose: F,
 }
 
-impl<F: FnMut(Candidates) -> Option<Candidate>> Shrinker<F> {
+impl<F: FnMut(Proposals) -> Option<Proposal>> Shrinker<F> {
     /// Removes halves, then quarters, and so on.
-    fn whittle(&mut self, removals: fn(&Text, usize) -> Edits) {
+    fn remove_pieces(&mut self, removals: fn(&Text, usize) -> Edits) {
         let mut pieces = 2;
-        while pieces <= MOST_PIECES.min(self.best.len()) {
+        while pieces <= MAX_PIECES.min(self.best.len()) {
             if !self.sweep(|text| removals(text, pieces)) {
                 pieces *= 2;
             }
@@ -66,10 +66,10 @@ impl<F: FnMut(Candidates) -> Option<Candidate>> Shrinker<F> {
         loop {
             let (text, best) = (Text::parse(&self.best), self.best.as_str());
             let places = edits(&text).into_iter().enumerate().skip(resumed.unwrap_or(0));
-            let candidates = places.flat_map(|(place, edits)| {
-                edits.into_iter().map(move |edit| Candidate { text: edit().render(), place })
+            let proposals = places.flat_map(|(place, edits)| {
+                edits.into_iter().map(move |edit| Proposal { text: edit().render(), place })
             });
-            match (self.choose)(Box::new(candidates.filter(|candidate| is_simpler(&candidate.text, best)))) {
+            match (self.choose)(Box::new(proposals.filter(|proposal| is_simpler(&proposal.text, best)))) {
                 Some(chosen) => (self.best, resumed) = (chosen.text, Some(chosen.place)),
                 None => return resumed.is_some(),
             }

@@ -12,7 +12,7 @@ fn shrunk(input: &str, fails: impl Fn(&mut Reader) -> Option<bool>) -> String {
         fails(&mut reader) == Some(true) && reader.0.next().is_none()
     };
     assert!(fails(input), "{input}");
-    shrink(input, |mut candidates| candidates.find(|candidate| fails(&candidate.text)))
+    shrink(input, |mut proposals| proposals.find(|proposal| fails(&proposal.text)))
 }
 
 struct Reader<'a>(std::str::Lines<'a>);
@@ -172,8 +172,8 @@ proptest! {
     #[test]
     fn any_text_only_gets_simpler(input in "(([0-4]|-?[0-9]{1,21}|[a#é.0]{1,3}|1\\.25)[ \n]{1,2}){0,16}", luck in 1..30u8) {
         let mut best = input.clone();
-        let result = shrink(&input, |mut candidates| {
-            let chosen = candidates.find(|one| blake3::hash(one.text.as_bytes()).as_bytes()[0].is_multiple_of(luck))?;
+        let result = shrink(&input, |mut proposals| {
+            let chosen = proposals.find(|one| blake3::hash(one.text.as_bytes()).as_bytes()[0].is_multiple_of(luck))?;
             assert!(is_simpler(&chosen.text, &best));
             best.clone_from(&chosen.text);
             Some(chosen)

@@ -1,7 +1,7 @@
 //! An input as lines of words.
 
-/// A line, and a word of it.
-pub type Spot = (usize, usize);
+/// The index of a line, and that of a word in it.
+pub type Position = (usize, usize);
 
 #[derive(Clone)]
 pub struct Text {
@@ -17,21 +17,21 @@ impl Text {
         self.lines.iter().map(|words| words.join(" ") + "\n").collect()
     }
 
-    pub fn word(&self, (line, word): Spot) -> &str {
+    pub fn word(&self, (line, word): Position) -> &str {
         &self.lines[line][word]
     }
 
-    pub fn set(&mut self, (line, word): Spot, value: impl ToString) {
+    pub fn set(&mut self, (line, word): Position, value: impl ToString) {
         self.lines[line][word] = value.to_string();
     }
 
     /// The word there, if there is one and it could count or number something.
-    pub fn natural(&self, (line, word): Spot) -> Option<usize> {
+    pub fn natural(&self, (line, word): Position) -> Option<usize> {
         let number = integer(self.lines.get(line)?.get(word)?)?;
         u32::try_from(number).ok().map(|number| number as usize)
     }
 
-    pub fn spots(&self, lines: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Spot> {
+    pub fn positions(&self, lines: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Position> {
         lines.into_iter().flat_map(|line| (0..self.lines[line].len()).map(move |word| (line, word)))
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::text::{Spot, Text, integer};
+use super::text::{Position, Text, integer};
 use super::{Edit, Edits};
 
 /// Nobody reads a longer input, whatever its values.
-const MOST_WORDS: usize = 400;
-const MOST_LETTERS: usize = 100;
+const MAX_WORDS: usize = 400;
+const MAX_LETTERS: usize = 100;
 /// Up to here a number is lowered step by step. Above, only round numbers are tried.
 const SMALL: i128 = 100;
 
@@ -17,19 +17,21 @@ type Change = fn(&[&str]) -> Vec<String>;
 /// Changes that keep values in step: equal ones equal, and sorted ones sorted.
 pub fn together(text: &Text) -> Edits<'_> {
     let lines = text.lines.len();
-    let from = |first: usize| text.spots(first.min(lines)..lines);
-    let mut regions: Vec<Vec<Spot>> = (0..3).map(|first| from(first).collect()).collect();
-    regions.extend((0..3).map(|column| from(1).filter(|spot| spot.1 == column).collect()));
-    regions
-        .extend((1..lines).filter(|line| text.lines[*line].len() > 2).take(8).map(|line| text.spots([line]).collect()));
+    let from = |first: usize| text.positions(first.min(lines)..lines);
+    let mut regions: Vec<Vec<Position>> = (0..3).map(|first| from(first).collect()).collect();
+    regions.extend((0..3).map(|column| from(1).filter(|position| position.1 == column).collect()));
+    regions.extend(
+        (1..lines).filter(|line| text.lines[*line].len() > 2).take(8).map(|line| text.positions([line]).collect()),
+    );
 
     let changes: [Change; 5] = [rank_numbers, halve_numbers, shift_numbers, rank_letters, shift_letters];
-    let of_region = |spots: Vec<Spot>| {
+    let of_region = |positions: Vec<Position>| {
         let edit = |change: Change| {
-            let spots = spots.clone();
+            let positions = positions.clone();
             Box::new(move || {
-                let (mut changed, words) = (text.clone(), Vec::from_iter(spots.iter().map(|spot| text.word(*spot))));
-                spots.iter().zip(change(&words)).for_each(|(spot, word)| changed.set(*spot, word));
+                let (mut changed, words) =
+                    (text.clone(), Vec::from_iter(positions.iter().map(|position| text.word(*position))));
+                positions.iter().zip(change(&words)).for_each(|(position, word)| changed.set(*position, word));
                 changed
             }) as Edit
         };
@@ -39,23 +41,23 @@ pub fn together(text: &Text) -> Edits<'_> {
 }
 
 pub fn one_by_one(text: &Text) -> Edits<'_> {
-    if text.lines.iter().map(Vec::len).sum::<usize>() > MOST_WORDS {
+    if text.lines.iter().map(Vec::len).sum::<usize>() > MAX_WORDS {
         return Vec::new();
     }
-    let of_word = |spot: Spot| {
+    let of_word = |position: Position| {
         let edit = |word: String| {
             Box::new(move || {
                 let mut changed = text.clone();
-                changed.set(spot, word);
+                changed.set(position, word);
                 changed
             }) as Edit
         };
-        simpler_words(text.word(spot)).into_iter().map(edit).collect()
+        simpler_words(text.word(position)).into_iter().map(edit).collect()
     };
-    text.spots(0..text.lines.len()).map(of_word).collect()
+    text.positions(0..text.lines.len()).map(of_word).collect()
 }
 
-/// The simplest comes first.
+/// Replacements for a word, the simplest first.
 fn simpler_words(word: &str) -> Vec<String> {
     if let Some((whole, fraction)) = word.split_once('.')
         && let Some(number) = integer(whole).or((whole == "-0").then_some(0))
@@ -69,7 +71,7 @@ fn simpler_words(word: &str) -> Vec<String> {
     }
     let mut words: Vec<_> = integer(word).into_iter().flat_map(lower_numbers).map(|lower| lower.to_string()).collect();
     if integer(word).is_none() || word.bytes().all(|digit| matches!(digit, b'0' | b'1')) {
-        for (at, letter) in word.char_indices().filter(|(_, letter)| letter.is_ascii()).take(MOST_LETTERS) {
+        for (at, letter) in word.char_indices().filter(|(_, letter)| letter.is_ascii()).take(MAX_LETTERS) {
             words.extend(lower_letters(letter).map(|lower| format!("{}{lower}{}", &word[..at], &word[at + 1..])));
         }
     }
@@ -83,7 +85,7 @@ fn lower_numbers(number: i128) -> impl Iterator<Item = i128> {
         sizes.extend([3, size / 2, size - 2, size - 1]);
     }
     for power in std::iter::successors(Some(10), |power| Some(power * 10)).take_while(|power| *power <= size) {
-        // Each candidate costs three runs, so only the leading digits are tried. The next round goes on from there.
+        // Each proposal costs three runs, so only the leading digits are tried. The next round goes on from there.
         match size / power {
             digit @ ..10 => sizes.extend([1, digit / 2, digit - 1, digit].map(|digit| digit * power)),
             digits @ ..100 => sizes.extend([power, digits * power]),

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
+use crate::compare::{Excerpt, Excerpts};
 use crate::content::{Blob, Digest, Source};
 use crate::judge::{Case, Exam, Examiner, Job, Judge, Outcome, Pool, Speaker, Task, Tool};
 use crate::problem::{Award, Group, Kind, Limits, Program, Rules, Scoring, Setup, Test};
@@ -14,19 +15,17 @@ use crate::results::{Counterexample, Verdict};
 use crate::runner::{Executable, Fault};
 use crate::text;
 
-/// Of an answer or an output.
-const SHOWN: u64 = 4 << 10;
-/// What the reference may take in a dialogue. Its speed is not on trial.
+/// What the reference may take in a dialogue. Its speed is not what is being tested.
 const REFERENCE_TIME: Duration = Duration::from_secs(10);
 
-/// A program on trial.
+/// A program that is being stress-tested.
 #[derive(Clone)]
-pub struct Suspect {
+pub struct Candidate {
     source: Source,
     executable: Arc<Executable>,
 }
 
-impl Suspect {
+impl Candidate {
     pub fn build(judge: &Judge, exam: &Exam, source: &Source) -> Result<Self, Fault> {
         let source = judge.dress(&exam.problem, source)?;
         Ok(Self { executable: judge.runner.build(&*judge.runner.plan(&source)?)?, source })
@@ -38,22 +37,22 @@ impl Suspect {
 }
 
 /// The problem's validators, with their arguments for one group.
-pub type Gate = Vec<Tool>;
+pub type Validators = Vec<Tool>;
 
-pub struct Lab<'a> {
+pub struct StressContext<'a> {
     pub judge: &'a Judge,
     pub exam: &'a Exam,
     examiner: Examiner<'a>,
     generator: (&'a Program, Tool),
     reference: Option<Tool>,
-    /// An input is valid if any of these lets it through.
-    gates: Vec<Gate>,
-    /// Only the inputs that pass the first gate are wanted.
+    /// An input is valid if any one set accepts it. The first set is that of the chosen group, if there is one.
+    validator_sets: Vec<Validators>,
+    /// Only the inputs that the first set accepts are wanted.
     pub is_for_one_group: bool,
     avoided: HashSet<Digest>,
 }
 
-impl<'a> Lab<'a> {
+impl<'a> StressContext<'a> {
     /// With a `group`, it uses only inputs that are valid for it.
     pub fn new(judge: &'a Judge, exam: &'a Exam, group: Option<&str>) -> Result<Self> {
         let (problem, rules) = (&exam.problem, &exam.task.rules);
@@ -63,12 +62,13 @@ impl<'a> Lab<'a> {
         let can_judge = reference.is_some() || rules.is_dialogue() || !rules.checkers.is_empty();
         ensure!(can_judge, "it has no `reference` to give the answers; name one in its problem.toml");
 
-        let mut gates: Vec<Gate> = Vec::new();
+        let mut validator_sets: Vec<Validators> = Vec::new();
         for name in group.into_iter().chain([""]).chain(problem.groups.iter().rev().map(|group| group.name.as_str())) {
             let test = Test { group: name.to_owned(), ..Test::default() };
-            let gate: Gate = problem.validators.iter().map(|one| judge.validator(one, &test)).collect::<Result<_>>()?;
-            if !gates.iter().any(|known| known.iter().zip(&gate).all(|(a, b)| a.args == b.args)) {
-                gates.push(gate);
+            let validators: Validators =
+                problem.validators.iter().map(|one| judge.validator(one, &test)).collect::<Result<_>>()?;
+            if !validator_sets.iter().any(|known| known.iter().zip(&validators).all(|(a, b)| a.args == b.args)) {
+                validator_sets.push(validators);
             }
         }
         Ok(Self {
@@ -77,8 +77,8 @@ impl<'a> Lab<'a> {
             examiner: judge.examiner(rules)?,
             generator: (generator, judge.tool(generator)?),
             reference,
-            is_for_one_group: group.is_some() && gates.len() > 1,
-            gates,
+            is_for_one_group: group.is_some() && validator_sets.len() > 1,
+            validator_sets,
             avoided: HashSet::new(),
         })
     }
@@ -90,7 +90,7 @@ impl<'a> Lab<'a> {
     }
 
     fn tools(&self) -> Vec<&Tool> {
-        self.gates[0].iter().chain(&self.reference).chain([&self.generator.1]).collect()
+        self.validator_sets[0].iter().chain(&self.reference).chain([&self.generator.1]).collect()
     }
 
     /// Changes with the rules and with any of the jury's programs.
@@ -110,29 +110,31 @@ impl<'a> Lab<'a> {
         built
     }
 
-    pub(super) fn recipe(&self, seed: u64, size: u32) -> Tool {
+    pub(super) fn generator_call(&self, seed: u64, size: u32) -> Tool {
         self.generator.1.with_args(self.generator.0.seeded(&[], seed, size).args)
     }
 
-    /// The input as programs get it.
-    pub(super) fn generate(&self, recipe: &Tool) -> Result<Blob> {
-        let input = self.judge.produce(recipe, &Blob::empty(), None)?;
+    /// Runs the generator, and cleans its output as a stored test would be.
+    pub(super) fn generate(&self, generator_call: &Tool) -> Result<Blob> {
+        let input = self.judge.produce(generator_call, &Blob::empty(), None)?;
         Ok(if self.examiner.rules.binary { input } else { Blob::from_bytes(&*text::clean(&input.bytes()?)) })
     }
 
-    /// The gate that lets a generated input through; none if it is valid but of another group.
-    pub(super) fn admit(&self, input: &Blob) -> Result<Option<&Gate>> {
-        let Some(complaint) = self.complaint(&self.gates[0], input)? else { return Ok(Some(&self.gates[0])) };
-        for gate in &self.gates[1..] {
-            if self.complaint(gate, input)?.is_none() {
-                return Ok(Some(gate).filter(|_| !self.is_for_one_group));
+    /// The set of validators that accepts a generated input; none if it is valid but of another group.
+    pub(super) fn validate(&self, input: &Blob) -> Result<Option<&Validators>> {
+        let Some(complaint) = self.complaint(&self.validator_sets[0], input)? else {
+            return Ok(Some(&self.validator_sets[0]));
+        };
+        for validators in &self.validator_sets[1..] {
+            if self.complaint(validators, input)?.is_none() {
+                return Ok(Some(validators).filter(|_| !self.is_for_one_group));
             }
         }
         bail!("the generator made an invalid input: {complaint}")
     }
 
-    pub(super) fn complaint(&self, gate: &Gate, input: &Blob) -> Result<Option<String>> {
-        let validators = gate.iter().zip(&self.exam.problem.validators);
+    pub(super) fn complaint(&self, validators: &Validators, input: &Blob) -> Result<Option<String>> {
+        let validators = validators.iter().zip(&self.exam.problem.validators);
         let mut complaints = validators.map(|(tool, one)| self.judge.complaint(tool, one, self.examiner.rules, input));
         complaints.find_map(Result::transpose).transpose()
     }
@@ -150,30 +152,31 @@ impl<'a> Lab<'a> {
         Ok(Some(Case { answer: answer.context("the reference gave no answer")?, input, setup }))
     }
 
-    /// How a program fails a case, if it does. A TLE from here has not been settled.
-    pub(super) fn trial(&self, suspect: &Suspect, case: &Case) -> Result<Option<Outcome>> {
-        self.failure(case, self.examiner.test(&suspect.executable, case))
+    /// How a program fails a case, if it does. A TLE from here has not been confirmed.
+    pub(super) fn test(&self, candidate: &Candidate, case: &Case) -> Result<Option<Outcome>> {
+        self.failure(case, self.examiner.test(&candidate.executable, case))
     }
 
-    /// Like [`Lab::trial`], but with the machine quiet. Nothing else may be running.
-    pub(super) fn settled(&self, suspect: &Suspect, case: &Case) -> Result<Option<Outcome>> {
+    /// Like [`StressContext::test`], but with the machine quiet. Nothing else may be running.
+    pub(super) fn confirm_tle(&self, candidate: &Candidate, case: &Case) -> Result<Option<Outcome>> {
         let groups = vec![Group::even("stress", 1.0, Scoring::Each, [0])];
         let task = Task { rules: self.examiner.rules.clone(), cases: vec![case.clone()], groups, skip: false };
-        let judged = self.judge.execute(&[Job { source: suspect.source.clone(), task: Arc::new(task) }])?.remove(0);
+        let judged = self.judge.execute(&[Job { source: candidate.source.clone(), task: Arc::new(task) }])?.remove(0);
         match (judged.outcomes.into_iter().flatten().next(), judged.rejection) {
             (Some(outcome), None) => self.failure(case, outcome),
             (_, rejection) => bail!("{}", rejection.unwrap_or_default().1),
         }
     }
 
-    /// How each program fails a case, with every TLE settled.
-    pub fn confront(&self, suspects: &[&Suspect], case: &Case) -> Result<Vec<Option<Outcome>>> {
-        let trials = || suspects.par_iter().map(|suspect| self.trial(suspect, case)).collect::<Result<Vec<_>>>();
-        let settle = |(outcome, suspect): (Option<Outcome>, &&Suspect)| match outcome {
-            Some(Outcome { verdict: Verdict::TimeLimit, .. }) => self.settled(suspect, case),
+    /// How each program fails a case, with every TLE confirmed.
+    pub fn test_all(&self, candidates: &[&Candidate], case: &Case) -> Result<Vec<Option<Outcome>>> {
+        let test_each =
+            || candidates.par_iter().map(|candidate| self.test(candidate, case)).collect::<Result<Vec<_>>>();
+        let confirm = |(outcome, candidate): (Option<Outcome>, &&Candidate)| match outcome {
+            Some(Outcome { verdict: Verdict::TimeLimit, .. }) => self.confirm_tle(candidate, case),
             outcome => Ok(outcome),
         };
-        self.judge.threads.install(trials)?.into_iter().zip(suspects).map(settle).collect()
+        self.judge.threads.install(test_each)?.into_iter().zip(candidates).map(confirm).collect()
     }
 
     fn failure(&self, case: &Case, outcome: Outcome) -> Result<Option<Outcome>> {
@@ -213,29 +216,38 @@ impl<'a> Lab<'a> {
         Ok(Some(award))
     }
 
-    pub fn counterexample(&self, suspect: &Suspect, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
-        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
-        let printed = outcome.evidence.as_ref().and_then(|evidence| evidence.outputs.as_ref());
-        let actual = match printed {
-            // A program that hangs would only do so again.
-            _ if matches!(self.examiner.rules.kind, Kind::Interactive(_)) && outcome.verdict != Verdict::TimeLimit => {
-                let turns = self.examiner.transcript(&suspect.executable, case)?.into_turns();
-                let lines = |(speaker, said): (Speaker, Vec<u8>)| {
-                    let mark = if speaker == Speaker::Interactor { '<' } else { '>' };
-                    text(said).lines().map(|line| format!("{mark} {line}\n")).collect::<String>()
-                };
-                turns.into_iter().map(lines).collect()
+    pub fn counterexample(&self, candidate: &Candidate, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
+        let (examiner, executable) = (&self.examiner, &candidate.executable);
+        // A program that hangs would only do so again, so what it prints is not recorded.
+        let hangs = outcome.verdict == Verdict::TimeLimit;
+        let answer = || case.answer.reader().map(|answer| examiner.text(answer));
+        let (expected, mut actual) = match outcome.evidence.as_ref().and_then(|evidence| evidence.outputs.clone()) {
+            Some(Excerpts { expected, actual, .. }) => (labelled(expected), labelled(actual)),
+            None if hangs || examiner.rules.is_dialogue() => (labelled(Excerpt::head(answer()?)?), String::new()),
+            // Judging keeps no output of a program that crashes.
+            None => {
+                let attempt = examiner.attempt(executable, case)?;
+                (labelled(Excerpt::head(answer()?)?), labelled(Excerpt::head(examiner.text(attempt.output()?))?))
             }
-            Some(outputs) => outputs.actual.text.clone(),
-            None => String::new(),
         };
-        // Of long texts, the same lines of both.
-        let expected = match printed.filter(|outputs| !outputs.actual.whole) {
-            Some(outputs) => outputs.expected.text.clone(),
-            None => text(case.answer.head(SHOWN)?),
-        };
+        if matches!(examiner.rules.kind, Kind::Interactive(_)) && !hangs {
+            actual.clear();
+            for (speaker, said) in examiner.transcript(executable, case)?.into_turns() {
+                let mark = if speaker == Speaker::Interactor { '<' } else { '>' };
+                actual.extend(String::from_utf8_lossy(&said).lines().map(|line| format!("{mark} {line}\n")));
+            }
+        }
+        let input = String::from_utf8_lossy(&case.input.bytes()?).into_owned();
         let Outcome { verdict, message, jury_message, .. } = outcome.clone();
-        Ok(Counterexample { input: text(case.input.bytes()?), expected, actual, verdict, message, jury_message })
+        Ok(Counterexample { input, expected, actual, verdict, message, jury_message })
+    }
+}
+
+/// An excerpt's text, under a line that says so if it is not the whole.
+fn labelled(excerpt: Excerpt) -> String {
+    match excerpt.whole {
+        true => excerpt.text,
+        false => format!("(an excerpt, from line {})\n{}", excerpt.first_line, excerpt.text),
     }
 }
 

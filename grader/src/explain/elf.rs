@@ -6,11 +6,12 @@ use crate::results::Verdict;
 use crate::runner::Executable;
 use crate::units::Size;
 
-/// The program headers follow the file's own at once.
+/// This much of the start of an ELF file holds its own header and the program headers.
 const HEADERS: u64 = 4 << 10;
-const LOADED: u64 = 1;
+/// The type of a segment that is mapped into memory.
+const PT_LOAD: u64 = 1;
 
-/// Says so if the static size alone is over the limit.
+/// A sentence that gives the static size, if that alone is over the limit.
 pub fn excess(executable: &Executable, limit: Size) -> Option<String> {
     let size = Size(static_size(&executable.native_file()?.head(HEADERS).ok()?)?);
     (size > limit).then(|| format!("its global variables take {size}, and the memory limit is {limit}"))
@@ -25,7 +26,7 @@ pub fn warn_if_oversized(judge: &Judge, Subject { exam, source, entry }: &Subjec
     };
     if let Some(excess) = (!entry.tests.is_empty() && entry.verdict != Verdict::MemoryLimit).then(excess).flatten() {
         let file = entry.file.as_deref().unwrap_or(&entry.student);
-        judge.warn(format!("{file}: {excess}; only the part that it touches counts here, but other judges count all"));
+        judge.warn(format!("{file}: {excess}; only the part that it touches counts here, but some judges count all"));
     }
 }
 
@@ -38,6 +39,6 @@ fn static_size(file: &[u8]) -> Option<u64> {
     file.starts_with(b"\x7fELF\x02\x01").then_some(())?;
     let (table, stride, segments) = (field(0x20, 8).filter(|at| *at < HEADERS)?, field(0x36, 2)?, field(0x38, 2)?);
     (0..segments).map(|segment| table + segment * stride).try_fold(0u64, |total, header| {
-        total.checked_add(if field(header, 4)? == LOADED { field(header + 0x28, 8)? } else { 0 })
+        total.checked_add(if field(header, 4)? == PT_LOAD { field(header + 0x28, 8)? } else { 0 })
     })
 }

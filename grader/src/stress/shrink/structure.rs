@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::text::{Spot, Text};
+use super::text::{Position, Text};
 
-/// Later ones get their turn once there are fewer before them.
-const MOST_HEADERS: usize = 24;
+/// Only this many lines are searched for counts. Later ones get their turn once there are fewer before them.
+const MAX_HEADERS: usize = 24;
 /// Counts stand among the first words of a line.
 const COUNTS_IN_A_LINE: usize = 3;
 
-pub struct Outline {
+pub struct Structure {
     /// Where the first line counts cases of several lines: where each of them begins, and then the end.
     pub cases: Option<Vec<usize>>,
     pub counts: Vec<Count>,
@@ -18,7 +18,7 @@ pub struct Outline {
 
 /// A number that may announce what follows it.
 pub struct Count {
-    pub spot: Spot,
+    pub position: Position,
     pub value: usize,
     /// The lines of its case.
     pub scope: Range<usize>,
@@ -43,23 +43,27 @@ impl Section {
     }
 }
 
-impl Outline {
+impl Structure {
     pub fn of(text: &Text) -> Self {
         let (lines, shape) = (text.lines.len(), |line: usize| text.lines.get(line).map(Vec::len));
         let (cases, sections) = split(text).unzip();
         let stands_out = |line: &usize| *line < 3 || shape(*line) != shape(line - 1);
-        let mut headers: BTreeSet<usize> = (0..lines).filter(stands_out).take(MOST_HEADERS).collect();
-        headers.extend(sections.into_iter().flatten().take(MOST_HEADERS));
+        let mut headers: BTreeSet<usize> = (0..lines).filter(stands_out).take(MAX_HEADERS).collect();
+        headers.extend(sections.into_iter().flatten().take(MAX_HEADERS));
 
         let scope = |line: usize| {
             let mut cases = cases.iter().flat_map(|bounds: &Vec<usize>| bounds.windows(2));
             cases.find(|case| (case[0]..case[1]).contains(&line)).map_or(0..lines, |case| case[0]..case[1])
         };
-        let spots = headers.into_iter().flat_map(|line| (0..COUNTS_IN_A_LINE).map(move |word| (line, word)));
-        let count = |spot: Spot| {
-            Some(Count { spot, value: text.natural(spot).filter(|value| *value > 0)?, scope: scope(spot.0) })
+        let positions = headers.into_iter().flat_map(|line| (0..COUNTS_IN_A_LINE).map(move |word| (line, word)));
+        let count = |position: Position| {
+            Some(Count {
+                position,
+                value: text.natural(position).filter(|value| *value > 0)?,
+                scope: scope(position.0),
+            })
         };
-        let counts = spots.filter_map(count).collect();
+        let counts = positions.filter_map(count).collect();
         Self { cases, counts }
     }
 }

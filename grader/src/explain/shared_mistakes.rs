@@ -1,4 +1,4 @@
-//! Who shares a mistake.
+//! Finds the submissions that fail in the same way.
 
 use std::collections::HashMap;
 

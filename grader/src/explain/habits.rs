@@ -1,0 +1,162 @@
+//! Habits from Windows compilers, named only where they are what fails a program. habits.toml lists them.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use serde::Deserialize;
+
+use super::Cause;
+use super::diagnoser::Diagnoser;
+use super::trace::Pattern;
+use crate::content::Blob;
+use crate::judge::Case;
+use crate::results::Verdict;
+use crate::runner::Fault;
+use crate::syntax::{Kind, SourceFile, tokens};
+
+static HABITS: LazyLock<Habits> =
+    LazyLock::new(|| toml::from_str(include_str!("habits.toml")).expect("habits.toml is tested"));
+/// The line on which a compiler or a linker reports an error. Lines that quote the source are indented.
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let line = r"(?m)^(\S.*[:)] )?((fatal )?error|\w*Error|Fatal)(\[\w+\])?: |^\S.*undefined reference|^\S+\.go:\d";
+    Regex::new(line).expect("the pattern is tested")
+});
+/// The file and the line that an error starts with, as GCC and Free Pascal write them.
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\./)?(?<file>.+?\.\w+)[:(](?<line>\d+)").expect("the pattern is tested"));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Habits {
+    compile_error: Vec<CompileErrorHabit>,
+    run_time: Vec<RunTimeHabit>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CompileErrorHabit {
+    kind: String,
+    patterns: Vec<Pattern>,
+    message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RunTimeHabit {
+    languages: Vec<String>,
+    kind: String,
+    rewrites: Vec<(Pattern, String)>,
+    message: String,
+}
+
+/// A compiler's output from its first error on, since warnings come before that and later errors often follow from it.
+pub fn first_error(output: &str) -> &str {
+    &output[ERROR.find(output).map_or(0, |error| error.start())..]
+}
+
+impl Diagnoser<'_> {
+    /// The habit that the compiler's first error is about, if it is about one.
+    pub fn habit_in_compile_error(&self, output: &str) -> Option<Cause> {
+        let error = first_error(output);
+        let (habit, found) = HABITS.compile_error.iter().find_map(|habit| {
+            Some((habit, habit.patterns.iter().find_map(|pattern| pattern.regex().captures(error))?))
+        })?;
+        let mut cause = Cause::new(&habit.kind, "");
+        found.expand(&habit.message, &mut cause.message);
+        if let Some(place) = PLACE.captures(error) {
+            // The error may be in one of the jury's files, or in the system's.
+            let is_own = self.source.files.keys().any(|name| name.eq_ignore_ascii_case(&place["file"]));
+            cause.place = Some((place["file"].to_owned(), place["line"].parse().ok()?)).filter(|_| is_own);
+        }
+        Some(cause)
+    }
+
+    /// The habits without which the program passes this test.
+    pub fn habit_at_run_time(&self, case: &Case) -> Result<Option<Cause>> {
+        let habits = HABITS.run_time.iter().filter(|habit| habit.languages.contains(&self.build.staged.language));
+        let files = SourceFile::all_of(self.source);
+        let mut blamed: Vec<_> = habits.filter(|habit| habit.place(&files).is_some()).collect();
+        if blamed.is_empty() || !self.passes_without(&blamed, &files, case)? {
+            return Ok(None);
+        }
+        // A habit is harmless if the program also passes with that one left in.
+        for index in (0..blamed.len()).rev() {
+            let others = [&blamed[..index], &blamed[index + 1..]].concat();
+            if self.passes_without(&others, &files, case)? {
+                blamed = others;
+            }
+        }
+        let message = Vec::from_iter(blamed.iter().map(|habit| habit.message.as_str())).join("; also, ");
+        Ok(blamed.first().map(|first| Cause { place: first.place(&files), ..Cause::new(&first.kind, message) }))
+    }
+
+    fn passes_without(&self, habits: &[&RunTimeHabit], files: &[SourceFile], case: &Case) -> Result<bool> {
+        let mut source = self.source.clone();
+        for file in files {
+            let mut text = file.text.clone();
+            for (pattern, replacement) in habits.iter().flat_map(|habit| &habit.rewrites) {
+                text = pattern.regex().replace_all(&text, replacement).into_owned();
+            }
+            if text != file.text {
+                source.files.insert(file.name.clone(), Blob::from_bytes(text.as_bytes()));
+            }
+        }
+        let runner = &self.judge.runner;
+        match runner.build(&*runner.plan(&self.judge.dress(&self.exam.problem, &source)?)?) {
+            Ok(program) => Ok(self.examiner.test(&program, case).verdict_for(0.0) == Verdict::Accepted),
+            Err(Fault::Rejected(_)) => Ok(false),
+            Err(fault) => Err(fault.into()),
+        }
+    }
+}
+
+impl RunTimeHabit {
+    /// The first line that has this habit outside a comment.
+    fn place(&self, files: &[SourceFile]) -> Option<(String, u32)> {
+        files.iter().find_map(|file| {
+            let mut code = String::new();
+            for token in tokens(&file.text, file.family) {
+                match token.kind {
+                    // A whole `#include` line is one directive, with any comment on it.
+                    Kind::Comment | Kind::Directive => code.extend(token.text.matches('\n')),
+                    _ => code += token.text,
+                }
+            }
+            let end = self.rewrites[0].0.regex().find(&code)?.end();
+            Some((file.name.clone(), code[..end].lines().count() as u32))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compile_error_is_matched_from_its_start_and_names_what_its_message_quotes() {
+        for habit in &HABITS.compile_error {
+            for regex in habit.patterns.iter().map(Pattern::regex) {
+                let has_name = regex.capture_names().any(|name| name == Some("name"));
+                assert!(regex.as_str().starts_with('^') && (has_name || !habit.message.contains("$name")), "{regex}");
+            }
+        }
+        assert!(HABITS.run_time.iter().flat_map(|habit| &habit.rewrites).all(|(it, _)| !it.regex().is_match("")));
+    }
+
+    #[test]
+    fn warnings_and_quoted_source_come_before_the_first_error() {
+        let errors = [
+            ("a.c:2:1: warning: x\n    2 | puts(\"a: error: b\");\n", "a.c:3:1: error: y\na.c:4:1: error: z"),
+            ("/usr/bin/ld: a.o: in function `main':\n", "a.c:(.text+0x9): undefined reference to `f'"),
+            ("  File \"a.py\", line 1\n    (\n", "SyntaxError: '(' was never closed"),
+            ("a.pas(1,5) Warning: x\n", "a.pas(2,6) Fatal: Syntax error"),
+            ("warning: unused\n", "error[E0425]: cannot find value"),
+            ("# command-line-arguments\n", "./a.go:3:2: undefined: x"),
+            ("", "the build failed"),
+        ];
+        for (before, error) in errors {
+            assert_eq!(first_error(&format!("{before}{error}")), error);
+        }
+    }
+}
