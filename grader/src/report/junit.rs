@@ -19,11 +19,13 @@ fn suite(entry: &Entry) -> TestSuite {
     let mut suite = TestSuite::new(name.as_str());
     suite.add_properties(entry.score.map(|score| ("score".to_owned(), score.to_string())));
     suite.add_property(("max_score".to_owned(), entry.max_score.to_string()));
+    suite.add_properties(entry.older_standard.clone().map(|flag| ("older_standard".to_owned(), flag)));
     if entry.tests.is_empty() {
         suite.add_test_case(case(&name, "build", entry.verdict, &entry.message));
     }
     for test in &entry.tests {
-        let mut case = case(&name, &test.name, test.verdict, &test.message);
+        let message = format!("{}\n{}", test.message, test.jury_message);
+        let mut case = case(&name, &test.name, test.verdict, message.trim_matches('\n'));
         case.set_time(Duration::from_secs_f64(test.time_ms / 1e3));
         suite.add_test_case(case);
     }

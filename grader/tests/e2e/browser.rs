@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -68,6 +69,14 @@ impl Browser {
         reply["result"]["value"].clone()
     }
 
+    /// For what comes later than the next frame, such as a move in the history. Panics after ten seconds.
+    pub fn wait_for(&mut self, condition: &str) {
+        let deadline = Instant::now() + Duration::from_secs(10);
+        while self.eval(condition) != true {
+            assert!(Instant::now() < deadline, "still not {condition}");
+        }
+    }
+
     /// The text of each visible element that matches.
     pub fn texts(&mut self, selector: &str) -> Vec<String> {
         let all = format!("[...document.querySelectorAll({selector:?})].filter(one => one.checkVisibility())");
@@ -97,8 +106,11 @@ impl Browser {
             } else {
                 ""
             };
+            // The browser's own handling of Escape goes by the key's code.
+            let code = if key == "Escape" { 27 } else { 0 };
+            let down = json!({ "type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code });
             self.eval("0");
-            self.call("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": key, "text": text }));
+            self.call("Input.dispatchKeyEvent", down);
             self.call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": key }));
         }
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::browser::Browser;
 use crate::similar::{COPY, ORIGINAL};
-use crate::support::{Desk, SUM_PY};
+use crate::support::{Desk, Ran, SUM_CPP, SUM_PY};
 
 const WRONG_ON_NEGATIVES: &str = "print(sum(abs(int(word)) for word in input().split()))\n";
 /// Markup that would run in an element, in an attribute or in one of the report's inert views.
@@ -22,6 +22,40 @@ fn open(desk: &Desk, page: &str) -> Browser {
     let mut browser = Browser::start();
     browser.open(&desk.path("results").join(page));
     browser
+}
+
+/// Presses Esc, and waits for the view that it leads to.
+fn go_back(browser: &mut Browser) {
+    let title = browser.eval("document.title");
+    browser.press("Escape");
+    browser.wait_for(&format!("document.title != {title}"));
+}
+
+/// Forty students, of whom two share a name, and eight problems with long titles. Student `n` fails problem `n % 8`.
+fn large_class() -> Desk {
+    let desk = Desk::new();
+    let mut roster = "id,name\n".to_owned();
+    for student in 0..40 {
+        let name = match student {
+            0 | 1 => "Maria Guadalupe Fernández de la Concepción".to_owned(),
+            2 => "Łukasz Ødegård".to_owned(),
+            _ => format!("Student {student}"),
+        };
+        roster += &format!("u{student},{name}\n");
+        for problem in 0..8 {
+            let answer = u8::from(student % 8 != problem);
+            desk.write(format!("class/u{student}/p{problem}"), format!("#!/bin/sh\necho {answer}"));
+        }
+    }
+    for problem in 0..8 {
+        desk.write(
+            format!("problems/p{problem}/problem.toml"),
+            format!("title = 'Longest increasing subsequence {problem}'"),
+        );
+        desk.test(&format!("testdata/p{problem}/a"), "1", "1").test(&format!("testdata/p{problem}/b"), "2", "1");
+    }
+    desk.write("judge.toml", "").write("roster.csv", roster).grader("grade class --roster roster.csv").exits(0);
+    desk
 }
 
 fn small_class() -> Desk {
@@ -89,13 +123,172 @@ fn a_cell_opens_by_mouse_and_by_keyboard() {
     let command = browser.texts(".command pre").remove(0);
     desk.grader(command.strip_prefix("grader ").unwrap()).exits(1).says("expected 0, found 10");
 
-    browser.press("Escape ArrowDown Enter");
+    go_back(&mut browser);
+    browser.press("ArrowDown Enter");
     assert_eq!(browser.texts("h1"), ["s2"]);
     browser.press("j");
     assert_eq!(browser.texts("h1"), ["Tiến"]);
     browser.click(".top a:nth-child(2)");
     assert_eq!(browser.texts(".map td").concat(), "WWWRRR");
     assert_eq!(browser.errors, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_search_finds_plain_words_and_the_keys_follow_its_matches() {
+    let desk = large_class();
+    let mut browser = open(&desk, "report.html");
+    browser.press("/ l u k a s z");
+    assert_eq!(browser.texts("#board tbody th small"), ["u2"]);
+    browser.eval("document.activeElement.blur()");
+    browser.press("/ w r o n g Enter");
+    assert_eq!(browser.texts("#found"), ["40 of 40"]);
+    assert_eq!(browser.texts(":focus .v"), ["WA"]);
+    browser.press("j");
+    assert_eq!(browser.texts(":focus .v"), ["WA"]);
+    let mut seen = Vec::new();
+    for key in ["Enter", "j", "j", "k"] {
+        browser.press(key);
+        assert_eq!(browser.texts(".facts .v"), ["WA"]);
+        seen.push(browser.texts("h1 small").concat());
+    }
+    assert!(seen[0] != seen[1] && seen[1] != seen[2] && seen[1] == seen[3], "{seen:?}");
+    go_back(&mut browser);
+    assert_eq!(browser.texts("h1"), ["Class results"]);
+    assert_eq!(browser.errors, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_sort_the_search_and_the_theme_outlast_a_visit_to_another_page() {
+    let desk = small_class();
+    let mut browser = open(&desk, "report.html");
+    browser.click("#board thead th:nth-child(2) button");
+    browser.click("#theme");
+    browser.press("/ W A");
+    for page in ["students/s9.html", "report.html"] {
+        browser.open(&desk.path("results").join(page));
+    }
+    assert_eq!(browser.texts("#board tbody th"), ["s2", "s9"]);
+    assert_eq!(browser.eval("[search.value, document.documentElement.style.colorScheme]"), json!(["WA", "dark"]));
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_square_of_the_map_opens_its_test_and_going_back_keeps_the_place() {
+    let desk = large_class();
+    let mut browser = open(&desk, "report.html");
+    browser.click(".top a:nth-child(9)");
+    assert_eq!(browser.eval("(map => map.scrollHeight <= map.clientHeight)(document.querySelector('.map'))"), true);
+    browser.eval("document.querySelector('.map tbody tr:last-child').scrollIntoView()");
+    let square = ".map tbody tr:last-child td:last-child a";
+    browser.wait_for(&format!("!!document.querySelector('{square}')"));
+    assert_eq!(browser.eval(&format!("document.querySelector('{square}').title")), "Student 39, test b: wrong answer");
+    let place = browser.eval("scrollY");
+    assert!(place.as_f64() > Some(300.0), "{place}");
+
+    browser.click(square);
+    assert_eq!(browser.texts("h1 small"), ["u39"]);
+    assert_eq!(browser.texts(".chosen td:first-child"), ["b"]);
+    browser.press("k");
+    go_back(&mut browser);
+    assert_eq!(browser.texts("h1"), ["Longest increasing subsequence 7"]);
+    assert_eq!(browser.eval("scrollY"), place);
+    assert_eq!(browser.errors, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn eight_problems_and_long_names_fit_a_laptop_and_a_printed_page() {
+    let desk = large_class();
+    let mut browser = open(&desk, "report.html");
+    browser.press("/ m a r i a");
+    let parts = "[...document.querySelectorAll('.top a, #board tr:not([hidden]) > *')]";
+    let is_whole = "one => one.getBoundingClientRect().right <= innerWidth && one.scrollWidth <= one.clientWidth";
+    assert_eq!(browser.eval(&format!("{parts}.every({is_whole})")), true);
+    assert_eq!(browser.eval("(frame => frame.scrollWidth <= frame.clientWidth)(board.parentElement)"), true);
+
+    browser.call("Emulation.setEmulatedMedia", json!({ "media": "print" }));
+    assert_eq!(browser.texts("#filtered"), ["Filtered by “maria”: 2 of 40 students."]);
+    assert_eq!(browser.eval("getComputedStyle(board.tHead).display"), "table-header-group");
+    browser.call("Emulation.setEmulatedMedia", json!({ "media": "screen" }));
+    browser.click(".top a:nth-child(2)");
+    let mut namesakes = browser.texts(".map tbody th a");
+    namesakes.retain(|name| name.starts_with("Maria"));
+    assert!(namesakes[0].ends_with("(u1)") && namesakes[1].ends_with("(u0)"), "{namesakes:?}");
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn an_enlarged_picture_closes_on_a_click_and_on_escape() {
+    let desk = Desk::with_sum("visualizer = 'draw.py'\n");
+    desk.write("problems/sum/draw.py", "print('<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 9 9\"/>')\n");
+    desk.test("testdata/sum/sample/1", "1 1\n", "2\n");
+    let desk = graded(&[("s1", "print(-1)\n"), ("s2", SUM_PY)], desk);
+    let check = |browser: &mut Browser| {
+        let is_large = "document.querySelector('.picture').offsetWidth > 600";
+        assert_eq!(browser.eval("document.querySelector('.picture').offsetWidth > 100"), true);
+        for expected in [true, false, true] {
+            browser.click(".picture");
+            assert_eq!(browser.eval(is_large), expected);
+        }
+        browser.press("Escape");
+        assert_eq!((browser.eval(is_large), browser.texts("h1")), (false.into(), vec!["s1".into()]));
+    };
+    let mut browser = open(&desk, "report.html");
+    browser.click("#board tbody tr:nth-child(2) td a");
+    check(&mut browser);
+    browser.open(&desk.path("results/students/s1.html"));
+    check(&mut browser);
+}
+
+#[test]
+fn a_students_page_has_no_jargon() {
+    let desk = Desk::with_sum("[[group]]\nname = 'all'\ntests = ['*']\npoints = 100\nscoring = 'all'\n");
+    let desk = graded(&[("s1", "print(-1)\n"), ("s2", SUM_PY)], desk);
+    let page = desk.read("results/students/s1.html");
+    for jargon in ["(default)", "tokens", "{folder}", "stdin/stdout", "</b> skipped"] {
+        assert!(!page.contains(jargon), "{jargon}");
+    }
+    assert!(page.contains("Each test allows 1 s and 256 MiB") && page.contains("A skipped test was not run, since"));
+}
+
+#[test]
+fn an_older_standard_is_named_wherever_the_result_is_shown() {
+    let desk = Desk::with_sum("");
+    desk.write("class/s1/sum.cpp", format!("int concept;\n{SUM_CPP}")).write("class/s2/sum.py", SUM_PY);
+    let words = "so it was judged under an older one: C++17 (-std=gnu++17).";
+    desk.grader("run class/s1/sum.cpp").exits(0).says(words);
+    desk.grader("grade class --format junit").exits(0).says(r#"name="older_standard" value="-std=gnu++17""#);
+    assert!(desk.read("results/report.html").contains(words) && desk.read("results/students/s1.html").contains(words));
+    assert!(!desk.read("results/students/s2.html").contains("older"));
+}
+
+#[test]
+fn what_a_checker_tells_the_jury_is_shown_to_all_but_students() {
+    let desk = Desk::new();
+    desk.write("p/problem.yaml", "validation: custom").write("p/.timelimit", "1").test("p/data/sample/1", "1", "1");
+    let checker = "import sys\nopen(sys.argv[3] + 'judgemessage.txt', 'w').write('JURYONLY')\nsys.exit(43)\n";
+    desk.test("p/data/secret/1", "2", "2").write("p/output_validators/v/v.py", checker);
+    desk.write("class/s1.py", "print(1)").write("class/s2.py", "print(2)");
+    for command in ["run class/s1.py", "run class/s1.py --format junit", "grade class --explain"] {
+        desk.grader(&format!("{command} --problem p")).says("JURYONLY");
+    }
+    assert!(desk.read("results/report.html").contains("JURYONLY"));
+    assert!(!desk.read("results/students/s1.html").contains("JURYONLY"));
+}
+
+#[test]
+fn github_is_given_no_more_annotations_than_it_shows() {
+    let desk = Desk::with_sum("reference = 'ref.py'\n");
+    desk.write("problems/sum/ref.py", SUM_PY);
+    for test in 10..22 {
+        desk.test(&format!("testdata/sum/{test}"), format!("{test} 0\n"), "0\n");
+    }
+    desk.test("testdata/sum/twin", "1 2\n", "3\n");
+    let ran = Ran::from(desk.command("check").env("GITHUB_ACTIONS", "true").output().unwrap());
+    let ran = ran.exits(1).says("::error title=grader check::3 more errors").says("::warning file=");
+    assert_eq!(ran.stdout.matches("::error ").count(), 10);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::units::{count, decimal, show_time};
 /// Of findings of one kind, so many are named, and so many of those shown in full.
 const NAMED: usize = 20;
 const IN_FULL: usize = 3;
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 
 pub fn text(checkup: &Checkup) -> String {
     let mut text: String = checkup.problems.iter().map(problem).collect();
@@ -61,7 +61,7 @@ fn finding(finding: &Finding, in_full: bool) -> String {
     let place = paint(STRONG, &format!("{}{}", printable(&finding.file), line.unwrap_or_default()));
     let mut text = format!("{label} {place}: {}\n", lines.next().unwrap_or_default());
     // The bar keeps a program's words from starting a line, where a CI server would take them for its commands.
-    let rest = lines.take(if in_full { MOST_LINES } else { 1 });
+    let rest = lines.take(if in_full { MAX_LINES } else { 1 });
     text.extend(rest.map(|line| format!("  {} {}\n", paint(FAINT, "|"), shorten(line, 200))));
     text.extend(finding.outputs.as_ref().filter(|_| in_full).map(diff));
     text

@@ -14,7 +14,7 @@ use crate::units::round;
 pub struct Class<'a> {
     pub problems: &'a [ProblemRecord],
     pub extras: &'a Extras,
-    /// Best first.
+    /// In the order of their totals, the highest first.
     pub students: Vec<Student<'a>>,
     positions: HashMap<&'a str, usize>,
     /// The similar pairs of each student and problem, with their places in the list.
@@ -25,6 +25,8 @@ pub struct Student<'a> {
     pub id: &'a str,
     /// The real name, or else the id.
     pub name: &'a str,
+    /// The name, with the id if a classmate has the same name.
+    pub label: String,
     /// One for each problem.
     pub cells: Vec<Cell<'a>>,
     pub total: f64,
@@ -41,7 +43,7 @@ pub struct Cell<'a> {
 }
 
 /// The report draws only this many pairs; `grader similar` lists them all.
-pub const MOST_PAIRS: usize = 200;
+pub const MAX_PAIRS: usize = 200;
 
 impl<'a> Class<'a> {
     pub fn new(results: &'a Results, extras: &'a Extras) -> Self {
@@ -53,13 +55,20 @@ impl<'a> Class<'a> {
         let student = |((id, entries), page)| Student::new(id, entries, &results.problems, page);
         let mut students: Vec<_> = entries.into_iter().zip(pages).map(student).collect();
         students.sort_by(|a, b| b.total.total_cmp(&a.total).then_with(|| natural_order(a.name, b.name)));
+        let mut namesakes: HashMap<&str, usize> = HashMap::new();
+        for student in &students {
+            *namesakes.entry(student.name).or_default() += 1;
+        }
+        for student in students.iter_mut().filter(|student| namesakes[student.name] > 1) {
+            student.label = format!("{} ({})", student.name, student.id);
+        }
         for at in 0..students.len() {
             let tied = at > 0 && students[at - 1].total == students[at].total;
             students[at].rank = if tied { students[at - 1].rank } else { at + 1 };
         }
 
         let mut pairs: HashMap<_, Vec<_>> = HashMap::new();
-        for (at, pair) in extras.pairs.iter().flatten().take(MOST_PAIRS).enumerate() {
+        for (at, pair) in extras.pairs.iter().flatten().take(MAX_PAIRS).enumerate() {
             for student in &pair.students {
                 pairs.entry((&**student, &*pair.problem)).or_default().push((at, pair));
             }
@@ -68,8 +77,8 @@ impl<'a> Class<'a> {
         Self { problems: &results.problems, extras, students, positions, pairs }
     }
 
-    pub fn name_of(&self, id: &'a str) -> &'a str {
-        self.positions.get(id).map_or(id, |at| self.students[*at].name)
+    pub fn name_of<'s>(&'s self, id: &'s str) -> &'s str {
+        self.positions.get(id).map_or(id, |at| &self.students[*at].label)
     }
 
     pub fn max_total(&self) -> f64 {
@@ -90,7 +99,7 @@ impl<'a> Student<'a> {
         let cells: Vec<_> = problems.iter().map(cell).collect();
         let total = round(cells.iter().filter_map(|cell| cell.entry?.score).sum(), 6);
         let name = entries.iter().find_map(|entry| entry.name.as_deref()).unwrap_or(id);
-        Self { id, name, cells, total, rank: 0, page }
+        Self { id, name, label: name.to_owned(), cells, total, rank: 0, page }
     }
 
     /// What the student submitted.

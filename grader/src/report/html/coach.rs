@@ -22,7 +22,7 @@ use crate::units::count;
 
 const SCRIPT: &str = include_str!("assets/report.js");
 /// Of those who fail alike, a submission's view names this many; the problem's view names all.
-const MOST_NAMED: usize = 12;
+const MAX_NAMED: usize = 12;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -78,6 +78,10 @@ impl Report<'_> {
         BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
     }
 
+    fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        Verdict::ALL.into_iter().map(|(verdict, ..)| verdict)
+    }
+
     fn submissions(&self) -> usize {
         self.overviews.iter().map(Overview::submitted).sum()
     }
@@ -101,7 +105,7 @@ impl View<'_> {
         let pairs = self.class.pairs.get(&(self.student.id, &*self.entry.problem)).into_iter().flatten();
         let other = |pair: &Pair| usize::from(pair.students[0] == self.student.id);
         pairs
-            .take(MOST_NAMED)
+            .take(MAX_NAMED)
             .map(|(at, pair)| (*at, self.class.name_of(&pair.students[other(pair)]), markup::percent(pair.score, 1.0)))
             .collect()
     }

@@ -11,7 +11,7 @@ use crate::results::Entry;
 use crate::syntax::{self, Kind, SourceFile};
 
 /// How much of a submission's text a page shows.
-const MOST_BYTES: usize = 128 << 10;
+const MAX_BYTES: usize = 128 << 10;
 
 pub struct Listing {
     pub file: String,
@@ -31,7 +31,7 @@ pub fn of_submission(entry: &Entry, extras: &Extras) -> Vec<Listing> {
         Some((files.iter().position(named).or((files.len() == 1).then_some(0))?, diagnosis.line? as usize))
     });
 
-    let mut room = MOST_BYTES;
+    let mut room = MAX_BYTES;
     let mut listings = Vec::new();
     for (at, mut file) in files.into_iter().enumerate() {
         let cut = file.text.len() > room;

@@ -38,6 +38,14 @@ pub fn badge(verdict: &Verdict) -> Safe<impl fmt::Display + use<>> {
     Safe(fmt::from_fn(move |f| write!(f, "<b class=\"v {code}\">{code}</b>")))
 }
 
+/// What a verdict stands for, in words that need no knowledge of judges.
+pub fn meaning(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Skipped => "not run, since after an earlier failure it could not change the score",
+        verdict => verdict.meaning(),
+    }
+}
+
 pub fn points(score: &f64) -> String {
     units::decimal(*score, 2)
 }

@@ -8,6 +8,7 @@ mod markup;
 mod pairs;
 mod privacy;
 mod problem;
+mod rules;
 mod student;
 mod submission;
 

@@ -3,7 +3,7 @@
 use askama::Template;
 use rayon::prelude::*;
 
-use super::class::{Class, MOST_PAIRS, title};
+use super::class::{Class, MAX_PAIRS, title};
 use super::listing;
 use super::markup::{anchor, percent};
 use crate::copies::{Pair, Place};
@@ -11,8 +11,8 @@ use crate::syntax::SourceFile;
 use crate::units::count;
 
 /// For each pair. Past these, passages are not drawn.
-const MOST_PASSAGES: usize = 40;
-const MOST_BYTES: usize = 256 << 10;
+const MAX_PASSAGES: usize = 40;
+const MAX_BYTES: usize = 256 << 10;
 
 #[derive(Template)]
 #[template(path = "pairs.html")]
@@ -31,7 +31,7 @@ struct Shown<'a> {
 
 impl<'a> Pairs<'a> {
     pub fn new(class: &'a Class<'a>, pairs: &'a [Pair]) -> Self {
-        let shown = pairs.par_iter().take(MOST_PAIRS).map(|pair| Shown::new(class, pair)).collect();
+        let shown = pairs.par_iter().take(MAX_PAIRS).map(|pair| Shown::new(class, pair)).collect();
         Self { class, total: pairs.len(), shown }
     }
 }
@@ -50,9 +50,9 @@ impl<'a> Shown<'a> {
             })
         };
         let mut bytes = 0;
-        let passages = pair.passages.iter().take(MOST_PASSAGES).map(draw).take_while(|[left, right]| {
+        let passages = pair.passages.iter().take(MAX_PASSAGES).map(draw).take_while(|[left, right]| {
             bytes += left.1.len() + right.1.len();
-            bytes <= MOST_BYTES
+            bytes <= MAX_BYTES
         });
         let problem = class.problems.iter().find(|problem| problem.id == pair.problem).map_or(&*pair.problem, title);
         Self { pair, problem, score: percent(pair.score, 1.0), passages: passages.collect() }

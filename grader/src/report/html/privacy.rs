@@ -3,7 +3,7 @@
 //! Every field is named here, so that a new one does not build until somebody has decided on it.
 
 use super::listing::Listing;
-use crate::results::{Diagnosis, Entry, Feedback, ProblemRecord, TestResult, Verdict};
+use crate::results::{Counterexample, Diagnosis, Entry, Feedback, ProblemRecord, TestResult, Verdict};
 
 pub fn for_student(entry: &Entry, problem: &ProblemRecord, listings: &[Listing], feedback: Feedback) -> Entry {
     let is_open = |at: usize| {
@@ -39,6 +39,14 @@ pub fn for_student(entry: &Entry, problem: &ProblemRecord, listings: &[Listing],
             shared_with: Vec::new(),
         }
     };
+    let counterexample = |found: &Counterexample| Counterexample {
+        input: found.input.clone(),
+        expected: found.expected.clone(),
+        actual: found.actual.clone(),
+        verdict: found.verdict,
+        message: found.message.clone(),
+        jury_message: String::new(),
+    };
     Entry {
         student: entry.student.clone(),
         name: entry.name.clone(),
@@ -58,6 +66,6 @@ pub fn for_student(entry: &Entry, problem: &ProblemRecord, listings: &[Listing],
         earlier_attempts: entry.earlier_attempts.clone(),
         worker: None,
         diagnosis: entry.diagnosis.as_ref().map(diagnosis),
-        counterexample: entry.counterexample.clone(),
+        counterexample: entry.counterexample.as_ref().map(counterexample),
     }
 }

@@ -8,12 +8,12 @@ use askama::Template;
 use super::class::{Cell, Class, Student, title};
 use super::markdown;
 use super::markup::{self, percent};
-use super::submission::SmallestFailure;
+use super::submission::SmallInput;
 use crate::results::{Entry, ProblemRecord, Verdict};
 use crate::units::count;
 
 /// Past this many tests, the map shows the hardest.
-const MOST_COLUMNS: usize = 150;
+const MAX_COLUMNS: usize = 150;
 
 #[derive(Template)]
 #[template(path = "problem.html")]
@@ -21,10 +21,10 @@ pub struct Overview<'a> {
     class: &'a Class<'a>,
     pub problem: &'a ProblemRecord,
     pub anchor: String,
-    /// Best first.
+    /// One for each submission, the highest score first.
     rows: Vec<Row<'a>>,
     pub verdicts: BTreeMap<Verdict, usize>,
-    /// Ascending.
+    /// Of the submissions that have a score, in ascending order.
     scores: Vec<f64>,
     columns: Vec<Column>,
 }
@@ -77,7 +77,7 @@ impl<'a> Overview<'a> {
             }
         }
         columns.sort_by_key(|column| std::cmp::Reverse(column.failed));
-        columns.truncate(MOST_COLUMNS);
+        columns.truncate(MAX_COLUMNS);
         columns.sort_by_key(|column| column.test);
         Self { class, problem, anchor: markup::anchor(&[&problem.id]), rows, verdicts, scores, columns }
     }
@@ -120,7 +120,7 @@ impl<'a> Overview<'a> {
     }
 
     fn pass_rate(&self, column: &Column) -> u32 {
-        percent(column.passed as f64, self.scores.len() as f64)
+        percent(column.passed as f64, self.rows.len() as f64)
     }
 
     fn hardest(&self) -> Option<&Column> {
@@ -149,9 +149,11 @@ impl<'a> Overview<'a> {
         mistakes
     }
 
-    fn smallest_failure<'m>(&'m self, mistake: &Mistake<'m>) -> Option<SmallestFailure<'m>> {
-        let found = mistake.rows.iter().filter_map(|row| row.entry.counterexample.as_ref());
-        Some(SmallestFailure { found: found.min_by_key(|found| found.input.len())?, extras: self.class.extras })
+    /// The shortest counterexample in the group, and whose it is, since it need not break the others.
+    fn small_input<'m>(&'m self, mistake: &Mistake<'m>) -> Option<(&'m str, SmallInput<'m>)> {
+        let found = mistake.rows.iter().filter_map(|row| Some((row.student, row.entry.counterexample.as_ref()?)));
+        let (student, found) = found.min_by_key(|(_, found)| found.input.len())?;
+        Some((&student.label, SmallInput { found, problem: self.problem, extras: self.class.extras }))
     }
 
     fn documents(&self) -> Vec<(&'static str, Document)> {

@@ -5,15 +5,16 @@ use askama::Template;
 use super::Extras;
 use super::listing::Listing;
 use super::markup::{self, image_address};
-use crate::compare::{Excerpt, Excerpts, Side};
+use crate::compare::{Excerpts, Side};
 use crate::content::Digest;
+use crate::report::terminal::older_standard;
 use crate::results::{Counterexample, Diagnosis, Entry, Failure, GroupRecord, ProblemRecord, TestResult, Verdict};
 use crate::units::{Size, count, decimal};
 
 /// Past this many tests, the table keeps the failures first.
-const MOST_ROWS: usize = 300;
+const MAX_ROWS: usize = 300;
 /// Failed tests that are shown with their input and output.
-const MOST_FAILURES: usize = 10;
+const MAX_FAILURES: usize = 10;
 
 #[derive(Template)]
 #[template(path = "submission.html")]
@@ -34,6 +35,8 @@ pub struct Input<'a> {
     text: &'a str,
     bytes: u64,
     picture: Option<String>,
+    /// Tells its picture from the others on the page.
+    id: String,
 }
 
 #[derive(Template)]
@@ -44,13 +47,15 @@ struct Diff<'a> {
 
 #[derive(Template)]
 #[template(path = "counterexample.html")]
-pub struct SmallestFailure<'a> {
+pub struct SmallInput<'a> {
     pub found: &'a Counterexample,
+    pub problem: &'a ProblemRecord,
     pub extras: &'a Extras,
 }
 
 /// A failed test of which there is something to see.
 pub struct Failed<'a> {
+    problem: &'a ProblemRecord,
     test: &'a TestResult,
     failure: &'a Failure,
     pub input_hash: Option<Digest>,
@@ -60,14 +65,15 @@ pub fn failures<'a>(entry: &'a Entry, problem: &'a ProblemRecord) -> impl Iterat
     let failed = |(at, test): (usize, &'a TestResult)| {
         let failure = test.failure.as_deref()?;
         let record = problem.tests.get(at).filter(|record| record.name == test.name);
-        Some(Failed { test, failure, input_hash: record.map(|record| record.input_hash) })
+        Some(Failed { problem, test, failure, input_hash: record.map(|record| record.input_hash) })
     };
-    entry.tests.iter().enumerate().filter_map(failed).take(MOST_FAILURES)
+    entry.tests.iter().enumerate().filter_map(failed).take(MAX_FAILURES)
 }
 
 impl<'a> Failed<'a> {
     pub fn input(&self, extras: &Extras) -> Input<'a> {
-        Input::new(&self.failure.input, self.failure.input_bytes, self.input_hash, extras)
+        let id = markup::anchor(&["picture", &self.problem.id, &self.test.name]);
+        Input::new(&self.failure.input, self.failure.input_bytes, self.input_hash, id, extras)
     }
 
     fn diff(&self) -> Option<Diff<'a>> {
@@ -76,22 +82,22 @@ impl<'a> Failed<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn new(text: &'a str, bytes: u64, hash: Option<Digest>, extras: &Extras) -> Self {
+    fn new(text: &'a str, bytes: u64, hash: Option<Digest>, id: String, extras: &Extras) -> Self {
         let picture = hash.and_then(|hash| extras.pictures.get(&hash));
-        Self { text, bytes, picture: picture.map(|svg| image_address("image/svg+xml", svg)) }
+        Self { text, bytes, id, picture: picture.map(|svg| image_address("image/svg+xml", svg)) }
     }
 }
 
-impl SmallestFailure<'_> {
+impl SmallInput<'_> {
     fn input(&self) -> Input<'_> {
         let text = &self.found.input;
-        Input::new(text, text.len() as u64, Some(Digest::of_bytes(text.as_bytes())), self.extras)
+        let id = markup::anchor(&["picture", &self.problem.id, ""]);
+        Input::new(text, text.len() as u64, Some(Digest::of_bytes(text.as_bytes())), id, self.extras)
     }
 
-    fn diff(&self) -> askama::Result<String> {
-        let whole = |text: &String| Excerpt { text: text.clone(), first_line: 1, whole: true };
-        let (expected, actual) = (whole(&self.found.expected), whole(&self.found.actual));
-        Diff { excerpts: &Excerpts { expected, actual, focus: None } }.render()
+    /// Of an interactive task, a counterexample keeps what both sides said in place of the output.
+    fn is_dialogue(&self) -> bool {
+        self.problem.summary.contains(", interactive with ")
     }
 }
 
@@ -118,6 +124,16 @@ impl<'a> Submission<'a> {
         self.entry.tests.iter().map(|test| test.memory_kib).max().unwrap_or(0)
     }
 
+    /// The command as one would type it, without the words that only the sandbox can fill in.
+    fn build_command(&self) -> String {
+        let command = self.entry.build.as_ref().map_or("", |build| &build.command).replace("{folder}/", "");
+        Vec::from_iter(command.split(' ').filter(|word| !word.contains('{'))).join(" ")
+    }
+
+    fn has_skipped(&self) -> bool {
+        self.entry.tests.iter().any(|test| test.verdict == Verdict::Skipped)
+    }
+
     fn passed(&self) -> usize {
         self.entry.tests.iter().filter(|test| test.verdict == Verdict::Accepted).count()
     }
@@ -131,8 +147,8 @@ impl<'a> Submission<'a> {
         self.listings.iter().find_map(|listing| listing.faulty_line.as_deref())
     }
 
-    fn smallest_failure(&self) -> Option<SmallestFailure<'a>> {
-        Some(SmallestFailure { found: self.entry.counterexample.as_ref()?, extras: self.extras })
+    fn small_input(&self) -> Option<SmallInput<'a>> {
+        Some(SmallInput { found: self.entry.counterexample.as_ref()?, problem: self.problem, extras: self.extras })
     }
 
     /// The first failed test, if a student may see nothing of any.
@@ -153,7 +169,7 @@ impl<'a> Submission<'a> {
 
     fn rows(&self) -> Vec<&'a TestResult> {
         let failures = self.entry.tests.iter().filter(|test| test.verdict.is_failure()).count();
-        let mut room = [MOST_ROWS.saturating_sub(failures), MOST_ROWS];
+        let mut room = [MAX_ROWS.saturating_sub(failures), MAX_ROWS];
         let fits = |test: &&TestResult| {
             let room = &mut room[usize::from(test.verdict.is_failure())];
             room.checked_sub(1).map(|left| *room = left).is_some()

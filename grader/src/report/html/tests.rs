@@ -33,6 +33,7 @@ fn failed(name: &str, mark: &str) -> TestResult {
         name: name.into(),
         verdict: Verdict::WrongAnswer,
         message: format!("{mark}message"),
+        jury_message: "JURYONLY".into(),
         failure: Some(failure.into()),
         ..TestResult::default()
     }
@@ -89,7 +90,7 @@ fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
         assert!(student.contains(&format!("OPEN{part}")) || student.contains(&format!(">{part}<")), "{part}");
     }
     assert!(student.contains("index out of bounds") && student.contains("line 2"));
-    for secret in ["HIDDEN", "classmate", "987654321", "data:image", "<script"] {
+    for secret in ["HIDDEN", "JURYONLY", "classmate", "987654321", "data:image", "<script"] {
         assert!(coach.contains(secret) && !student.contains(secret), "{secret}");
     }
 }
@@ -98,7 +99,7 @@ fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
 fn full_feedback_shows_hidden_tests_but_still_no_classmate() {
     let page = &pages(vec![entry("me")], &Extras { feedback: Feedback::Full, ..Extras::default() })["students/me.html"];
     assert!(page.contains("HIDDENinput") && page.contains("HIDDENstderr") && page.contains("HIDDENdiagnosis"));
-    assert!(!page.contains("classmate"));
+    assert!(!page.contains("classmate") && !page.contains("JURYONLY"));
 }
 
 #[test]
@@ -119,6 +120,15 @@ fn a_test_that_moved_is_not_taken_for_the_sample_now_in_its_place() {
 fn a_languages_time_factor_is_shown_with_its_cause() {
     let slow = Entry { time_limit_ms: Some(3000.0), language: Some("python".into()), ..entry("me") };
     assert!(pages(vec![slow], &Extras::default()).values().all(|page| page.contains("3 s (3 × 1 s for python)")));
+}
+
+#[test]
+fn a_counterexample_whose_output_was_not_kept_claims_none() {
+    let found = Counterexample { input: "1".into(), verdict: Verdict::TimeLimit, ..Counterexample::default() };
+    let slow = Entry { counterexample: Some(found), tests: vec![], ..entry("me") };
+    for page in pages(vec![slow], &Extras::default()).values() {
+        assert!(page.contains("A small input") && !page.contains("<h4>Output") && !page.contains("is empty"));
+    }
 }
 
 #[test]

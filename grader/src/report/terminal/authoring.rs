@@ -11,14 +11,14 @@ use crate::text::{printable, shorten};
 use crate::units::{Size, count, show_time};
 
 /// Of each kind of change.
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 pub fn generated(id: &str, generated: &Generated, seed: Option<u64>) -> String {
     let (mut text, mut totals) = (String::new(), Vec::new());
     for (action, word) in [(Action::Added, "added"), (Action::Updated, "updated"), (Action::Removed, "removed")] {
         let changes: Vec<_> = generated.changes.iter().filter(|change| change.action == action).collect();
-        let paths = changes.iter().take(MOST_NAMED).map(|change| familiar(&change.path).display().to_string());
-        let more = (changes.len() > MOST_NAMED).then(|| format!("… and {} more", changes.len() - MOST_NAMED));
+        let paths = changes.iter().take(MAX_NAMED).map(|change| familiar(&change.path).display().to_string());
+        let more = (changes.len() > MAX_NAMED).then(|| format!("… and {} more", changes.len() - MAX_NAMED));
         text.extend(paths.chain(more).map(|line| format!("  {} {}\n", paint(FAINT, word), printable(&line))));
         totals.extend((!changes.is_empty()).then(|| format!("{} {word}", count(changes.len(), "file"))));
     }

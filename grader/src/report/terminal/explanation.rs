@@ -1,6 +1,6 @@
 //! Why programs fail.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::failure::{counterexample, headline};
 use super::style::{FAINT, STRONG, paint};
@@ -50,6 +50,9 @@ pub fn class_explanations(results: &Results) -> String {
         text += &format!("\n{}\n{}", paint(STRONG, "Why:"), table::render(&rows, 2, 2));
     }
 
+    let inputs: HashMap<_, _> = (results.results.iter())
+        .filter_map(|entry| Some(((&entry.problem, &entry.student), &entry.counterexample.as_ref()?.input)))
+        .collect();
     let mut listed = HashSet::new();
     for entry in &results.results {
         let others = entry.diagnosis.as_ref().map_or(&[][..], |diagnosis| &diagnosis.shared_with);
@@ -60,7 +63,12 @@ pub fn class_explanations(results: &Results) -> String {
         let title = format!("{}: these {} fail alike:", printable(&entry.problem), others.len() + 1);
         let students = format!("{}, {}", entry.student, others.join(", "));
         text += &format!("\n{} {}\n", paint(STRONG, &title), shorten(&printable(&students), 400));
-        text.extend(entry.counterexample.as_ref().map(counterexample));
+        // One member's small input need not break the others.
+        if let Some(found) = &entry.counterexample
+            && others.iter().all(|other| inputs.get(&(&entry.problem, other)) == Some(&&found.input))
+        {
+            text += &counterexample(found);
+        }
     }
     text
 }

@@ -36,7 +36,9 @@ pub fn jury_message(message: &str) -> String {
 pub fn diff(excerpts: &Excerpts) -> String {
     let rows = excerpts.rows();
     let digits = rows.iter().map(|row| row.line.to_string().len()).max().unwrap_or(1);
-    let mut diff = format!("  {} {}\n", paint(GOOD, "- expected"), paint(BAD, "+ output"));
+    // A checker may accept other outputs than the jury's.
+    let expected = if excerpts.focus.is_some() { "- expected" } else { "- the jury's answer" };
+    let mut diff = format!("  {} {}\n", paint(GOOD, expected), paint(BAD, "+ output"));
     for row in rows {
         let (mark, style) = match row.side {
             Side::Both => (" ", PLAIN),

@@ -13,6 +13,17 @@ pub fn runs(results: &Results) -> String {
     results.results.iter().map(run).collect()
 }
 
+/// Tells the author that a program was built with this flag, such as `-std=gnu++11`.
+pub fn older_standard(flag: &str) -> String {
+    let standard = match flag.strip_prefix("-std=gnu").or(flag.strip_prefix("-std=c")) {
+        Some(version) => format!("C{version} ({flag})"),
+        None => flag.to_owned(),
+    };
+    format!(
+        "It does not build under the usual standard of its language, so it was judged under an older one: {standard}."
+    )
+}
+
 fn run(entry: &Entry) -> String {
     let file = printable(entry.file.as_deref().unwrap_or(&entry.student)).into_owned();
     let mut text = format!("\n{}", paint(STRONG, &file));
@@ -20,7 +31,14 @@ fn run(entry: &Entry) -> String {
         text += &format!(" (its language has {})", show_time(Duration::from_secs_f64(limit / 1e3)));
     }
     text += "\n";
+    if let Some(flag) = &entry.older_standard {
+        text += &format!("  {}\n", printable(&older_standard(flag)));
+    }
     text += &table::render(&entry.tests.iter().map(row).collect::<Vec<_>>(), 2, 2);
+    if entry.tests.iter().any(|test| test.verdict == Verdict::Skipped) {
+        text +=
+            &format!("  {}\n", paint(FAINT, "After an earlier failure, the skipped tests could not change the score."));
+    }
 
     let decisive = entry.tests.iter().find(|test| test.verdict == entry.verdict).filter(|_| entry.verdict.is_failure());
     match decisive {

@@ -19,6 +19,10 @@ pub fn stress(entries: &[Entry], search: &SearchResults) -> String {
         let is_broken =
             |(_, result): &(&Entry, &CandidateResult)| result.failure.as_ref().is_some_and(|it| it.case == index);
         let broken: Vec<_> = programs().filter(is_broken).map(|(entry, _)| entry).collect();
+        // A shorter input may be shown for every program that this one breaks.
+        if broken.is_empty() {
+            continue;
+        }
         let title = format!("Input {} breaks {}", index + 1, count(broken.len(), "program"));
         text += &format!("\n{} {}\n", paint(STRONG, &title), paint(FAINT, &format!("({})", Size(case.input.size()))));
         for (order, entry) in broken.iter().enumerate().take(MAX_OUTPUTS) {
