@@ -21,6 +21,7 @@ mod pages;
 mod results_folder;
 mod run;
 mod similar;
+mod snapshots;
 mod sources;
 mod starter;
 mod stress;
