@@ -9,6 +9,11 @@ fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     hash_folder(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
+    // A library's new version can change a result too. In a package the lock file lies here, and otherwise above.
+    if let Some(lock) = ["Cargo.lock", "../Cargo.lock"].into_iter().find(|path| Path::new(path).is_file()) {
+        hash_dependencies(&fs::read_to_string(lock)?, &mut hasher);
+        println!("cargo::rerun-if-changed={lock}");
+    }
     println!("cargo::rustc-env=GRADER_BUILD={:016x}", hasher.finish());
 
     let mut entries = String::new();
@@ -46,4 +51,9 @@ fn hash_folder(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Only the libraries count, so that a package and the checkout that it was made from are one build to a cluster.
+fn hash_dependencies(lock: &str, hasher: &mut DefaultHasher) {
+    lock.lines().filter(|line| line.starts_with("checksum")).for_each(|line| line.hash(hasher));
 }

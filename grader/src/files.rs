@@ -1,7 +1,7 @@
 //! Reading and writing files without surprises.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -24,6 +24,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     open(path)?.0.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Copies about `size` bytes in large steps, without a large buffer for a small file.
+pub fn copy(from: impl Read, size: u64, mut into: &File) -> io::Result<()> {
+    io::copy(&mut BufReader::with_capacity(size.clamp(8 << 10, 256 << 10) as usize, from), &mut into).map(drop)
 }
 
 /// Writes a file whole or not at all, and makes its folder.

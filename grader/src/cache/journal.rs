@@ -1,12 +1,11 @@
 //! An append-only file of checksummed records, which is much cheaper than a file for each.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::marker::PhantomData;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,23 +14,25 @@ use crate::content::Digest;
 
 const CHECKSUM: usize = 8;
 
-pub struct Journal<'cache, T> {
+pub struct Journal<T> {
     path: PathBuf,
-    added: &'cache AtomicU64,
-    file: Mutex<Option<File>>,
+    /// The cache's count of the bytes that have been added to it.
+    added: Arc<AtomicU64>,
+    file: Option<File>,
     values: PhantomData<fn(T)>,
 }
 
-impl<'cache, T: Serialize + DeserializeOwned> Journal<'cache, T> {
-    pub(super) fn new(path: PathBuf, added: &'cache AtomicU64) -> Self {
-        Self { path, added, file: Mutex::default(), values: PhantomData }
+impl<T: Serialize + DeserializeOwned> Journal<T> {
+    pub(super) fn new(path: PathBuf, added: Arc<AtomicU64>) -> Self {
+        Self { path, added, file: None, values: PhantomData }
     }
 
-    pub fn read(&self) -> HashMap<Digest, T> {
+    /// The records, oldest first.
+    pub fn read(&self) -> Vec<T> {
         let bytes = fs::read(&self.path).unwrap_or_default();
-        let (mut known, mut rest) = (HashMap::new(), bytes.as_slice());
+        let (mut records, mut rest) = (Vec::new(), bytes.as_slice());
         while let Some((record, after)) = unseal(rest) {
-            known.extend(postcard::from_bytes::<(Digest, T)>(record));
+            records.extend(postcard::from_bytes::<T>(record));
             rest = after;
         }
         if !rest.is_empty() {
@@ -39,20 +40,24 @@ impl<'cache, T: Serialize + DeserializeOwned> Journal<'cache, T> {
             let whole = (bytes.len() - rest.len()) as u64;
             let _ = File::options().write(true).open(&self.path).and_then(|file| file.set_len(whole));
         }
-        known
+        records
     }
 
-    pub fn put(&self, key: Digest, value: &T) {
-        let record = seal(&(key, value));
+    /// A record that cannot be saved is only a later miss.
+    pub fn put(&mut self, value: &T) {
+        let record = seal(value);
         self.added.fetch_add(record.len() as u64, Ordering::Relaxed);
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        *file = file.take().or_else(|| File::options().create(true).append(true).open(&self.path).ok());
-        let _ = file.as_mut().map(|file| file.write_all(&record));
+        if self.file.is_none() {
+            self.file = File::options().create(true).append(true).open(&self.path).ok();
+        }
+        if let Some(file) = &mut self.file {
+            let _ = file.write_all(&record);
+        }
     }
 
-    /// Until the next `put`. A large class has more journals than a process may have open files.
-    pub fn close(&self) {
-        *self.file.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    /// Closes its file until the next record.
+    pub fn close(&mut self) {
+        self.file = None;
     }
 }
 
@@ -81,17 +86,17 @@ mod tests {
 
         #[test]
         fn damage_loses_records_but_never_changes_one(place: prop::sample::Index, flip in 1..=255u8) {
-            let (folder, added) = (tempfile::tempdir().unwrap(), AtomicU64::new(0));
+            let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("journal");
-            let journal = Journal::<u32>::new(path.clone(), &added);
-            (0..10).for_each(|value| journal.put(Digest::of(&value), &value));
+            let mut journal = Journal::<u32>::new(path.clone(), Arc::default());
+            (0..10).for_each(|value| journal.put(&value));
             let mut bytes = fs::read(&path).unwrap();
             *place.get_mut(&mut bytes) ^= flip;
             fs::write(&path, bytes).unwrap();
 
             let known = journal.read();
-            prop_assert!(known.len() < 10 && known.iter().all(|(key, value)| *key == Digest::of(value)));
-            journal.put(Digest::of(&10u32), &10);
+            prop_assert!(known.len() < 10 && known.iter().copied().eq(0..known.len() as u32));
+            journal.put(&10);
             prop_assert_eq!(journal.read().len(), known.len() + 1);
         }
     }

@@ -9,12 +9,15 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
+use etcetera::base_strategy::{BaseStrategy, Xdg};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempDir};
 
 pub use self::journal::Journal;
@@ -27,38 +30,50 @@ const WORTH_RECALLING: u64 = Size::kib(64).0;
 
 pub struct Cache {
     entries: PathBuf,
-    /// Bytes added by this process.
-    added: AtomicU64,
-    lock: File,
+    max_size: Size,
+    /// The bytes that this process has added since it last trimmed the cache.
+    added: Arc<AtomicU64>,
+    trimming: Mutex<()>,
     temporary: Option<TempDir>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum SavedBlob {
+    Inline(Vec<u8>),
+    Stored(Digest),
 }
 
 impl Cache {
     /// `GRADER_CACHE_DIR`, or `grader` in the user's cache folder.
     pub fn default_folder() -> Option<PathBuf> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        variable("GRADER_CACHE_DIR").or_else(|| Some(user_cache()?.join("grader")))
+        let chosen = std::env::var_os("GRADER_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        chosen.or_else(|| Some(Xdg::new().ok()?.cache_dir().join("grader")))
     }
 
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path, max_size: Size) -> Result<Self> {
         // The folder may hold other things, so only this sub-folder is ever trimmed or cleared.
         let entries = folder.join("grader-entries");
         let attempt = || {
             make_private_folder(&entries)?;
             rustix::fs::access(&entries, rustix::fs::Access::WRITE_OK)?;
-            let lock = File::open(&entries)?;
-            let _ = lock.lock_shared();
-            io::Result::Ok((entries.canonicalize()?, lock))
+            entries.canonicalize()
         };
-        let (entries, lock) = attempt().with_context(|| format!("cannot use the cache in {}", folder.display()))?;
-        Ok(Self { entries, added: AtomicU64::new(0), lock, temporary: None })
+        let entries = attempt().with_context(|| format!("cannot use the cache in {}", folder.display()))?;
+        Ok(Self { entries, max_size, added: Arc::default(), trimming: Mutex::default(), temporary: None })
     }
 
     /// An empty cache that is removed when it is dropped.
     pub fn temporary() -> Result<Self> {
-        let folder = TempDir::with_prefix("grader-cache-").context("cannot make a temporary folder; set TMPDIR")?;
-        let cache = Self::open(folder.path())?;
+        Self::temporary_in(TempDir::with_prefix("grader-cache-").context("cannot make a temporary folder; set TMPDIR")?)
+    }
+
+    /// The same, inside this one. There it is hidden from programs, and is trimmed away if its process is killed.
+    pub fn temporary_inside(&self) -> Result<Self> {
+        Self::temporary_in(self.retry_if_cleared(|| TempDir::with_prefix_in("draft-", &self.entries))?)
+    }
+
+    fn temporary_in(folder: TempDir) -> Result<Self> {
+        let cache = Self::open(folder.path(), Size(u64::MAX))?;
         Ok(Self { temporary: Some(folder), ..cache })
     }
 
@@ -82,12 +97,13 @@ impl Cache {
     }
 
     /// Many small values in one file, each saved as it comes.
-    pub fn journal<T: Serialize + DeserializeOwned>(&self, kind: &str, key: &impl Serialize) -> Journal<'_, T> {
-        Journal::new(self.path(kind, key), &self.added)
+    pub fn journal<T: Serialize + DeserializeOwned>(&self, kind: &str, key: &impl Serialize) -> Journal<T> {
+        Journal::new(self.path(kind, key), self.added.clone())
     }
 
     /// Keeps the bytes under their hash.
     pub fn store(&self, bytes: impl Read) -> Result<Blob> {
+        self.trim_if_due();
         let stored = self.publish(bytes, |digest| self.blob_path(digest));
         let (digest, file) =
             stored.with_context(|| format!("cannot write to the cache in {}", self.entries.display()))?;
@@ -103,20 +119,20 @@ impl Cache {
     }
 
     pub fn get_blob(&self, kind: &str, key: &impl Serialize) -> Option<Blob> {
-        match self.get::<Result<Vec<u8>, Digest>>(kind, key)? {
-            Ok(bytes) => Some(Blob::from_bytes(bytes)),
-            Err(digest) => self.load(digest),
+        match self.get(kind, key)? {
+            SavedBlob::Inline(bytes) => Some(Blob::from_bytes(bytes)),
+            SavedBlob::Stored(digest) => self.load(digest),
         }
     }
 
     /// Returns a copy of the blob that holds little memory.
     pub fn put_blob(&self, kind: &str, key: &impl Serialize, blob: Blob) -> Result<Blob> {
         if blob.size() <= Blob::HELD {
-            self.put(kind, key, &Ok::<_, Digest>(blob.bytes()?));
+            self.put(kind, key, &SavedBlob::Inline(blob.bytes()?));
             return Ok(blob);
         }
         let stored = self.load(blob.digest()).map_or_else(|| self.store(blob.reader()?), Ok)?;
-        self.put(kind, key, &Err::<Vec<u8>, _>(stored.digest()));
+        self.put(kind, key, &SavedBlob::Stored(stored.digest()));
         Ok(stored)
     }
 
@@ -152,7 +168,7 @@ impl Cache {
         }
         let path = self.path(kind, key);
         let _ = fs::remove_dir_all(&path);
-        self.added.fetch_add(upkeep::usage(draft.path()).0, Ordering::Relaxed);
+        self.added.fetch_add(upkeep::usage(draft.path()).size, Ordering::Relaxed);
         self.put("listing", &(kind, key), &upkeep::listing(draft.path()));
         match fs::rename(draft.path(), &path) {
             Err(error) if !path.is_dir() => Err(error).with_context(unwritable),

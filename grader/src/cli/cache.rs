@@ -3,6 +3,7 @@ use anyhow::{Context, Result};
 use super::{Status, print};
 use crate::cache::Cache;
 use crate::text::printable;
+use crate::units::Size;
 
 /// Show where the cache is and how large, or clear it
 #[derive(clap::Args)]
@@ -22,7 +23,8 @@ enum Action {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let cache = Cache::open(&Cache::default_folder().context("there is no home folder; set GRADER_CACHE_DIR")?)?;
+        let folder = Cache::default_folder().context("there is no home folder; set GRADER_CACHE_DIR")?;
+        let cache = Cache::open(&folder, Size(u64::MAX))?;
         let (size, place) = (cache.size(), cache.location().to_string_lossy());
         match self.action {
             None => print(&format!("{size} in {}\n", printable(&place)))?,

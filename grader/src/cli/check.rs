@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::context::Context;
-use super::options::{Format, Judging};
+use super::options::{Format, JudgeOptions};
 use super::{Status, print, print_bytes};
 use crate::authoring::check::{Checkup, check};
 use crate::report;
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgeOptions,
 }
 
 impl Args {
@@ -31,8 +31,8 @@ impl Args {
         let context = Context::open(&self.judging.running)?;
         let problems = context.load_each(&self.problems)?;
         let judge = context.judge(problems.iter().flat_map(|(_, loaded)| loaded), &[])?;
-        let pool = context.pool(&judge, &self.judging)?;
-        let checkup = Checkup::new(check(&judge, &*pool, &problems, &self.judging.selection())?, self.strict);
+        let judge = context.connect(judge, &self.judging)?;
+        let checkup = Checkup::new(check(&judge, &problems, &self.judging.selection())?, self.strict);
 
         let format = self.judging.format;
         if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {

@@ -28,7 +28,7 @@ pub struct Layout {
     /// Take the path for one student's folder, whatever is in it
     #[arg(long, conflicts_with = "pattern")]
     pub one_student: bool,
-    /// How zips' names, the roster and the gradebook are written where they are not UTF-8, such as gbk or cp866
+    /// How sources, zips' names, the roster and the gradebook are written where they are not UTF-8, such as gbk or cp866
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub encoding: Option<&'static Encoding>,
 }

@@ -1,24 +1,28 @@
-//! What commands start from: the workspace, the cache and a judge.
+//! What commands start from: the workspace, the cache and the engine.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use anyhow::{Context as _, Result, bail};
+use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::Status;
-use super::options::{Format, Judging, Running};
+use super::options::{Format, JudgeOptions, RunOptions};
 use crate::cache::Cache;
 use crate::class;
 use crate::cluster::Coordinator;
-use crate::judge::{Exam, Judge, Options, Pool};
+use crate::engine::Engine;
+use crate::judge::{Judge, PreparedProblem};
 use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
 use crate::results::{Entry, Verdict};
+use crate::runner::Runner;
+use crate::sandbox::{Cancellation, SandboxPool};
 use crate::units::count;
 use crate::workspace::Workspace;
 
@@ -27,21 +31,47 @@ const MAX_JOBS: usize = 1024;
 pub struct Context {
     pub workspace: Workspace,
     pub cache: Arc<Cache>,
-    running: Running,
+    /// Ends all that the judges of this context are doing.
+    pub cancellation: Cancellation,
+    options: RunOptions,
+    /// Started when it is first needed.
+    engine: OnceLock<Arc<Engine>>,
 }
 
 impl Context {
-    pub fn open(running: &Running) -> Result<Self> {
+    pub fn open(options: &RunOptions) -> Result<Self> {
         let workspace = Workspace::find(Path::new("."))?;
-        let kept = Cache::default_folder().filter(|_| !running.no_cache).and_then(|folder| {
+        let kept = Cache::default_folder().filter(|_| !options.no_cache).and_then(|folder| {
             let warn = |error: &anyhow::Error| {
                 terminal::warning(&format!("{error:#}; going on without it. GRADER_CACHE_DIR moves it"))
             };
-            Cache::open(&folder).inspect_err(warn).ok()
+            Cache::open(&folder, workspace.settings.cache_size).inspect_err(warn).ok()
         });
-        let cache = kept.map_or_else(Cache::temporary, Ok)?;
+        let cache = Arc::new(kept.map_or_else(Cache::temporary, Ok)?);
         watch_for_interruption(cache.temporary_folder().map(Path::to_owned))?;
-        Ok(Self { workspace, cache: Arc::new(cache), running: running.clone() })
+        // Each launcher, each running test and each of the cache's files that is in use takes descriptors.
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+        Ok(Self {
+            workspace,
+            cache,
+            cancellation: Cancellation::new()?,
+            options: options.clone(),
+            engine: OnceLock::new(),
+        })
+    }
+
+    pub fn engine(&self) -> Result<Arc<Engine>> {
+        if let Some(engine) = self.engine.get() {
+            return Ok(engine.clone());
+        }
+        if self.options.no_sandbox {
+            terminal::warning("the sandbox is off: programs can do whatever you can");
+        }
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let slots = self.options.jobs.map(usize::from).or(self.workspace.settings.jobs).unwrap_or_else(cores);
+        let engine = Engine::new(slots.min(MAX_JOBS), SandboxPool::new(!self.options.no_sandbox))?;
+        Ok(self.engine.get_or_init(|| Arc::new(engine)).clone())
     }
 
     pub fn load(&self, id_or_path: &str) -> Result<Problem> {
@@ -83,62 +113,60 @@ impl Context {
     pub fn judge<'a>(&self, problems: impl IntoIterator<Item = &'a Problem>, private: &[PathBuf]) -> Result<Judge> {
         let folders = problems.into_iter().flat_map(|problem| &problem.folders);
         let private = folders.chain(&self.workspace.root).chain(private).cloned().collect();
-        let cores = || thread::available_parallelism().map_or(1, usize::from);
-        let jobs =
-            self.running.jobs.map(usize::from).or(self.workspace.settings.jobs).unwrap_or_else(cores).min(MAX_JOBS);
-        // Each launcher and each running test takes a few descriptors.
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-
-        let (options, progress) = (Options { jobs, private, sandbox: !self.running.no_sandbox }, Progress::default());
-        if !options.sandbox {
-            terminal::warning("the sandbox is off: programs can do whatever you can");
-        }
-        Judge::new(self.workspace.languages.clone(), self.cache.clone(), options, move |event| progress.show(event))
+        let (engine, languages) = (self.engine()?, self.workspace.languages.clone());
+        let runner =
+            Runner::new(languages, self.cache.clone(), engine.sandboxes.clone(), private, self.cancellation.clone());
+        let progress = Mutex::new(Progress::default());
+        Ok(Judge::new(engine, runner, Arc::new(move |event| progress.lock().show(event))))
     }
 
-    /// Where submissions are judged: on the cluster if one is named, else by this judge.
-    pub fn pool<'a>(&self, judge: &'a Judge, judging: &Judging) -> Result<Box<dyn Pool + 'a>> {
-        Ok(match judging.server.access() {
-            Some(access) => {
-                Box::new(Coordinator::connect(judge, &access, judging.cluster_wait, self.running.no_cache)?)
-            }
-            None => Box::new(judge),
-        })
+    /// The same judge, sending submissions to the cluster if the options name one.
+    pub fn connect(&self, judge: Judge, options: &JudgeOptions) -> Result<Judge> {
+        let Some(access) = options.server.access() else { return Ok(judge) };
+        let (languages, no_cache) = (self.workspace.languages.clone(), self.options.no_cache);
+        let coordinator = Coordinator::connect(&access, languages, options.cluster_wait, no_cache, judge.listener())?;
+        Ok(judge.with_cluster(Arc::new(coordinator)))
     }
 }
 
+/// The engine's threads may still hold the last references, and the process does not wait for them.
 impl Drop for Context {
     fn drop(&mut self) {
-        self.cache.trim(self.workspace.settings.cache_size);
+        if let Some(engine) = self.engine.get() {
+            engine.sandboxes.close();
+        }
+        self.cache.trim();
+        if let Some(folder) = self.cache.temporary_folder() {
+            let _ = fs::remove_dir_all(folder);
+        }
     }
 }
 
 /// Says how a problem is set up before anything is judged, and which of its files are not used.
-pub fn announce(exam: &Exam, format: Format) -> Result<()> {
-    if let [first, ..] = exam.problem.strays.as_slice() {
-        let strays = count(exam.problem.strays.len(), "file");
+pub fn announce(prepared: &PreparedProblem, format: Format) -> Result<()> {
+    if let [first, ..] = prepared.problem.strays.as_slice() {
+        let strays = count(prepared.problem.strays.len(), "file");
         terminal::warning(&format!(
             "{}: {strays} among the tests left out for want of a partner, such as {}",
-            exam.record.id,
+            prepared.record.id,
             first.display()
         ));
     }
-    if let [first, ..] = exam.problem.ignored.as_slice() {
-        let ignored = count(exam.problem.ignored.len(), "file");
-        let id = &exam.record.id;
+    if let [first, ..] = prepared.problem.ignored.as_slice() {
+        let ignored = count(prepared.problem.ignored.len(), "file");
+        let id = &prepared.record.id;
         terminal::warning(&format!(
             "{id}: {ignored} ignored for a name that the format forbids, such as {}",
             first.display()
         ));
     }
-    if let Some(untimed) = &exam.problem.untimed {
+    if let Some(untimed) = &prepared.problem.untimed {
         terminal::warning(&format!(
             "{}: a program that is over the time limit gets JE, since {untimed}",
-            exam.record.id
+            prepared.record.id
         ));
     }
-    format.remark(&terminal::problem_heading(&exam.record))
+    format.remark(&terminal::problem_heading(&prepared.record))
 }
 
 /// Any JE leaves the job incomplete.

@@ -1,12 +1,11 @@
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::context::Context;
-use super::options::Running;
+use super::options::RunOptions;
 use super::{Status, print};
 use crate::report::terminal::{self, Finding, Health};
 use crate::runner::Runner;
-use crate::sandbox::{self, Walls};
+use crate::sandbox::{self, Isolation};
 use crate::units::Size;
 
 /// Try the sandbox and every language on this machine, and say what to install
@@ -19,11 +18,11 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let context = Context::open(&Running::default())?;
+        let context = Context::open(&RunOptions::default())?;
         let judge = context.judge([], &[])?;
-        let walls = judge.runner.walls();
-        let mut findings = match &walls {
-            Ok(walls) => [describe(walls), trials(&judge.runner)].into_iter().flatten().collect(),
+        let isolation = judge.runner.isolation();
+        let mut findings = match &isolation {
+            Ok(isolation) => [describe(isolation), trials(&judge.runner)].into_iter().flatten().collect(),
             Err(error) => vec![Finding::new("sandbox", Health::Bad, format!("{error:#}"))],
         };
         findings.extend(sandbox::host_limits().stack.map(|ceiling| {
@@ -34,13 +33,14 @@ impl Args {
 
         let languages = context.workspace.languages.iter().filter(|(_, language)| !language.extensions.is_empty());
         let examine = |(name, language): (&str, &crate::language::Language)| {
-            let tried = judge.runner.kit(name).and_then(|kit| Ok((judge.runner.examine(&kit)?, kit)));
+            let tried =
+                judge.runner.toolchain(name).and_then(|state| Ok((judge.runner.verify_toolchain(&state)?, state)));
             match tried {
                 Err(error) => Finding::new(&language.title, Health::Lacking, format!("{error:#}")),
-                Ok((flags, kit)) => {
+                Ok((flags, state)) => {
                     let left_out: Vec<_> =
                         language.optional_flags.iter().filter(|flag| !flags.contains(flag)).cloned().collect();
-                    let mut detail = kit.toolchain.version().to_owned();
+                    let mut detail = state.toolchain.version().to_owned();
                     if !left_out.is_empty() {
                         detail += &format!(
                             "; slower without {}, which needs static libraries or the gold linker",
@@ -54,40 +54,36 @@ impl Args {
                 }
             }
         };
-        if walls.is_ok() {
-            let languages: Vec<_> = languages.collect();
-            print(&terminal::findings(
-                "Languages",
-                &judge.threads.install(|| languages.into_par_iter().map(examine).collect::<Vec<_>>()),
-            ))?;
+        if isolation.is_ok() {
+            print(&terminal::findings("Languages", &judge.map(languages, examine)?))?;
         }
         print(if safe { "This machine can judge safely.\n" } else { "This machine cannot judge safely.\n" })?;
         Ok(if safe { Status::Fine } else { Status::Incomplete })
     }
 }
 
-fn describe(walls: &Walls) -> Vec<Finding> {
+fn describe(isolation: &Isolation) -> Vec<Finding> {
     let wall = |name, there: bool, with: String, without: &str| match there {
         true => Finding::new(name, Health::Good, with),
         false => Finding::new(name, Health::Lacking, without.to_owned()),
     };
-    let user = if walls.nobody { "programs run as nobody" } else { "programs run with no capability" };
+    let user = if isolation.nobody { "programs run as nobody" } else { "programs run with no capability" };
     vec![
         wall(
             "namespaces",
-            walls.namespaces,
+            isolation.namespaces,
             "programs see only the toolchain, and no other process".into(),
             "denied here; Landlock and the filter are enough",
         ),
         wall(
             "Landlock",
-            walls.landlock.is_some(),
-            format!("version {}", walls.landlock.unwrap_or(0)),
+            isolation.landlock.is_some(),
+            format!("version {}", isolation.landlock.unwrap_or(0)),
             "absent; namespaces and the filter are enough",
         ),
         wall(
             "seccomp filter",
-            walls.referee,
+            isolation.supervisor,
             "only listed system calls are allowed".into(),
             "on, but it cannot name the calls that it refuses",
         ),

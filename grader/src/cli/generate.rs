@@ -2,7 +2,7 @@ use anyhow::Result;
 use clap::value_parser;
 
 use super::context::Context;
-use super::options::{Running, new_seed};
+use super::options::{RunOptions, new_seed};
 use super::{Status, print};
 use crate::authoring::generate::{Extra, generate};
 use crate::report::terminal;
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    running: Running,
+    running: RunOptions,
 }
 
 impl Args {

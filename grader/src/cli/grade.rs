@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use self::plan::{Found, Plan};
 use super::class::{Layout, warn_of_leftovers};
 use super::context::{Context, announce, status_of};
-use super::options::{Format, Fresh, Judging};
+use super::options::{Format, Fresh, JudgeOptions};
 use super::{Status, print, print_bytes};
 use crate::class::{Class, RESULTS_MARK, Roster};
 use crate::files::familiar;
@@ -69,7 +69,7 @@ pub struct Args {
     #[command(flatten)]
     fresh: Fresh,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgeOptions,
     /// The value of `-C`, which a command to paste must repeat.
     #[arg(from_global)]
     folder: Option<PathBuf>,
@@ -99,13 +99,12 @@ impl Args {
         let mut private = self.coachs_files(&layout);
         private.extend(record.batches.iter().map(|batch| batch.path.clone()).filter(|path| path.exists()));
         private.extend(self.paths.iter().cloned());
-        let judge = context.judge(&problems, &private)?;
-        let pool = context.pool(&judge, &self.judging)?;
+        let judge = context.connect(context.judge(&problems, &private)?, &self.judging)?;
         let joins = base.as_ref().filter(|_| self.adds()).map(|base| &base.record);
         let grading = Grading::prepare(&judge, problems, &mut record, joins)?;
-        grading.exams.iter().try_for_each(|exam| announce(exam, self.judging.format))?;
+        grading.prepared_problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
         let Graded { results, mut extras, warnings, hides_failure } =
-            grading.grade(&*pool, &class, &mut record, base.as_ref(), self.explain)?;
+            grading.grade(&class, &mut record, base.as_ref(), self.explain)?;
         extras.feedback = context.workspace.settings.feedback;
 
         let mut filled = gradebook.map(|gradebook| match &doubt {
@@ -123,7 +122,7 @@ impl Args {
         let saved = saved.map(|saved| (self.notes(&folder, &record, base.as_ref(), &saved), saved.changes));
         drop(folder);
         self.judging.format.print(&results, || terminal::scoreboard(&results) + &self.explanations(&results))?;
-        let class_warnings = terminal::class_warnings(&results, |fault| judge.has_warned(fault));
+        let class_warnings = terminal::class_warnings(&results);
         class_warnings.iter().chain(&warnings).for_each(|warning| terminal::warning(warning));
 
         let (mut notes, changes) = saved?;

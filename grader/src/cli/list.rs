@@ -3,7 +3,7 @@ use clap::ValueEnum;
 use serde_json::json;
 
 use super::context::Context;
-use super::options::Running;
+use super::options::RunOptions;
 use super::{Status, print, print_bytes};
 use crate::authoring::catalogue::catalogue;
 use crate::report::terminal;
@@ -34,7 +34,7 @@ enum Format {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let context = Context::open(&Running::default())?;
+        let context = Context::open(&RunOptions::default())?;
         context.workspace.root.as_ref().context("no judge.toml marks a workspace here; `grader init` makes one")?;
         let (ids, mut status) = (context.workspace.problem_ids()?, Status::Fine);
         let mut broken = |id, error| {

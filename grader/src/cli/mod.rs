@@ -15,6 +15,7 @@ mod run;
 mod similar;
 mod starter;
 mod stress;
+mod watch;
 mod worker;
 
 use std::io::{self, Write};

@@ -18,7 +18,7 @@ use crate::units::{Size, parse_time};
 /// For every command that runs programs.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Running programs")]
-pub struct Running {
+pub struct RunOptions {
     /// Programs to run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -32,12 +32,12 @@ pub struct Running {
 
 /// For every command that gives verdicts.
 #[derive(Args, Clone, Debug, Default)]
-pub struct Judging {
+pub struct JudgeOptions {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
     #[command(flatten)]
-    pub running: Running,
+    pub running: RunOptions,
     /// CPU time for each test, such as 2s; or 2x to scale each problem's own
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
     pub time_limit: Option<TimeLimit>,
@@ -94,7 +94,7 @@ pub enum Format {
     Junit,
 }
 
-impl Judging {
+impl JudgeOptions {
     pub fn selection(&self) -> Selection {
         Selection {
             time_limit: self.time_limit,

@@ -1,24 +1,30 @@
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context as _, Result, ensure};
 use encoding_rs::Encoding;
 
 use super::class::{Layout, parse_encoding};
 use super::context::{Context, announce, status_of};
-use super::options::{Format, Fresh, Judging};
+use super::options::{Format, Fresh, JudgeOptions};
+use super::watch::{self, WatchedFiles};
 use super::{Status, print};
 use crate::content::Source;
 use crate::explain::{Subject, explain};
 use crate::grading::MissingFiles;
-use crate::judge::{Exam, Judge, Selection, Submission};
-use crate::problem::Kind;
+use crate::judge::{Judge, PreparedProblem, Selection, Submission};
+use crate::problem::{Kind, Problem};
 use crate::report::terminal;
 use crate::results::{Entry, Results, Verdict};
+use crate::sandbox::Cancellation;
+use crate::workspace::Workspace;
 
 /// Judge programs test by test, and show the first failure
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   grader run camelot.cpp
+  grader run camelot.cpp --watch
   grader run a.py b.cpp --problem path/to/tests
   grader run sol.cpp --problem camelot --test 'large/*' --fresh 20")]
 pub struct Args {
@@ -40,82 +46,137 @@ pub struct Args {
     /// Take that class for this student's folder alone, as for `grade`
     #[arg(long, requires = "student", conflicts_with = "pattern")]
     one_student: bool,
-    /// How the names in that class's zips are written, as for `grade`
-    #[arg(long, value_name = "NAME", requires = "student", value_parser = parse_encoding)]
+    /// How sources, and the names in a class's zips, are written where they are not UTF-8
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
     /// For an interactive problem, show what was said in the first failing test, or else the first test
     #[arg(long)]
     transcript: bool,
+    /// Judge again whenever a program or its problem changes, until Ctrl-C
+    #[arg(short, long)]
+    watch: bool,
     /// Do not look for the cause of a failure, or for a small input that shows it
     #[arg(long)]
     no_explain: bool,
     #[command(flatten)]
     fresh: Fresh,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgeOptions,
+}
+
+/// A program from the command line.
+struct Solution<'a> {
+    file: &'a Path,
+    source: Source,
+    /// An index into the run's problems.
+    problem: usize,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let context = Context::open(&self.judging.running)?;
-        let (mut names, mut programs) = (Vec::new(), Vec::new());
-        for file in &self.files {
-            let source =
-                self.student.as_ref().map_or_else(|| read_program(file), |id| self.work_of(id, file, &context))?;
-            let name = self.problem.clone().map_or_else(|| context.problem_for(file), Ok)?;
-            if !names.contains(&name) {
-                names.push(name.clone());
-            }
-            programs.push((file, source, names.iter().position(|known| *known == name).unwrap_or_default()));
-        }
-        let problems = names.iter().map(|name| context.load(name)).collect::<Result<Vec<_>>>()?;
-        let judge = context.judge(&problems, if self.student.is_some() { &self.files } else { &[] })?;
-        let pool = context.pool(&judge, &self.judging)?;
+        let mut context = Context::open(&self.judging.running)?;
         let selection = self.fresh.added_to(Selection { tests: self.test.clone(), ..self.judging.selection() });
+        if self.watch {
+            match self.keep_judging(&mut context, &selection)? {}
+        }
+        self.judge(&context, &selection)
+    }
 
-        // The first program is built while the tests are read.
-        let (_, first, problem) = &programs[0];
-        let first = judge.dress(&problems[*problem], first).ok().filter(|_| self.judging.server.access().is_none());
-        let (_, exams) = judge.threads.join(
-            || first.map(|source| judge.warm_up(&source)),
-            || problems.into_iter().map(|problem| judge.prepare(problem, &selection)).collect::<Result<Vec<_>>>(),
-        );
-        let exams = exams?;
-        exams.iter().try_for_each(|exam| announce(exam, self.judging.format))?;
-
-        let submission = |(file, source, problem): &(&PathBuf, Source, usize)| {
-            let exam = &exams[*problem];
-            let stem = || file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
-            let student = self.student.clone().unwrap_or_else(stem);
-            Submission {
-                exam,
-                entry: Entry { file: Some(file.display().to_string()), ..exam.blank_entry(&student) },
-                source: Ok(source.clone()),
+    /// Judges again after every change, on the same engine, until it is interrupted.
+    fn keep_judging(&self, context: &mut Context, selection: &Selection) -> Result<Infallible> {
+        // Only a mistake that is there from the start ends it, since there may then be nothing to watch.
+        let (mut problems, _) = self.load(context)?;
+        let engine = context.engine()?;
+        loop {
+            let reloaded = Workspace::find(Path::new(".")).map(|workspace| context.workspace = workspace);
+            if let Ok((loaded, _)) = self.load(context) {
+                problems = loaded;
             }
+            let files =
+                WatchedFiles::new(context.workspace.root.as_ref().map(|root| root.join("judge.toml")), &problems);
+            let (programs, is_class) = (&self.files, self.student.is_some());
+            let look = || files.state(programs, is_class);
+            context.cancellation = Cancellation::new()?;
+            let (cancellation, state) = (context.cancellation.clone(), look());
+            thread::scope(|scope| {
+                thread::Builder::new().spawn_scoped(scope, || {
+                    let changed = watch::wait_for_change(state, look);
+                    engine.cancel(&cancellation);
+                    watch::wait_for_calm(changed, look);
+                })?;
+                let judged = reloaded.and_then(|()| self.judge(context, selection));
+                if !cancellation.is_cancelled() {
+                    if let Err(error) = judged {
+                        terminal::error(&format!("{error:#}"));
+                    }
+                    terminal::note("watching for changes; Ctrl-C ends it");
+                }
+                anyhow::Ok(())
+            })?;
+            terminal::note("\nchanged; judging again");
+        }
+    }
+
+    /// The problems that the programs are for, each once, and the programs.
+    fn load(&self, context: &Context) -> Result<(Vec<Problem>, Vec<Solution<'_>>)> {
+        let (mut names, mut solutions) = (Vec::new(), Vec::new());
+        for file in &self.files {
+            let mut source = match &self.student {
+                Some(id) => self.work_of(id, file, context)?,
+                None => Source::read_submission(file)?,
+            };
+            source.encoding = self.encoding.map(|encoding| encoding.name().to_owned());
+            let name = self.problem.clone().map_or_else(|| context.problem_for(file), Ok)?;
+            let problem = names.iter().position(|known| *known == name).unwrap_or(names.len());
+            if problem == names.len() {
+                names.push(name);
+            }
+            solutions.push(Solution { file, source, problem });
+        }
+        Ok((names.iter().map(|name| context.load(name)).collect::<Result<_>>()?, solutions))
+    }
+
+    fn judge(&self, context: &Context, selection: &Selection) -> Result<Status> {
+        let (problems, solutions) = self.load(context)?;
+        let judge = context.judge(&problems, if self.student.is_some() { &self.files } else { &[] })?;
+        let judge = context.connect(judge, &self.judging)?;
+
+        // The first program is built while the tests are read, unless it may be better to precompile first.
+        let first = judge.is_local().then(|| judge.plan(&problems[solutions[0].problem], &solutions[0].source));
+        let first = first.and_then(Result::ok).filter(|build| !build.gains_from_precompiling());
+        let prepare =
+            || problems.into_iter().map(|problem| judge.prepare(problem, selection)).collect::<Result<Vec<_>>>();
+        let problems = judge.while_building(first, prepare)?;
+        problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
+
+        let submission = |Solution { file, source, problem }: &Solution| {
+            let stem = || file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
+            let entry = problems[*problem].blank_entry(&self.student.clone().unwrap_or_else(stem));
+            let entry = Entry { file: Some(file.display().to_string()), ..entry };
+            Submission { prepared: &problems[*problem], entry, source: Ok(source.clone()) }
         };
-        let entries = judge.grade(&*pool, programs.iter().map(submission).collect())?;
-        let mut results = Results::new(exams.iter().map(|exam| exam.record.clone()).collect(), entries);
+        let entries = judge.grade(solutions.iter().map(submission).collect())?;
+        let mut results = Results::new(problems.iter().map(|prepared| prepared.record.clone()).collect(), entries);
         // People get the verdicts before the slow part starts.
         if self.judging.format == Format::Text {
             print(&terminal::runs(&results))?;
         }
         if !self.no_explain {
-            let judged = results.results.iter_mut().zip(&programs);
+            let judged = results.results.iter_mut().zip(&solutions);
             let subjects =
-                judged.map(|(entry, (_, source, problem))| Subject { exam: &exams[*problem], source, entry });
-            explain(&judge, subjects.collect());
+                judged.map(|(entry, it)| Subject { prepared: &problems[it.problem], source: &it.source, entry });
+            explain(&judge, subjects.collect())?;
         }
         self.judging.format.print(&results, || terminal::explanations(&results))?;
 
         let mut missing_files = MissingFiles::default();
-        for (entry, (_, source, problem)) in results.results.iter().zip(&programs) {
-            missing_files.check(&exams[*problem].task.rules, entry, source);
+        for (entry, Solution { source, problem, .. }) in results.results.iter().zip(&solutions) {
+            missing_files.check(&problems[*problem].task.rules, entry, source);
+            if self.transcript {
+                self.judging.format.remark(&transcript(&judge, &problems[*problem], source, entry)?)?;
+            }
         }
-        missing_files.warnings(exams.len()).iter().for_each(|warning| terminal::warning(warning));
-
-        for (entry, (_, source, problem)) in results.results.iter().zip(&programs).filter(|_| self.transcript) {
-            self.judging.format.remark(&transcript(&judge, &exams[*problem], source, entry)?)?;
-        }
+        missing_files.warnings(problems.len()).iter().for_each(|warning| terminal::warning(warning));
         Ok(status_of(&results.results, Status::Failed))
     }
 
@@ -135,22 +196,17 @@ impl Args {
     }
 }
 
-/// A file with the others that it needs, or a folder.
-pub fn read_program(path: &Path) -> Result<Source> {
-    Source::read_submission(path)
-}
-
-fn transcript(judge: &Judge, exam: &Exam, source: &Source, entry: &Entry) -> Result<String> {
+fn transcript(judge: &Judge, prepared: &PreparedProblem, source: &Source, entry: &Entry) -> Result<String> {
     ensure!(
-        matches!(exam.task.rules.kind, Kind::Interactive(_)),
+        matches!(prepared.task.rules.kind, Kind::Interactive(_)),
         "--transcript is for interactive problems, and {} is not one",
-        exam.record.id
+        prepared.record.id
     );
     if entry.tests.is_empty() || entry.verdict == Verdict::JudgeError {
         return Ok(String::new());
     }
     let test = entry.tests.iter().position(|test| test.verdict.is_failure()).unwrap_or(0);
-    let executable = judge.runner.build(&*judge.runner.plan(&judge.dress(&exam.problem, source)?)?)?;
-    let transcript = judge.examiner(&exam.task.rules)?.transcript(&executable, &exam.task.cases[test])?;
-    Ok(terminal::transcript(&entry.tests[test].name, &transcript.into_turns()))
+    let (build, evaluator) = (judge.plan(&prepared.problem, source)?, judge.evaluator(&prepared.task.rules)?);
+    let turns = judge.in_slot(|| evaluator.transcript(&*judge.runner.build(&build)?, &prepared.task.cases[test]))??;
+    Ok(terminal::transcript(&entry.tests[test].name, &turns))
 }

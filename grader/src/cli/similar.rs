@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::class::{parse_encoding, warn_of_unplaced};
 use super::context::Context;
-use super::options::Running;
+use super::options::RunOptions;
 use super::{Status, print, print_bytes};
 use crate::class::{self, Class, Earlier, Search};
 use crate::content::Source;
@@ -61,7 +61,7 @@ struct Document<'a> {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let context = Context::open(&Running::default())?;
+        let context = Context::open(&RunOptions::default())?;
         let read = |path: &PathBuf| Source::read(path, Path::new("/"), &[]);
         let starters = self.starter.iter().map(read).collect::<Result<Vec<_>>>()?;
         let mut class = self.class(&context)?;

@@ -6,12 +6,11 @@ use anyhow::{Context as _, Result, ensure};
 use super::Status;
 use super::class::{Layout, warn_of_leftovers};
 use super::context::{Context, announce};
-use super::options::{Judging, new_seed};
-use super::run::read_program;
+use super::options::{JudgeOptions, new_seed};
 use crate::authoring;
 use crate::content::Source;
 use crate::explain::locate_crash;
-use crate::judge::{Exam, Judge, Pool, Submission};
+use crate::judge::{Judge, PreparedProblem, Submission};
 use crate::problem::Problem;
 use crate::report::folder::Change;
 use crate::report::terminal;
@@ -50,7 +49,7 @@ pub struct Args {
     #[command(flatten)]
     layout: Layout,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgeOptions,
 }
 
 struct Program {
@@ -66,7 +65,7 @@ impl Args {
         let context = Context::open(&self.judging.running)?;
         let (problems, programs) = self.gather(&context)?;
         let private: Vec<_> = self.paths.iter().filter(|path| is_class(path)).cloned().collect();
-        let judge = context.judge(&problems, &private)?;
+        let judge = context.connect(context.judge(&problems, &private)?, &self.judging)?;
         let seed = self.seed.unwrap_or_else(new_seed);
 
         let (mut results, mut status) = (Results::new(Vec::new(), Vec::new()), Status::Fine);
@@ -101,7 +100,7 @@ impl Args {
                 }
                 theirs
             } else {
-                let source = Ok(read_program(path)?);
+                let source = Ok(Source::read_submission(path)?);
                 let problem = context.load(&self.problem.clone().map_or_else(|| context.problem_for(path), Ok)?)?;
                 let entry = Entry {
                     student: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
@@ -136,17 +135,17 @@ impl Args {
         if self.save {
             authoring::testdata(&problem)?;
         }
-        let exam = judge.prepare(problem, &self.judging.selection())?;
-        announce(&exam, self.judging.format)?;
-        let stress_context = StressContext::new(judge, &exam, group.as_deref())?;
+        let prepared = judge.prepare(problem, &self.judging.selection())?;
+        announce(&prepared, self.judging.format)?;
+        let stress_context = StressContext::new(judge, &prepared, group.as_deref())?;
 
         let judged: Vec<_> = programs.iter().copied().filter(|program| program.in_class || self.save).collect();
-        let pool = context.pool(judge, &self.judging)?;
-        let before = grade(judge, &*pool, &exam, &judged)?;
+        let before = grade(judge, &prepared, &judged)?;
         let mut known = before.iter().cloned();
         let subject = |program: &&Program| {
             let known = (program.in_class || self.save).then(|| known.next()).flatten();
-            let entry = known.unwrap_or_else(|| Entry { max_score: exam.record.max_score, ..program.entry.clone() });
+            let entry =
+                known.unwrap_or_else(|| Entry { max_score: prepared.record.max_score, ..program.entry.clone() });
             let is_wanted = !program.in_class || entry.verdict == Verdict::Accepted;
             (entry, program.source.clone().ok().filter(|_| is_wanted))
         };
@@ -160,7 +159,7 @@ impl Args {
         let found = stress::search_entries(&stress_context, &mut entries, &sources, &options)?;
         for (entry, source) in entries.iter_mut().zip(&sources) {
             if let (Some(counterexample), Some(source)) = (&mut entry.counterexample, source) {
-                locate_crash(judge, &exam, source, counterexample);
+                locate_crash(judge, &prepared, source, counterexample);
             }
         }
 
@@ -172,13 +171,13 @@ impl Args {
             _ => Status::Fine,
         };
         let status = entries.iter().zip(&sources).map(status).max().unwrap_or(Status::Fine);
-        results.problems.push(ProblemRecord { seed: Some(seed), ..exam.record.clone() });
+        results.problems.push(ProblemRecord { seed: Some(seed), ..prepared.record.clone() });
         results.results.extend(entries);
 
-        if self.save && self.store(&exam, &found)? {
-            let name = self.problem.as_ref().unwrap_or(&exam.problem.id);
-            let exam = judge.prepare(context.load(name)?, &self.judging.selection())?;
-            let after = grade(judge, &*pool, &exam, &judged)?;
+        if self.save && self.store(&prepared, &found)? {
+            let name = self.problem.as_ref().unwrap_or(&prepared.problem.id);
+            let prepared = judge.prepare(context.load(name)?, &self.judging.selection())?;
+            let after = grade(judge, &prepared, &judged)?;
             let changes: Vec<_> =
                 before.iter().zip(&after).filter_map(|(old, new)| Change::between(old, new)).collect();
             let changes = if changes.is_empty() { "No score changes.\n".into() } else { terminal::changes(&changes) };
@@ -188,15 +187,15 @@ impl Args {
     }
 
     /// Saves the inputs as tests, and returns whether any was new.
-    fn store(&self, exam: &Exam, found: &SearchResults) -> Result<bool> {
+    fn store(&self, prepared: &PreparedProblem, found: &SearchResults) -> Result<bool> {
         let mut added = false;
         for (number, case) in (1..).zip(&found.cases) {
-            let twin = exam.task.cases.iter().position(|test| test.input == case.input);
+            let twin = prepared.task.cases.iter().position(|test| test.input == case.input);
             let outcome = match twin {
-                Some(test) => format!("is test {} already", exam.problem.tests[test].name),
+                Some(test) => format!("is test {} already", prepared.problem.tests[test].name),
                 None => {
                     let (input, answer) = (case.input.bytes()?, case.answer.bytes()?);
-                    let path = authoring::add_test(&exam.problem, self.group.as_deref(), "stress", &input, &answer);
+                    let path = authoring::add_test(&prepared.problem, self.group.as_deref(), "stress", &input, &answer);
                     added = true;
                     format!("was added as {}, with its answer", path.context("cannot save an input")?.display())
                 }
@@ -226,11 +225,11 @@ fn is_class(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
-fn grade(judge: &Judge, pool: &dyn Pool, exam: &Exam, programs: &[&Program]) -> Result<Vec<Entry>> {
+fn grade(judge: &Judge, prepared: &PreparedProblem, programs: &[&Program]) -> Result<Vec<Entry>> {
     let submission = |Program { entry, source, .. }: &&Program| Submission {
-        exam,
-        entry: Entry { max_score: exam.record.max_score, ..entry.clone() },
+        prepared,
+        entry: Entry { max_score: prepared.record.max_score, ..entry.clone() },
         source: source.clone(),
     };
-    judge.grade(pool, programs.iter().map(submission).collect())
+    Ok(judge.grade(programs.iter().map(submission).collect())?)
 }

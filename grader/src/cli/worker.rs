@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 
 use super::Status;
 use super::context::Context;
-use super::options::{Running, Server};
+use super::options::{RunOptions, Server};
 use crate::cluster::{Notice, Worker};
 use crate::report::terminal;
 use crate::text::printable;
@@ -29,14 +29,15 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let access = self.server.access().context("name the server with --cluster URL, or in GRADER_CLUSTER")?;
-        let context = Context::open(&Running { jobs: self.jobs, ..Running::default() })?;
+        let context = Context::open(&RunOptions { jobs: self.jobs, ..RunOptions::default() })?;
         let private: Vec<_> = access.secret_files().chain(&context.workspace.root).cloned().collect();
         let worker = Worker {
             name: self.name.unwrap_or_else(|| rustix::system::uname().nodename().to_string_lossy().into_owned()),
-            judge: context.judge([], &private)?,
+            engine: context.engine()?,
+            languages: context.workspace.languages.clone(),
+            cache: context.cache.clone(),
             private,
-            cache_size: context.workspace.settings.cache_size,
-            say: |notice| match notice {
+            log: |notice| match notice {
                 Notice::Note(note) => terminal::note(&printable(&note)),
                 Notice::Warning(warning) => terminal::warning(&warning),
             },

@@ -18,11 +18,13 @@ use tokio::time::timeout;
 use super::Access;
 
 /// How long the server keeps jobs and files.
-pub const KEPT: Duration = Duration::from_secs(24 * 3600);
+pub const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
 /// A message whose holder has been silent for this long is delivered again.
-pub const HELD: Duration = Duration::from_secs(10);
+pub const ACK_WAIT: Duration = Duration::from_secs(10);
 /// How long the server may take over one step.
-pub const PATIENCE: Duration = Duration::from_secs(15);
+pub const STEP_TIMEOUT: Duration = Duration::from_secs(15);
+/// The bytes that may be waiting for the server's receipt. More would outlast the timeout on a slow link.
+pub const MAX_IN_FLIGHT: usize = 256 << 10;
 /// How long the queues of a coordinator that was killed stay.
 const UNUSED: Duration = Duration::from_secs(600);
 const STREAM: &str = "GRADER";
@@ -40,14 +42,9 @@ pub struct Link {
 }
 
 /// Marks a failure to connect that may pass by itself.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("cannot reach {0}; is `nats-server -js` running there?")]
 pub struct Unreachable(String);
-
-impl std::fmt::Display for Unreachable {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "cannot reach {}; is `nats-server -js` running there?", self.0)
-    }
-}
 
 impl Link {
     /// Once made, the connection mends itself.
@@ -78,7 +75,11 @@ impl Link {
         })?;
         let info = client.server_info();
         anyhow::ensure!(info.jetstream, "{address} has no JetStream; start nats-server with -js");
-        let jetstream = runtime.block_on(async { jetstream::new(client.clone()) });
+        let jetstream = runtime.block_on(async {
+            let mut jetstream = jetstream::new(client.clone());
+            jetstream.set_timeout(STEP_TIMEOUT);
+            jetstream
+        });
         let is_open = !info.auth_required && access.certificate.is_none();
         Ok(Self { client, jetstream, runtime, address, is_open, _stop })
     }
@@ -96,19 +97,30 @@ impl Link {
 
     /// Waits for one step on the server.
     pub fn wait<T, E: std::fmt::Display>(&self, step: impl Future<Output = Result<T, E>>) -> Result<T> {
-        let result = self.runtime.block_on(async { timeout(PATIENCE, step).await });
+        let result = self.runtime.block_on(async { timeout(STEP_TIMEOUT, step).await });
         result.with_context(|| format!("{} does not answer", self.address))?.map_err(|error| anyhow!("{error:#}"))
     }
 
     /// Puts each message in its queue, and waits until the server has them all.
-    pub fn send(&self, messages: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<()> {
-        self.wait(async {
-            let mut receipts = Vec::new();
-            for (queue, message) in messages {
-                receipts.push(self.jetstream.publish(format!("{QUEUES}.{queue}"), message.into()).await?.into_future());
-            }
-            try_join_all(receipts).await.map(drop)
-        })
+    pub fn send(&self, mut messages: &[(String, Vec<u8>)]) -> Result<()> {
+        while !messages.is_empty() {
+            self.wait(async {
+                let (mut receipts, mut bytes) = (Vec::new(), 0);
+                while bytes < MAX_IN_FLIGHT
+                    && let Some((queue, message)) = messages.split_off_first()
+                {
+                    bytes += message.len();
+                    receipts.push(
+                        self.jetstream
+                            .publish(format!("{QUEUES}.{queue}"), message.clone().into())
+                            .await?
+                            .into_future(),
+                    );
+                }
+                try_join_all(receipts).await.map(drop)
+            })?;
+        }
+        Ok(())
     }
 
     /// The queue as it is now, if it is there.
@@ -129,13 +141,13 @@ impl Link {
             name: STREAM.to_owned(),
             subjects: vec![format!("{QUEUES}.*")],
             retention: RetentionPolicy::WorkQueue,
-            max_age: KEPT,
+            max_age: MAX_AGE,
             ..Default::default()
         };
         let queue = pull::Config {
             durable_name: Some(name.to_owned()),
             filter_subject: format!("{QUEUES}.{name}"),
-            ack_wait: HELD,
+            ack_wait: ACK_WAIT,
             max_ack_pending: -1,
             inactive_threshold: UNUSED,
             ..Default::default()

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Read};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{self, Poll};
 
 use anyhow::{Context, Result, ensure};
@@ -11,11 +12,12 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
+use tokio::sync::Semaphore;
 
-use super::link::{KEPT, Link};
+use super::link::{Link, MAX_AGE, MAX_IN_FLIGHT};
 use crate::cache::Cache;
 use crate::content::{Blob, Digest};
-use crate::judge::Blobs;
+use crate::engine::Blobs;
 use crate::units::Size;
 
 const BUCKET: &str = "grader";
@@ -23,18 +25,20 @@ const BUCKET: &str = "grader";
 const SMALL: Size = Size::kib(16);
 /// Well under the server's usual limit on a message.
 pub const INLINE: Size = Size::kib(256);
-const LARGEST_PARCEL: Size = Size::mib(1024);
-const LARGEST_FILE: Size = Size::mib(64 << 10);
+const MAX_PAYLOAD: Size = Size::mib(1024);
+const MAX_FILE: Size = Size::mib(64 << 10);
+/// An upload has one chunk of at most this size in flight.
+const CHUNK: u64 = 128 << 10;
 const UPLOADS_AT_ONCE: usize = 16;
 
 /// Bytes in a message or, if they are too many, in the object store.
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Parcel {
+pub enum Payload {
     Inline(Vec<u8>),
     Stored(Blob),
 }
 
-impl Parcel {
+impl Payload {
     pub fn new(bytes: Vec<u8>) -> Self {
         if bytes.len() as u64 <= INLINE.0 { Self::Inline(bytes) } else { Self::Stored(Blob::from_bytes(bytes)) }
     }
@@ -68,24 +72,29 @@ impl<T: Blobs> Packed<T> {
     }
 }
 
-pub struct Store<'a> {
-    link: &'a Link,
+pub struct Store {
+    link: Arc<Link>,
     objects: ObjectStore,
 }
 
-impl<'a> Store<'a> {
+impl Store {
     /// Makes it, unless it is there.
-    pub fn open(link: &'a Link) -> Result<Self> {
-        let config = Config { bucket: BUCKET.to_owned(), max_age: KEPT, ..Config::default() };
+    pub fn open(link: &Arc<Link>) -> Result<Self> {
+        let config = Config { bucket: BUCKET.to_owned(), max_age: MAX_AGE, ..Config::default() };
         let found = link.wait(link.jetstream.get_object_store(BUCKET));
-        Ok(Self { link, objects: found.or_else(|_| link.wait(link.jetstream.create_object_store(config)))? })
+        Ok(Self {
+            link: link.clone(),
+            objects: found.or_else(|_| link.wait(link.jetstream.create_object_store(config)))?,
+        })
     }
 
     /// Uploads those that are not there, or all if they are to be replaced.
     pub fn put(&self, blobs: &[Blob], replace: bool) -> Result<()> {
+        let room = Semaphore::new(MAX_IN_FLIGHT);
         let put = async |blob: &Blob| {
             let name = blob.digest().to_string();
             if replace || !self.objects.info(&name).await.is_ok_and(|info| info.size as u64 == blob.size()) {
+                let _room = room.acquire_many(blob.size().min(CHUNK) as u32).await;
                 self.objects.put(name.as_str(), &mut Upload(blob.reader()?)).await.map_err(io::Error::other)?;
             }
             io::Result::Ok(())
@@ -96,17 +105,17 @@ impl<'a> Store<'a> {
 
     /// Copies a file into the cache. `None` if the store does not have it whole.
     pub fn get(&self, blob: &Blob, cache: &Cache) -> Result<Option<Blob>> {
-        ensure!(blob.size() <= LARGEST_FILE.0, "a file is over {LARGEST_FILE}: too large for a cluster");
+        ensure!(blob.size() <= MAX_FILE.0, "a file is over {MAX_FILE}: too large for a cluster");
         let Some(bytes) = self.download(blob) else { return Ok(None) };
         Ok(Some(cache.store(bytes)?).filter(|arrived| arrived == blob))
     }
 
     /// `None` if the store does not have it whole.
-    pub fn unwrap<T: DeserializeOwned>(&self, parcel: Parcel) -> Result<Option<T>> {
-        let bytes = match parcel {
-            Parcel::Inline(bytes) => bytes,
-            Parcel::Stored(blob) => {
-                ensure!(blob.size() <= LARGEST_PARCEL.0, "a message is over {LARGEST_PARCEL}: too large for a cluster");
+    pub fn unwrap<T: DeserializeOwned>(&self, payload: Payload) -> Result<Option<T>> {
+        let bytes = match payload {
+            Payload::Inline(bytes) => bytes,
+            Payload::Stored(blob) => {
+                ensure!(blob.size() <= MAX_PAYLOAD.0, "a message is over {MAX_PAYLOAD}: too large for a cluster");
                 let mut bytes = Vec::new();
                 self.download(&blob).map(|mut download| download.read_to_end(&mut bytes)).transpose()?;
                 if Digest::of_bytes(&bytes) != blob.digest() {
@@ -120,7 +129,7 @@ impl<'a> Store<'a> {
 
     fn download(&self, blob: &Blob) -> Option<impl Read> {
         let object = self.link.wait(self.objects.get(blob.digest().to_string())).ok()?;
-        Some(Download { link: self.link, object: Some(object) }.take(blob.size()))
+        Some(Download { link: &self.link, object: Some(object) }.take(blob.size()))
     }
 }
 

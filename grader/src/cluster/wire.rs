@@ -6,9 +6,10 @@ use anyhow::{Result, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::store::Parcel;
+use super::store::Payload;
 use crate::content::{Blob, Digest};
-use crate::judge::{Judged, Outcome, Task};
+use crate::engine::{Judgement, Origin, Outcome, Task};
+use crate::fault::Fault;
 use crate::problem::Award;
 use crate::results::Verdict;
 
@@ -17,15 +18,15 @@ pub const CALL_EVERY: Duration = Duration::from_millis(500);
 /// Whoever has not been heard from for this long has left.
 pub const SILENCE: Duration = Duration::from_secs(5);
 
-/// Calls and cards are JSON of this shape in every version, so that another version can be named and refused.
+/// Roll calls and their answers are JSON of this shape in every version, so that another version can be named and refused.
 #[derive(Serialize, Deserialize)]
 struct Signed<T> {
-    from: Sender,
+    from: Peer,
     body: T,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Sender {
+pub struct Peer {
     pub id: u64,
     pub name: String,
     pub version: String,
@@ -33,7 +34,7 @@ pub struct Sender {
 
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (build ", env!("GRADER_BUILD"), ")");
 
-impl Sender {
+impl Peer {
     pub fn sign(&self, body: impl Serialize) -> Vec<u8> {
         serde_json::to_vec(&Signed { from: self.clone(), body }).expect("messages are plain data")
     }
@@ -52,7 +53,7 @@ impl Sender {
 
 /// A coordinator's roll call, with the work that it has on offer.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Call {
+pub struct RollCall {
     pub offers: Vec<Offer>,
     /// Whether workers must leave their caches alone.
     pub no_cache: bool,
@@ -69,10 +70,10 @@ pub struct Offer {
 
 /// One program on some of a task's tests.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct JobRequest {
     pub number: u64,
     /// A packed source.
-    pub source: Parcel,
+    pub source: Payload,
     /// A packed task, in the object store.
     pub task: Blob,
     /// In rising order.
@@ -80,15 +81,24 @@ pub struct Order {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Report {
-    pub order: u64,
+pub struct JobReport {
+    /// The number of the request that it answers.
+    pub request: u64,
     pub worker: u64,
-    /// Holds a [`Judged`].
-    pub result: Result<Parcel, Failure>,
+    /// Holds a [`ShardResult`].
+    pub result: Result<Payload, JobFailure>,
+}
+
+/// What a worker's engine found.
+#[derive(Serialize, Deserialize)]
+pub struct ShardResult {
+    pub origin: Option<Origin>,
+    /// For each of the request's tests, unless the worker skipped it.
+    pub outcomes: Result<Vec<Option<Outcome>>, Fault>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Failure {
+pub enum JobFailure {
     /// These files are not in the object store, or not whole.
     Files(Vec<Digest>),
     /// The worker could not do it, and another may.
@@ -97,7 +107,7 @@ pub enum Failure {
     Unfinished(i64),
 }
 
-impl From<anyhow::Error> for Failure {
+impl From<anyhow::Error> for JobFailure {
     fn from(error: anyhow::Error) -> Self {
         Self::Worker(format!("{error:#}"))
     }
@@ -111,8 +121,8 @@ pub fn reports_queue(coordinator: u64) -> String {
     format!("{coordinator:016x}-reports")
 }
 
-/// Whether a task's indices and limits are such as a problem could have.
-pub fn check_task(task: &Task) -> Result<()> {
+/// Whether a task's indices and limits are such as a problem could have, and these tests are among its own.
+pub fn check_task(task: &Task, tests: &[usize]) -> Result<()> {
     for (index, group) in task.groups.iter().enumerate() {
         let is_sound = group.members.iter().all(|member| member.test < task.cases.len())
             && group.requires.iter().all(|&required| required < index);
@@ -121,39 +131,42 @@ pub fn check_task(task: &Task) -> Result<()> {
     let limits = task.rules.limits;
     let is_sound = limits.time.as_secs() < 1 << 27 && limits.memory.0.max(limits.output.0) <= 1 << 40;
     ensure!(is_sound, "the task's limits are out of range");
-    Ok(())
-}
-
-pub fn check_tests(tests: &[usize], task: &Task) -> Result<()> {
     let is_sound = tests.is_sorted_by(|a, b| a < b) && tests.last().is_some_and(|&last| last < task.cases.len());
     ensure!(is_sound, "the job names tests that its task does not have");
     Ok(())
 }
 
-/// Whether a judge could have returned this for so many tests.
-pub fn check_judged(judged: &Judged, tests: usize) -> Result<()> {
-    let is_sound = |outcome: &Outcome| {
-        let award = match outcome.award {
-            Award::Share(share) => (0.0..=1.0).contains(&share),
-            Award::Points(points) => points.is_finite() && points >= 0.0,
+impl ShardResult {
+    pub fn of(judgement: &Judgement) -> Self {
+        Self {
+            origin: judgement.origins.last().map(|origin| Origin::clone(origin)),
+            outcomes: judgement.result.as_ref().map(|score| score.outcomes.clone()).map_err(Fault::clone),
+        }
+    }
+
+    /// Whether an engine could have returned this for so many tests.
+    pub fn check(&self, tests: usize) -> Result<()> {
+        let is_sound = |outcome: &Outcome| {
+            let award = match outcome.award {
+                Award::Share(share) => (0.0..=1.0).contains(&share),
+                Award::Points(points) => points.is_finite() && points >= 0.0,
+            };
+            let outputs = outcome.evidence.as_ref().and_then(|evidence| evidence.outputs.as_ref());
+            award
+                && !matches!(outcome.verdict, Verdict::CompileError | Verdict::Missing | Verdict::Skipped)
+                && outputs.is_none_or(|outputs| outputs.expected.first_line.max(outputs.actual.first_line) < 1 << 60)
         };
-        let outputs = outcome.evidence.as_ref().and_then(|evidence| evidence.outputs.as_ref());
-        award
-            && !matches!(outcome.verdict, Verdict::CompileError | Verdict::Missing | Verdict::Skipped)
-            && outputs.is_none_or(|outputs| outputs.expected.first_line.max(outputs.actual.first_line) < 1 << 60)
-    };
-    let is_sound = match &judged.rejection {
-        Some((verdict, _)) => matches!(verdict, Verdict::CompileError | Verdict::JudgeError),
-        None => judged.outcomes.len() == tests && judged.outcomes.iter().flatten().all(is_sound),
-    };
-    ensure!(is_sound, "its report makes no sense");
-    Ok(())
+        if let Ok(outcomes) = &self.outcomes {
+            ensure!(outcomes.len() == tests && outcomes.iter().flatten().all(is_sound), "its report makes no sense");
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::Case;
+    use crate::engine::Case;
     use crate::problem::{Group, Rules, Scoring, Setup};
 
     fn task() -> Task {
@@ -164,7 +177,6 @@ mod tests {
 
     #[test]
     fn tasks_out_of_range_are_refused() {
-        check_task(&task()).unwrap();
         let faults: [fn(&mut Task); 4] = [
             |task| task.groups[0].members[1].test = 2,
             |task| task.groups[0].requires = vec![1],
@@ -174,34 +186,33 @@ mod tests {
         for fault in faults {
             let mut task = task();
             fault(&mut task);
-            assert!(check_task(&task).is_err());
+            assert!(check_task(&task, &[0]).is_err());
         }
-        check_tests(&[0, 1], &task()).unwrap();
+        check_task(&task(), &[0, 1]).unwrap();
         for tests in [&[][..], &[2], &[0, 0], &[9, 1]] {
-            assert!(check_tests(tests, &task()).is_err());
+            assert!(check_task(&task(), tests).is_err());
         }
     }
 
     #[test]
     fn reports_that_no_judge_gives_are_refused() {
-        let with = |outcome| Judged { outcomes: vec![Some(outcome)], ..Judged::default() };
+        let with = |outcome| ShardResult { origin: None, outcomes: Ok(vec![Some(outcome)]) };
         let passed = Outcome::new(Verdict::Accepted, "");
-        check_judged(&with(passed.clone()), 1).unwrap();
-        assert!(check_judged(&with(passed.clone()), 2).is_err());
-        assert!(check_judged(&with(Outcome::new(Verdict::Missing, "")), 1).is_err());
-        assert!(check_judged(&Judged::rejected(Verdict::Accepted, String::new()), 1).is_err());
+        with(passed.clone()).check(1).unwrap();
+        assert!(with(passed.clone()).check(2).is_err());
+        assert!(with(Outcome::new(Verdict::Missing, "")).check(1).is_err());
         for award in [Award::Share(2.0), Award::Share(f64::NAN), Award::Points(f64::INFINITY)] {
-            assert!(check_judged(&with(Outcome { award, ..passed.clone() }), 1).is_err());
+            assert!(with(Outcome { award, ..passed.clone() }).check(1).is_err());
         }
     }
 
     #[test]
     fn another_version_is_known_by_name_whatever_it_says() {
-        let sender = |version: &str| Sender { id: 1, name: "lab".to_owned(), version: version.to_owned() };
-        let read = |message: Vec<u8>| Sender::read::<Call>(&message).map(|(from, call)| (from.name, call.is_some()));
-        assert_eq!(read(sender(VERSION).sign(Call::default())), Some(("lab".to_owned(), true)));
-        assert_eq!(read(sender("9").sign(Call::default())), Some(("lab".to_owned(), false)));
-        assert_eq!(read(sender("9").sign([1, 2])), Some(("lab".to_owned(), false)));
-        assert_eq!(read(sender(VERSION).sign("noise")), None);
+        let peer = |version: &str| Peer { id: 1, name: "lab".to_owned(), version: version.to_owned() };
+        let read = |message: Vec<u8>| Peer::read::<RollCall>(&message).map(|(from, call)| (from.name, call.is_some()));
+        assert_eq!(read(peer(VERSION).sign(RollCall::default())), Some(("lab".to_owned(), true)));
+        assert_eq!(read(peer("9").sign(RollCall::default())), Some(("lab".to_owned(), false)));
+        assert_eq!(read(peer("9").sign([1, 2])), Some(("lab".to_owned(), false)));
+        assert_eq!(read(peer(VERSION).sign("noise")), None);
     }
 }

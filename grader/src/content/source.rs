@@ -23,6 +23,8 @@ pub struct Source {
     pub language: Option<String>,
     /// The macros that the problem's own judge defines, such as `EVAL`, for the languages that have macros.
     pub macros: Vec<String>,
+    /// The encoding of those of its files that are not UTF-8, where the coach has named one.
+    pub encoding: Option<String>,
 }
 
 impl Source {

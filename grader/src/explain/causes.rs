@@ -2,17 +2,20 @@
 
 use std::io::Read;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::diagnoser::{ChosenTests, Diagnoser, MAX_TEXT, Observation};
 use super::{Cause, elf, near_miss, trace};
 use crate::content::Blob;
-use crate::judge::Case;
+use crate::engine::Case;
+use crate::fault::Fault;
 use crate::language::Variant;
 use crate::problem::Rules;
 use crate::results::Verdict;
 use crate::runner::Executable;
-use crate::sandbox::Ending;
+use crate::sandbox::Termination;
 use crate::syntax::{Family, Kind, tokens};
 
 /// The extensions of the files that contest programs read and write.
@@ -34,7 +37,7 @@ impl Diagnoser<'_> {
         let cause = match verdict {
             Verdict::RuntimeError => self.crash(program, case)?,
             Verdict::WrongAnswer | Verdict::Partial => self.wrong_output(program, tests)?,
-            Verdict::MemoryLimit => match elf::excess(program, self.examiner.rules.limits.memory) {
+            Verdict::MemoryLimit => match elf::excess(program, self.evaluator.rules.limits.memory) {
                 Some(excess) => Some(Cause::new("global variables too large", excess)),
                 None => match self.debug_run(case)? {
                     Some(cause) if cause.kind == trace::STACK_OVERFLOW => Some(cause),
@@ -49,7 +52,7 @@ impl Diagnoser<'_> {
     pub fn crash(&self, program: &Executable, case: &Case) -> Result<Option<Cause>> {
         let observed = self.observe(program, case)?;
         let reported = self.reported_crash(&observed);
-        if let (None, Some(Ending::Exited(status @ 1..))) = (&reported, observed.ending)
+        if let (None, Some(Termination::Exited(status @ 1..))) = (&reported, observed.termination)
             && self.is_right(case, &observed)?
         {
             let message = format!("the output is right, but the program ends with exit status {status} instead of 0");
@@ -59,8 +62,10 @@ impl Diagnoser<'_> {
             return Ok(reported);
         }
         // Checks make frames larger, so they can overflow a stack that was not what failed.
-        let may_be_stack =
-            !matches!(observed.ending, Some(Ending::Exited(_) | Ending::Signalled(libc::SIGABRT | libc::SIGFPE)));
+        let may_be_stack = !matches!(
+            observed.termination,
+            Some(Termination::Exited(_) | Termination::Signalled(libc::SIGABRT | libc::SIGFPE))
+        );
         let checked = self.debug_run(case)?.filter(|cause| may_be_stack || cause.kind != trace::STACK_OVERFLOW);
         Ok(checked.or(reported).or_else(|| self.caught_exception(&observed.stderr)))
     }
@@ -74,7 +79,7 @@ impl Diagnoser<'_> {
             if let Some(crash) = self.reported_crash(&observed) {
                 return Ok(Some(on_test(crash)));
             }
-            self.examiner.text(case.answer.reader()?).take(MAX_TEXT + 1).read_to_end(&mut answer)?;
+            self.evaluator.text(case.answer.reader()?).take(MAX_TEXT + 1).read_to_end(&mut answer)?;
             let answer = String::from_utf8_lossy(&answer).into_owned();
             let output = observed.output.as_deref().map(|output| String::from_utf8_lossy(output).into_owned());
             // Where the answer itself has_output of an exception, printing one is the task.
@@ -85,11 +90,11 @@ impl Diagnoser<'_> {
             }
             caught = caught.or(self.caught_exception(&observed.stderr).map(on_test));
             let Some(output) = output.filter(|_| answer.len() as u64 <= MAX_TEXT) else { break };
-            let comparison = case.setup.comparison.unwrap_or(self.examiner.rules.comparison);
+            let comparison = case.setup.comparison.unwrap_or(self.evaluator.rules.comparison);
             failed.push(near_miss::FailedTest {
                 answer,
                 output,
-                comparison: self.examiner.rules.checkers.is_empty().then_some(comparison),
+                comparison: self.evaluator.rules.checkers.is_empty().then_some(comparison),
                 accepts: Box::new(move |text| {
                     let observed = Observation { output: Some(text.into()), ..Observation::default() };
                     self.is_right(case, &observed).unwrap_or(false)
@@ -136,8 +141,7 @@ impl Diagnoser<'_> {
     fn missing_return(&self, case: &Case, tests: &ChosenTests) -> Result<Option<Cause>> {
         // The compiler can clear most programs, which saves running a slow one again.
         let strict = Variant { flags: vec!["-O0".into(), "-Werror=return-type".into()], ..Variant::default() };
-        let runner = &self.judge.runner;
-        if self.build.staged.language != "cpp" || runner.build(&runner.variant(&self.build, &strict)).is_ok() {
+        if self.build.staged.language != "cpp" || self.build_variant(&strict)?.is_some() {
             return Ok(None);
         }
         match self.debug_run(case)? {
@@ -164,19 +168,25 @@ impl Diagnoser<'_> {
             && self.observe(program, case)?.output.is_some_and(|output| !has_wide(&output)))
     }
 
+    /// `None` if it does not build that way.
+    fn build_variant(&self, variant: &Variant) -> Result<Option<Arc<Executable>>, Fault> {
+        match self.judge.runner.build_variant(&self.build, variant) {
+            Err(Fault::Compile(_)) => Ok(None),
+            built => built.map(Some),
+        }
+    }
+
     /// What the build with run-time checks reports on a test, if the language has one.
     fn debug_run(&self, case: &Case) -> Result<Option<Cause>> {
-        let (runner, variant) = (&self.judge.runner, self.build.kit.toolchain.language.debug.as_ref());
-        let Some(Ok(checked)) = variant.map(|variant| runner.build(&runner.variant(&self.build, variant))) else {
-            return Ok(None);
-        };
+        let Some(variant) = &self.build.toolchain().language.debug else { return Ok(None) };
+        let Some(checked) = self.build_variant(variant)? else { return Ok(None) };
         Ok(self.reported_crash(&self.observe_leniently(&checked, case)?))
     }
 
     /// The crash that the runtime reported. A program that exits normally is only logging, unless a thread of it died.
     fn reported_crash(&self, observed: &Observation) -> Option<Cause> {
         let thread_died = ["Exception in thread ", " panicked at "].iter().any(|sign| observed.stderr.contains(sign));
-        let has_crashed = observed.ending != Some(Ending::Exited(0)) || thread_died;
+        let has_crashed = observed.termination != Some(Termination::Exited(0)) || thread_died;
         self.parse(trace::crash, &observed.stderr).filter(|_| has_crashed)
     }
 
@@ -194,13 +204,13 @@ impl Diagnoser<'_> {
 
     fn is_right(&self, case: &Case, observed: &Observation) -> Result<bool> {
         let Some(output) = &observed.output else { return Ok(false) };
-        let outcome = self.examiner.judge_text(case, &Blob::from_bytes(output.as_slice()))?;
-        Ok(outcome.verdict_for(0.0) == Verdict::Accepted)
+        let outcome = self.evaluator.judge_text(case, &Blob::from_bytes(output.as_slice()))?;
+        Ok(outcome.is_full_pass())
     }
 
     /// Offers the files that the source names. It is their lack that fails it only if that makes a difference.
     fn missing_file(&self, program: &Executable, case: &Case) -> Result<Option<Cause>> {
-        let rules = self.examiner.rules;
+        let rules = &self.evaluator.rules;
         let mut named = self.data_files();
         named.retain(|(name, _)| ![&rules.input_file, &rules.output_file].contains(&&Some(name.clone())));
         let is_output = |name: &str| ["out", "ans", "sol", "res"].iter().any(|sign| name.to_lowercase().contains(sign));
@@ -224,7 +234,7 @@ impl Diagnoser<'_> {
         let [from, to] = streams.map(|(file, stream)| file.as_deref().unwrap_or(stream));
         let message = format!("it opens {names}, but this problem's programs read {from} and write {to}");
         let cause = Cause { place: Some(place.clone()), ..Cause::new("opens a file that is not offered", message) };
-        Ok((is_cured && after.ending == Some(Ending::Exited(0))).then_some(cause))
+        Ok((is_cured && after.termination == Some(Termination::Exited(0))).then_some(cause))
     }
 
     /// The strings in the source that look like the name of an input or an output, each with its place.

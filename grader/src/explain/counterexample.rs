@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Subject;
 use super::diagnoser::Diagnoser;
 use crate::content::{Blob, Digest, Source};
-use crate::judge::{Case, Event, Exam, Judge};
-use crate::problem::Setup;
+use crate::engine::Case;
+use crate::judge::{Judge, PreparedProblem};
 use crate::results::{Counterexample, Verdict};
 use crate::stress::{self, Candidate, SearchOptions, StressContext};
 
@@ -21,55 +21,58 @@ const MAX_STRETCH: f64 = 4.0;
 const MAX_INPUT: u64 = 2 << 10;
 
 pub fn add_counterexamples(judge: &Judge, subjects: &mut [Subject], groups: &[Vec<usize>]) {
-    let mut exams: Vec<&Exam> = Vec::new();
-    for Subject { exam, .. } in &*subjects {
-        let is_able = exam.problem.generator.is_some() && !exam.problem.validators.is_empty();
-        if is_able && !exams.iter().any(|known| std::ptr::eq(*known, *exam)) {
-            exams.push(exam);
+    let mut prepared_problems: Vec<&PreparedProblem> = Vec::new();
+    for Subject { prepared, .. } in &*subjects {
+        let is_able = prepared.problem.generator.is_some() && !prepared.problem.validators.is_empty();
+        if is_able && !prepared_problems.iter().any(|known| std::ptr::eq(*known, *prepared)) {
+            prepared_problems.push(prepared);
         }
     }
-    for exam in exams {
-        let is_wanted = |Subject { exam: own, entry, .. }: &Subject| {
-            std::ptr::eq(*own, exam) && entry.verdict != Verdict::CompileError
+    for prepared in prepared_problems {
+        let is_wanted = |Subject { prepared: own, entry, .. }: &Subject| {
+            std::ptr::eq(*own, prepared) && entry.verdict != Verdict::CompileError
         };
         let groups: Vec<_> = groups.iter().filter(|group| is_wanted(&subjects[group[0]])).collect();
         // A problem with no reference has no means to find one, and that is no fault.
-        let Some(Ok(context)) = (!groups.is_empty()).then(|| StressContext::new(judge, exam, None)) else { continue };
-        judge.emit(Event::Stage("looking for small failing inputs", groups.len()));
-        if let Err(error) = add(context, subjects, &groups) {
-            judge.warn(format!("{}: no small failing inputs: {error:#}", exam.problem.id));
+        let Some(Ok(context)) = (!groups.is_empty()).then(|| StressContext::new(judge, prepared, None)) else {
+            continue;
+        };
+        if let Err(error) = add(context, subjects, &groups)
+            && !judge.runner.cancellation.is_cancelled()
+        {
+            judge.warn(format!("{}: no small failing inputs: {error:#}", prepared.problem.id));
         }
-        judge.emit(Event::Done);
     }
 }
 
 fn add(mut context: StressContext, subjects: &mut [Subject], groups: &[&Vec<usize>]) -> Result<()> {
-    let (judge, exam) = (context.judge, context.exam);
+    let (judge, prepared) = (context.judge, context.prepared);
+    let stage = judge.stage("looking for small failing inputs", groups.len());
     // Samples are avoided too: the student has seen those. Spacing can make an equal test longer.
-    let mut tests: Vec<_> = exam.task.cases.iter().map(|case| case.input.clone()).collect();
-    for test in &exam.left_out {
-        tests.push(judge.input(&exam.problem, test)?);
-    }
+    let mut tests: Vec<_> = prepared.task.cases.iter().map(|case| case.input.clone()).collect();
+    tests.extend(judge.try_map(&prepared.left_out, |test| judge.jury.input(&prepared.problem, test))?);
     tests.retain(|input| input.size() <= 8 * MAX_INPUT);
     let mut digests: Vec<_> = tests.iter().map(|input| input.digest()).collect();
     digests.sort();
     let setting = Digest::of(&(context.key(), digests));
 
     for group in groups {
-        let plan =
-            |member: &usize| anyhow::Ok(judge.runner.plan(&judge.dress(&exam.problem, subjects[*member].source)?)?.key);
+        let plan = |member: &usize| anyhow::Ok(judge.plan(&prepared.problem, subjects[*member].source)?.key);
         let key = (setting, group.iter().map(plan).collect::<Result<Vec<_>>>()?);
         let found = match judge.cache().get("counterexamples", &key) {
             Some(known) => known,
             None => {
                 tests.drain(..).try_for_each(|input| context.avoid(&input))?;
-                let build = |member: &usize| Candidate::build(judge, exam, subjects[*member].source);
-                let candidates = group.iter().map(build).collect::<Result<Vec<_>, _>>()?;
-                find(&context, &candidates).inspect(|found| judge.cache().put("counterexamples", &key, found))?
+                let build = |member: &usize| Candidate::build(judge, prepared, subjects[*member].source);
+                let candidates = judge.try_map(*group, build)?;
+                let found = find(&context, &candidates)?;
+                judge.runner.cancellation.check()?;
+                judge.cache().put("counterexamples", &key, &found);
+                found
             }
         };
         group.iter().zip(found).for_each(|(member, found)| subjects[*member].entry.counterexample = found);
-        judge.emit(Event::Steps(1));
+        stage.step();
     }
     Ok(())
 }
@@ -95,15 +98,16 @@ fn find(context: &StressContext, candidates: &[Candidate]) -> Result<Vec<Option<
 }
 
 /// Where a program crashes on its counterexample, puts the line and the fault before the message, if they can be found.
-pub fn locate_crash(judge: &Judge, exam: &Exam, source: &Source, found: &mut Counterexample) {
+pub fn locate_crash(judge: &Judge, prepared: &PreparedProblem, source: &Source, found: &mut Counterexample) {
     // The text of a binary input is not that input.
-    if found.verdict != Verdict::RuntimeError || exam.task.rules.binary {
+    if found.verdict != Verdict::RuntimeError || prepared.task.rules.binary {
         return;
     }
-    let Ok(diagnoser) = Diagnoser::new(judge, exam, source) else { return };
+    let Ok(diagnoser) = Diagnoser::new(judge, prepared, source) else { return };
     let [input, answer] = [&found.input, &found.expected].map(|text| Blob::from_bytes(text.as_bytes()));
-    let case = Case { input, answer, setup: Setup::default() };
-    let cause = diagnoser.cached(&case, || diagnoser.crash(&*judge.runner.build(&diagnoser.build)?, &case));
+    let case = Case { input, answer, setup: stress::shared_setup(&prepared.task) };
+    let cause = diagnoser
+        .cached(&case, || judge.in_slot(|| diagnoser.crash(&*judge.runner.build(&diagnoser.build)?, &case))?);
     if let Ok(Some(cause)) = cause {
         let place = cause.place.map(|(file, line)| format!("{}:{line}: ", diagnoser.own_name(&file)));
         found.message = format!("{}{} ({})", place.unwrap_or_default(), cause.message, found.message);

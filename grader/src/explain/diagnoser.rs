@@ -9,11 +9,12 @@ use serde::Serialize;
 
 use super::Cause;
 use crate::content::Source;
-use crate::judge::{Case, Exam, Examiner, Judge};
+use crate::engine::Case;
+use crate::judge::{Evaluator, Judge, PreparedProblem};
 use crate::problem::{Limits, Rules};
 use crate::results::{Diagnosis, Entry, Verdict};
 use crate::runner::{Build, Executable};
-use crate::sandbox::{Bounds, Ending};
+use crate::sandbox::{RunLimits, Termination};
 use crate::units::Size;
 
 /// Only this many of the failed tests are run again.
@@ -29,10 +30,10 @@ const DEBUG_MEMORY: (u64, Size) = (3, Size::mib(256));
 
 pub struct Diagnoser<'a> {
     pub judge: &'a Judge,
-    pub exam: &'a Exam,
+    pub prepared: &'a PreparedProblem,
     pub source: &'a Source,
     pub build: Arc<Build>,
-    pub examiner: Examiner<'a>,
+    pub evaluator: Evaluator,
 }
 
 /// The tests that a diagnosis runs again, by their indices.
@@ -46,15 +47,15 @@ pub struct ChosenTests {
 /// How one run went. Of a dialogue, only stderr is known.
 #[derive(Default)]
 pub struct Observation {
-    pub ending: Option<Ending>,
+    pub termination: Option<Termination>,
     pub output: Option<Vec<u8>>,
     pub stderr: String,
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn new(judge: &'a Judge, exam: &'a Exam, source: &'a Source) -> Result<Self> {
-        let build = judge.runner.plan(&judge.dress(&exam.problem, source)?)?;
-        Ok(Self { judge, exam, source, build, examiner: judge.examiner(&exam.task.rules)? })
+    pub fn new(judge: &'a Judge, prepared: &'a PreparedProblem, source: &'a Source) -> Result<Self> {
+        let build = judge.plan(&prepared.problem, source)?;
+        Ok(Self { judge, prepared, source, build, evaluator: judge.evaluator(&prepared.task.rules)? })
     }
 
     pub fn diagnose(&self, entry: &Entry) -> Result<Option<Diagnosis>> {
@@ -80,7 +81,7 @@ impl<'a> Diagnoser<'a> {
             tests
         };
         let (mut failing, mut passing) = (by_size(entry.verdict), by_size(Verdict::Accepted));
-        failing.sort_by_key(|test| !self.exam.record.tests[*test].sample);
+        failing.sort_by_key(|test| !self.prepared.record.tests[*test].sample);
         failing.truncate(MAX_TESTS);
         if passing.len() > 2 {
             passing.drain(1..passing.len() - 1);
@@ -90,20 +91,26 @@ impl<'a> Diagnoser<'a> {
 
     /// `key` is all that the cause depends on, besides the program and the problem's rules.
     pub fn cached(&self, key: impl Serialize, find: impl FnOnce() -> Result<Option<Cause>>) -> Result<Option<Cause>> {
-        let (cache, key) = (self.judge.cache(), (self.build.key, self.examiner.key(), key));
+        let (cache, key) = (self.judge.cache(), (self.build.key, self.evaluator.key(), key));
         match cache.get("cause", &key) {
             Some(known) => Ok(known),
-            None => find().inspect(|cause| cache.put("cause", &key, cause)),
+            None => {
+                let cause = find()?;
+                // A run that was cut short may have hidden the cause.
+                self.judge.runner.cancellation.check()?;
+                cache.put("cause", &key, &cause);
+                Ok(cause)
+            }
         }
     }
 
     pub fn case(&self, test: usize) -> &Case {
-        &self.exam.task.cases[test]
+        &self.prepared.task.cases[test]
     }
 
     /// The student's files as they were built, with their text. The jury's are not among them.
     pub fn own_files(&self) -> Vec<(&str, String)> {
-        let harnesses = &self.exam.problem.harnesses;
+        let harnesses = &self.prepared.problem.harnesses;
         let harness = harnesses.get(&self.build.staged.language).or(harnesses.get(""));
         let is_own = |name: &String| !harness.is_some_and(|harness| harness.files.contains_key(name));
         let files = self.build.staged.files.iter().filter(|(name, file)| is_own(name) && file.size() <= MAX_TEXT);
@@ -120,33 +127,33 @@ impl<'a> Diagnoser<'a> {
     }
 
     pub fn observe(&self, executable: &Executable, case: &Case) -> Result<Observation> {
-        self.observe_under(self.examiner.rules, executable, case)
+        self.observe_under(&self.evaluator.rules, executable, case)
     }
 
     /// Runs it under limits that leave room for a build that has run-time checks.
     pub fn observe_leniently(&self, executable: &Executable, case: &Case) -> Result<Observation> {
-        let Limits { time, memory, output } = self.examiner.rules.limits;
+        let Limits { time, memory, output } = self.evaluator.rules.limits;
         let limits = Limits {
             time: time * DEBUG_TIME.0 + DEBUG_TIME.1,
             memory: Size(memory.0 * DEBUG_MEMORY.0 + DEBUG_MEMORY.1.0),
             output,
         };
-        self.observe_under(&Rules { limits, ..self.examiner.rules.clone() }, executable, case)
+        self.observe_under(&Rules { limits, ..self.evaluator.rules.clone() }, executable, case)
     }
 
     pub fn observe_under(&self, rules: &Rules, executable: &Executable, case: &Case) -> Result<Observation> {
-        let examiner = self.judge.examiner(rules)?;
+        let evaluator = self.judge.evaluator(rules)?;
         if rules.is_dialogue() {
-            let stderr = examiner.test(executable, case).evidence.unwrap_or_default().stderr;
+            let stderr = evaluator.test(executable, case).evidence.unwrap_or_default().stderr;
             return Ok(Observation { stderr, ..Observation::default() });
         }
-        let bounds = Bounds { stderr: STDERR_KEPT, ..examiner.bounds(executable, case) };
-        let (attempt, mut output) = (examiner.attempt_within(executable, case, bounds)?, Vec::new());
-        examiner.text(attempt.output()?).take(MAX_TEXT + 1).read_to_end(&mut output)?;
+        let limits = RunLimits { stderr: STDERR_KEPT, ..evaluator.limits(executable, case) };
+        let (attempt, mut output) = (evaluator.attempt_within(executable, case, limits)?, Vec::new());
+        evaluator.text(attempt.output()?).take(MAX_TEXT + 1).read_to_end(&mut output)?;
         Ok(Observation {
-            ending: Some(attempt.report.ending),
+            termination: Some(attempt.stats.termination),
             output: Some(output).filter(|output| output.len() as u64 <= MAX_TEXT),
-            stderr: String::from_utf8_lossy(&attempt.report.stderr).into_owned(),
+            stderr: String::from_utf8_lossy(&attempt.stats.stderr).into_owned(),
         })
     }
 }

@@ -18,11 +18,11 @@ pub fn excess(executable: &Executable, limit: Size) -> Option<String> {
 }
 
 /// Only memory that is touched counts here, so such a program may pass, and then fail on another judge.
-pub fn warn_if_oversized(judge: &Judge, Subject { exam, source, entry }: &Subject) {
+pub fn warn_if_oversized(judge: &Judge, Subject { prepared, source, entry }: &Subject) {
     let excess = || {
-        let build = judge.runner.plan(&judge.dress(&exam.problem, source).ok()?).ok()?;
+        let build = judge.plan(&prepared.problem, source).ok()?;
         let is_at_hand = !judge.runner.needs_compiler(&build);
-        excess(&*is_at_hand.then(|| judge.runner.build(&build))?.ok()?, exam.task.rules.limits.memory)
+        excess(&*is_at_hand.then(|| judge.runner.build(&build))?.ok()?, prepared.task.rules.limits.memory)
     };
     if let Some(excess) = (!entry.tests.is_empty() && entry.verdict != Verdict::MemoryLimit).then(excess).flatten() {
         let file = entry.file.as_deref().unwrap_or(&entry.student);

@@ -10,9 +10,8 @@ use super::Cause;
 use super::diagnoser::Diagnoser;
 use super::trace::Pattern;
 use crate::content::Blob;
-use crate::judge::Case;
-use crate::results::Verdict;
-use crate::runner::Fault;
+use crate::engine::Case;
+use crate::fault::Fault;
 use crate::syntax::{Kind, SourceFile, tokens};
 
 static HABITS: LazyLock<Habits> =
@@ -102,10 +101,9 @@ impl Diagnoser<'_> {
                 source.files.insert(file.name.clone(), Blob::from_bytes(text.as_bytes()));
             }
         }
-        let runner = &self.judge.runner;
-        match runner.build(&*runner.plan(&self.judge.dress(&self.exam.problem, &source)?)?) {
-            Ok(program) => Ok(self.examiner.test(&program, case).verdict_for(0.0) == Verdict::Accepted),
-            Err(Fault::Rejected(_)) => Ok(false),
+        match self.judge.runner.build(&*self.judge.plan(&self.prepared.problem, &source)?) {
+            Ok(program) => Ok(self.evaluator.test(&program, case).is_full_pass()),
+            Err(Fault::Compile(_)) => Ok(false),
             Err(fault) => Err(fault.into()),
         }
     }

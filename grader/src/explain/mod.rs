@@ -10,20 +10,21 @@ mod near_miss;
 mod shared_mistakes;
 mod trace;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::counterexample::locate_crash;
 use self::diagnoser::Diagnoser;
 pub use self::habits::first_error;
 use crate::content::Source;
-use crate::judge::{Event, Exam, Judge};
+use crate::engine::Priority;
+use crate::fault::Fault;
+use crate::judge::{Judge, PreparedProblem};
 use crate::problem::Kind;
 use crate::results::{Diagnosis, Entry, Verdict};
 
 /// A judged submission, whose entry is to be filled in.
 pub struct Subject<'a> {
-    pub exam: &'a Exam,
+    pub prepared: &'a PreparedProblem,
     pub source: &'a Source,
     pub entry: &'a mut Entry,
 }
@@ -46,23 +47,25 @@ impl Cause {
     }
 }
 
-pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) {
-    subjects.retain(|subject| !matches!(subject.exam.task.rules.kind, Kind::OutputOnly));
+/// It fails only if it is cancelled.
+pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) -> Result<(), Fault> {
+    let judge = &judge.clone().with_priority(Priority::Low);
+    subjects.retain(|subject| !matches!(subject.prepared.task.rules.kind, Kind::OutputOnly));
     subjects.iter().for_each(|subject| elf::warn_if_oversized(judge, subject));
     subjects.retain(|subject| subject.entry.verdict.is_failure() && subject.entry.verdict != Verdict::JudgeError);
     if subjects.is_empty() {
-        return;
+        return Ok(());
     }
 
-    judge.emit(Event::Stage("looking for causes", subjects.len()));
+    let stage = judge.stage("looking for causes", subjects.len());
     let diagnose = |subject: &mut Subject| {
         // Whatever goes wrong here costs only the explanation.
-        let diagnoser = Diagnoser::new(judge, subject.exam, subject.source);
+        let diagnoser = Diagnoser::new(judge, subject.prepared, subject.source);
         subject.entry.diagnosis = diagnoser.and_then(|diagnoser| diagnoser.diagnose(subject.entry)).ok().flatten();
-        judge.emit(Event::Steps(1));
+        stage.step();
     };
-    judge.threads.install(|| subjects.par_iter_mut().with_max_len(1).for_each(diagnose));
-    judge.emit(Event::Done);
+    judge.map(&mut subjects, diagnose)?;
+    drop(stage);
 
     let groups = shared_mistakes::groups(&subjects);
     for group in groups.iter().filter(|group| group.len() > 1) {
@@ -73,10 +76,10 @@ pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) {
         }
     }
     counterexample::add_counterexamples(judge, &mut subjects, &groups);
-    let locate = |Subject { exam, source, entry }: &mut Subject| {
+    let locate = |Subject { prepared, source, entry }: &mut Subject| {
         if let Some(found) = &mut entry.counterexample {
-            locate_crash(judge, exam, source, found);
+            locate_crash(judge, prepared, source, found);
         }
     };
-    judge.threads.install(|| subjects.par_iter_mut().with_max_len(1).for_each(locate));
+    judge.map(&mut subjects, locate).map(drop)
 }

@@ -88,8 +88,8 @@ pub fn caught(language: &str, text: &str, files: &Files) -> Option<Cause> {
 
 /// What the last match of the first pattern that matches says, on one line, and where that match starts.
 fn last_report(patterns: &[Pattern], text: &str) -> Option<(String, usize)> {
-    let report = patterns.iter().find_map(|pattern| pattern.regex().captures_iter(text).last())?;
-    Some((report["what"].split_whitespace().collect::<Vec<_>>().join(" "), report.get(0)?.start()))
+    let stats = patterns.iter().find_map(|pattern| pattern.regex().captures_iter(text).last())?;
+    Some((stats["what"].split_whitespace().collect::<Vec<_>>().join(" "), stats.get(0)?.start()))
 }
 
 impl Runtime {
@@ -126,7 +126,7 @@ mod tests {
         let has = |pattern: &Pattern, group: &str| pattern.regex().capture_names().any(|name| name == Some(group));
         for runtime in &PATTERNS.runtime {
             assert!(
-                runtime.reports.iter().chain(&runtime.caught).all(|report| has(report, "what")),
+                runtime.reports.iter().chain(&runtime.caught).all(|stats| has(stats, "what")),
                 "{:?}",
                 runtime.languages
             );

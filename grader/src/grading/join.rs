@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::settings::shown;
 use crate::class::people::{self, Person};
 use crate::class::{self, Class, Roster, Student, Submission};
+use crate::content::Source;
 use crate::report::folder::record::{Batch, Record};
 
 /// Gives `class` its students, each with the latest submission to each of these problems.
@@ -30,7 +31,10 @@ pub fn join(class: &mut Class, record: &Record, problems: &[String], roster: Opt
                 };
                 let mut submission = Submission {
                     file: file(&kept.file),
-                    source: kept.fault.clone().map_or_else(|| Ok(kept.source()), Err),
+                    source: kept
+                        .fault
+                        .clone()
+                        .map_or_else(|| Ok(Source { encoding: batch.layout.encoding.clone(), ..kept.source() }), Err),
                     late: kept.late,
                     earlier_attempts: Vec::new(),
                 };

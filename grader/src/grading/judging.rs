@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
 use super::MissingFiles;
 use super::commands::RunCommands;
@@ -13,7 +12,8 @@ use super::settings::shown;
 use crate::class::Class;
 use crate::content::{Blob, Digest, Source};
 use crate::explain::{Subject, explain};
-use crate::judge::{Exam, Judge, Pool, Selection, Submission, TimeLimit};
+use crate::fault::Fault;
+use crate::judge::{Judge, PreparedProblem, Selection, Submission, TimeLimit};
 use crate::problem::{Checker, Code, Problem};
 use crate::report::folder::Stored;
 use crate::report::folder::record::{ProblemRules, Record};
@@ -27,7 +27,7 @@ const MAX_PICTURE: Size = Size::kib(512);
 /// Problems that are ready for a class to be judged on them.
 pub struct Grading<'a> {
     judge: &'a Judge,
-    pub exams: Vec<Exam>,
+    pub prepared_problems: Vec<PreparedProblem>,
 }
 
 pub struct Graded {
@@ -48,14 +48,14 @@ impl<'a> Grading<'a> {
         record: &mut Record,
         joins: Option<&Record>,
     ) -> Result<Self> {
-        let (selection, mut exams) = (record.settings.selection(), Vec::new());
+        let (selection, mut prepared_problems) = (record.settings.selection(), Vec::new());
         for mut problem in problems {
             let Some(recorded) = joins.and_then(|class| class.problem(&problem.id)) else {
-                exams.push(judge.prepare(problem, &selection)?);
+                prepared_problems.push(judge.prepare(problem, &selection)?);
                 continue;
             };
-            let mut exam = judge.prepare(problem.clone(), &selection)?;
-            let now = rules_of(&exam);
+            let mut prepared = judge.prepare(problem.clone(), &selection)?;
+            let now = rules_of(&prepared);
             ensure!(
                 recorded.has_same_tests(&now),
                 "{} has other tests or checks than the class was judged with, so nothing was added. \
@@ -70,84 +70,87 @@ impl<'a> Grading<'a> {
                 problem.rules.limits.output = Size::kib(recorded.output_limit_kib);
                 let time_limit = Some(TimeLimit::Fixed(Duration::from_micros(recorded.time_limit_us)));
                 let memory_limit = Some(Size::kib(recorded.memory_limit_kib));
-                exam = judge.prepare(problem, &Selection { time_limit, memory_limit, ..selection.clone() })?;
+                prepared = judge.prepare(problem, &Selection { time_limit, memory_limit, ..selection.clone() })?;
             }
-            exams.push(exam);
+            prepared_problems.push(prepared);
         }
-        record.problems = exams.iter().map(rules_of).collect();
-        Ok(Self { judge, exams })
+        record.problems = prepared_problems.iter().map(rules_of).collect();
+        Ok(Self { judge, prepared_problems })
     }
 
     /// `base` has the results that these replace.
     pub fn grade(
         &self,
-        pool: &dyn Pool,
         class: &Class,
         record: &mut Record,
         base: Option<&Stored>,
         explains_all: bool,
     ) -> Result<Graded> {
-        let mut results = self.results(pool, class)?;
+        let mut results = self.results(class)?;
         let carried = base.map(|base| carry_over(&mut results, record, base)).unwrap_or_default();
         let (mut subjects, mut missing_files) = (Vec::new(), MissingFiles::default());
-        for (index, ((exam, source), entry)) in self.sources(class).zip(&mut results.results).enumerate() {
+        for (index, ((prepared, source), entry)) in self.sources(class).zip(&mut results.results).enumerate() {
             let Some(source) = source else { continue };
-            missing_files.check(&exam.task.rules, entry, source);
+            missing_files.check(&prepared.task.rules, entry, source);
             if explains_all || carried.to_explain.contains(&index) {
                 (entry.diagnosis, entry.counterexample) = (None, None);
-                subjects.push(Subject { exam, source, entry });
+                subjects.push(Subject { prepared, source, entry });
             }
         }
-        explain(self.judge, subjects);
+        explain(self.judge, subjects)?;
         record.has_diagnoses =
             results.results.iter().any(|entry| entry.diagnosis.is_some() || entry.counterexample.is_some());
 
-        let documents = |Exam { problem, .. }: &Exam| {
+        let documents = |PreparedProblem { problem, .. }: &PreparedProblem| {
             (problem.id.clone(), Documents { statement: problem.statement.clone(), analysis: problem.analysis.clone() })
         };
         let extras = Extras {
             submissions: self.submitted(record),
-            documents: self.exams.iter().map(documents).collect(),
-            pictures: self.pictures(&results),
+            documents: self.prepared_problems.iter().map(documents).collect(),
+            pictures: self.pictures(&results)?,
             ..Extras::default()
         };
-        let warnings = [carried.warnings, missing_files.warnings(self.exams.len())].concat();
+        let warnings = [carried.warnings, missing_files.warnings(self.prepared_problems.len())].concat();
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 
     /// An entry for each student and problem.
-    fn results(&self, pool: &dyn Pool, class: &Class) -> Result<Results> {
+    fn results(&self, class: &Class) -> Result<Results> {
         let (mut entries, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for student in &class.students {
-            for exam in &self.exams {
-                let blank = Entry { name: student.name.clone(), ..exam.blank_entry(&student.id) };
-                if let Some(work) = student.submissions.get(&exam.record.id) {
+            for prepared in &self.prepared_problems {
+                let blank = Entry { name: student.name.clone(), ..prepared.blank_entry(&student.id) };
+                if let Some(work) = student.submissions.get(&prepared.record.id) {
                     let (file, earlier_attempts) = (Some(work.file.clone()), work.earlier_attempts.clone());
                     let entry = Entry { file, late: work.late, earlier_attempts, ..blank.clone() };
-                    submissions.push(Submission { exam, entry, source: work.source.clone() });
+                    submissions.push(Submission { prepared, entry, source: work.source.clone() });
                     places.push(entries.len());
                 }
                 entries.push(blank);
             }
         }
-        for (place, entry) in places.into_iter().zip(self.judge.grade(pool, submissions)?) {
+        for (place, entry) in places.into_iter().zip(self.judge.grade(submissions)?) {
             entries[place] = entry;
         }
-        let problems: Vec<ProblemRecord> = self.exams.iter().map(|exam| exam.record.clone()).collect();
+        let problems: Vec<ProblemRecord> =
+            self.prepared_problems.iter().map(|prepared| prepared.record.clone()).collect();
         Ok(Results::new(problems, entries))
     }
 
     /// The problem and the source of each entry of [`Self::results`].
-    fn sources<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = (&'s Exam, Option<&'s Source>)> {
+    fn sources<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = (&'s PreparedProblem, Option<&'s Source>)> {
         class.students.iter().flat_map(|student| {
-            let source = |exam: &Exam| student.submissions.get(&exam.record.id)?.source.as_ref().ok();
-            self.exams.iter().map(move |exam| (exam, source(exam)))
+            let source =
+                |prepared: &PreparedProblem| student.submissions.get(&prepared.record.id)?.source.as_ref().ok();
+            self.prepared_problems.iter().map(move |prepared| (prepared, source(prepared)))
         })
     }
 
     fn submitted(&self, record: &Record) -> BTreeMap<(String, String), Submitted> {
-        let commands = |exam: &'_ Exam| (exam.record.id.clone(), RunCommands::new(&record.settings, &exam.problem));
-        let commands: BTreeMap<_, _> = self.exams.iter().map(commands).collect();
+        let commands = |prepared: &'_ PreparedProblem| {
+            (prepared.record.id.clone(), RunCommands::new(&record.settings, &prepared.problem))
+        };
+        let commands: BTreeMap<_, _> = self.prepared_problems.iter().map(commands).collect();
         let paths: BTreeMap<_, _> = record.batches.iter().map(|batch| (&batch.path, shown(&batch.path))).collect();
         let mut submitted = BTreeMap::new();
         for ((student, problem), (batch, work)) in record.latest() {
@@ -160,37 +163,36 @@ impl<'a> Grading<'a> {
     }
 
     /// A picture of each input that a page shows. A visualizer that fails costs only its pictures.
-    fn pictures(&self, results: &Results) -> BTreeMap<Digest, Vec<u8>> {
+    fn pictures(&self, results: &Results) -> Result<BTreeMap<Digest, Vec<u8>>> {
         let (judge, mut inputs) = (self.judge, BTreeMap::new());
-        for exam in self.exams.iter().filter(|exam| exam.problem.visualizer.is_some()) {
-            for entry in results.results.iter().filter(|entry| entry.problem == exam.record.id) {
-                let failed = entry.tests.iter().zip(&exam.task.cases).filter(|(test, _)| test.failure.is_some());
+        for prepared in self.prepared_problems.iter().filter(|prepared| prepared.problem.visualizer.is_some()) {
+            for entry in results.results.iter().filter(|entry| entry.problem == prepared.record.id) {
+                let failed = entry.tests.iter().zip(&prepared.task.cases).filter(|(test, _)| test.failure.is_some());
                 let smallest = entry.counterexample.iter().map(|found| Blob::from_bytes(found.input.as_bytes()));
                 for input in failed.map(|(_, case)| case.input.clone()).chain(smallest) {
-                    inputs.insert(input.digest(), (exam, input));
+                    inputs.insert(input.digest(), (prepared, input));
                 }
             }
         }
-        let draw = |(digest, (exam, input)): (Digest, (&Exam, Blob))| {
-            let warn =
-                |error: &anyhow::Error| judge.warn(format!("{}: a picture is left out: {error:#}", exam.record.id));
-            let picture = judge.draw(&exam.problem, &input).inspect_err(warn).ok()??;
+        let draw = |(digest, (prepared, input)): (Digest, (&PreparedProblem, Blob))| {
+            let warn = |error: &Fault| judge.warn(format!("{}: a picture is left out: {error:#}", prepared.record.id));
+            let picture = judge.jury.draw(&prepared.problem, &input).inspect_err(warn).ok()??;
             Some((digest, Some(picture).filter(|picture| picture.size() <= MAX_PICTURE.0)?.bytes().ok()?))
         };
-        judge.threads.install(|| inputs.into_par_iter().filter_map(draw).collect())
+        Ok(judge.map(inputs, draw)?.into_iter().flatten().collect())
     }
 }
 
-fn rules_of(exam: &Exam) -> ProblemRules {
+fn rules_of(prepared: &PreparedProblem) -> ProblemRules {
     // A checker's label is left out, since it depends on the folder that the grader runs in.
     let code = |Checker { program, .. }: &Checker| match &program.code {
         Code::Source(source) => Digest::of(&(&source.files, &program.args)),
         Code::Cargo { package, .. } => Digest::of(package),
     };
-    let rules = &exam.task.rules;
+    let rules = &prepared.task.rules;
     let checkers: Vec<_> = rules.jury().map(code).collect();
     ProblemRules::new(
-        &exam.record,
+        &prepared.record,
         Some(Digest::of(&(rules.comparison, checkers, &rules.input_file, &rules.output_file))),
     )
 }

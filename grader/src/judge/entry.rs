@@ -1,11 +1,13 @@
-//! From what a job returned to an entry of the results.
+//! From a job's judgement to an entry of the results.
 
+use std::collections::BTreeSet;
 use std::io::Read;
+use std::sync::Arc;
 
-use super::exam::unknown_limit;
-use super::standing::Standing;
-use super::{Exam, Judged, Outcome};
+use super::PreparedProblem;
+use super::prepare::unknown_limit;
 use crate::content::{Digest, Source};
+use crate::engine::{Judgement, Origin, Outcome, Score};
 use crate::language::STEM;
 use crate::results::{BuildRecord, Entry, Failure, GroupRecord, GroupScore, TestResult, Verdict};
 use crate::text::Clean;
@@ -13,7 +15,7 @@ use crate::units::round;
 
 const INPUT_SHOWN: u64 = 1024;
 
-impl Exam {
+impl PreparedProblem {
     /// An entry with no verdict yet: nothing submitted.
     pub fn blank_entry(&self, student: &str) -> Entry {
         Entry {
@@ -25,34 +27,19 @@ impl Exam {
     }
 
     /// Fills in `entry` with how `source` did.
-    pub fn entry(&self, entry: Entry, source: &Source, judged: Judged) -> Entry {
-        let source_hash = match source.files.values().collect::<Vec<_>>()[..] {
-            [only] => only.digest(),
-            _ => Digest::of(&source.files),
-        };
-        let mut entry = Entry {
-            language: judged.language,
-            build: judged.toolchain.map(|(compiler, command)| BuildRecord { source_hash, compiler, command }),
-            time_limit_ms: judged.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3)),
-            older_standard: judged.older_standard,
-            worker: judged.worker,
-            ..entry
-        };
-        if let Some((verdict, message)) = judged.rejection {
-            let score = (verdict != Verdict::JudgeError).then_some(0.0);
-            return Entry { verdict, score, message: with_own_name(&message, source), ..entry };
-        }
-
-        let mut outcomes = judged.outcomes;
-        let standing = Standing::new(&self.task, &self.places, &outcomes);
-        for (test, outcome) in outcomes.iter_mut().enumerate() {
-            let Some(outcome) = outcome else { continue };
-            let fault = standing.fault(test, outcome).map(|fault| self.blame_checker(&fault));
-            if let Some(fault) = fault.or_else(|| self.doubt_about_time(outcome)) {
-                (outcome.verdict, outcome.message) = (Verdict::JudgeError, fault);
+    pub fn entry(&self, mut entry: Entry, source: &Source, judgement: &Judgement) -> Entry {
+        entry.language.clone_from(&judgement.language);
+        entry.time_limit_ms = judgement.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3));
+        add_origins(&mut entry, source, &judgement.origins);
+        let score = match &judgement.result {
+            Ok(score) => score,
+            Err(fault) => {
+                let (verdict, message) = fault.verdict();
+                let score = (verdict != Verdict::JudgeError).then_some(0.0);
+                return Entry { verdict, score, message: with_own_name(&message, source), ..entry };
             }
-        }
-        entry.tests = self.test_results(&outcomes, &standing, source);
+        };
+        entry.tests = self.test_results(score, source);
 
         let decisive = entry.tests.iter().find(|test| test.verdict == Verdict::JudgeError).or(entry.first_failure());
         (entry.verdict, entry.message) = match decisive {
@@ -63,11 +50,12 @@ impl Exam {
         if entry.verdict == Verdict::JudgeError {
             return entry;
         }
-        let scores = standing.scores(&outcomes);
-        if let Some(fault) = self.task.groups.iter().zip(&scores).find_map(|(group, &score)| group.refuses_score(score))
-        {
-            return Entry { verdict: Verdict::JudgeError, message: self.blame_checker(&fault), ..entry };
-        }
+        let scores = match &score.groups {
+            Ok(scores) => scores,
+            Err(refusal) => {
+                return Entry { verdict: Verdict::JudgeError, message: self.blame_checker(refusal), ..entry };
+            }
+        };
         let mut total = round(scores.iter().sum(), 6);
         if let Some(decimals) = self.problem.score_decimals {
             // CMS rounds as Python does.
@@ -77,7 +65,7 @@ impl Exam {
         entry.score = Some(total + 0.0);
         let groups = self.record.groups.iter().zip(scores);
         entry.groups = groups
-            .map(|(group, score)| GroupScore { name: group.name.clone(), score: round(score, 6) + 0.0 })
+            .map(|(group, score)| GroupScore { name: group.name.clone(), score: round(*score, 6) + 0.0 })
             .collect();
         entry
     }
@@ -87,26 +75,26 @@ impl Exam {
         format!("{} failed: {fault}", labels.join(" or "))
     }
 
-    /// A limit that was derived from only some of the solutions is a lower bound: a pass holds, and a TLE may not.
-    fn doubt_about_time(&self, outcome: &Outcome) -> Option<String> {
-        self.problem.untimed.as_deref().filter(|_| outcome.verdict == Verdict::TimeLimit).map(unknown_limit)
-    }
+    fn test_results(&self, score: &Score, source: &Source) -> Vec<TestResult> {
+        let first_failure =
+            |group: &GroupRecord| group.tests.iter().copied().find(|&test| score.verdicts[test].is_failure());
+        let firsts: BTreeSet<usize> = self.record.groups.iter().filter_map(first_failure).collect();
 
-    fn test_results(&self, outcomes: &[Option<Outcome>], standing: &Standing, source: &Source) -> Vec<TestResult> {
-        let verdict =
-            |test: usize| outcomes[test].as_ref().map_or(Verdict::Skipped, |it| it.verdict_for(standing.worth(test)));
-        let first_failure = |group: &GroupRecord| group.tests.iter().copied().find(|&test| verdict(test).is_failure());
-        let firsts: Vec<usize> = self.record.groups.iter().filter_map(first_failure).collect();
-
-        let mut results = Vec::with_capacity(outcomes.len());
-        for (test, (outcome, record)) in outcomes.iter().zip(&self.record.tests).enumerate() {
-            let mut result = TestResult { name: record.name.clone(), verdict: verdict(test), ..TestResult::default() };
-            if let Some(outcome) = outcome {
+        let mut results = Vec::with_capacity(score.outcomes.len());
+        for (test, record) in self.record.tests.iter().enumerate() {
+            let mut result =
+                TestResult { name: record.name.clone(), verdict: score.verdicts[test], ..TestResult::default() };
+            if let Some(outcome) = &score.outcomes[test] {
                 result.time_ms = round(outcome.cpu.as_secs_f64() * 1e3, 2);
                 result.memory_kib = outcome.memory >> 10;
-                result.message.clone_from(&outcome.message);
+                result.message =
+                    score.refusals.get(&test).map_or_else(|| outcome.message.clone(), |it| self.blame_checker(it));
                 result.jury_message.clone_from(&outcome.jury_message);
                 result.output_hash = outcome.evidence.as_ref().and_then(|evidence| evidence.output_hash);
+                // A limit that was derived from only some of the solutions is a lower bound: a pass holds, and a TLE may not.
+                if let Some(untimed) = self.problem.untimed.as_ref().filter(|_| result.verdict == Verdict::TimeLimit) {
+                    (result.verdict, result.message) = (Verdict::JudgeError, unknown_limit(untimed));
+                }
                 if result.verdict.is_failure() && (record.sample || firsts.contains(&test)) {
                     let mut failure = self.failure(test, outcome, source);
                     if record.sample && self.task.rules.is_dialogue() {
@@ -131,6 +119,23 @@ impl Exam {
             outputs: evidence.outputs,
             stderr: with_own_name(&evidence.stderr, source),
         }
+    }
+}
+
+/// Records who built and ran it. On a cluster that may be several workers.
+fn add_origins(entry: &mut Entry, source: &Source, origins: &[Arc<Origin>]) {
+    let Some(first) = origins.first() else { return };
+    let list = |names: BTreeSet<&str>, separator| Vec::from_iter(names).join(separator);
+    let workers = list(origins.iter().filter_map(|origin| origin.worker.as_deref()).collect(), ", ");
+    entry.worker = Some(workers).filter(|names| !names.is_empty());
+    entry.older_standard.clone_from(&first.older_standard);
+    if entry.language.is_some() {
+        let source_hash = match Vec::from_iter(source.files.values())[..] {
+            [only] => only.digest(),
+            _ => Digest::of(&source.files),
+        };
+        let compiler = list(origins.iter().map(|origin| origin.compiler.as_str()).collect(), "; ");
+        entry.build = Some(BuildRecord { source_hash, compiler, command: first.command.clone() });
     }
 }
 

@@ -1,25 +1,29 @@
 //! The jury's programs at work: generators, validators, references and visualizers.
 //!
-//! Each has a plain form, and one that goes through the cache.
+//! Most have a plain form, and one that goes through the cache.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
-use super::{Case, Examiner, Judge, cargo};
+use super::{Evaluator, cargo};
 use crate::content::{Blob, Source};
-use crate::problem::{Code, Kind, Limits, Problem, Program, Recipe, Rules, Setup, Test, Validator};
-use crate::runner::{Build, Executable, describe, wall_limit};
-use crate::sandbox::{Bounds, Ending, Report};
+use crate::engine::Case;
+use crate::fault::Fault;
+use crate::problem::{
+    Code, Kind, Limits, Problem, Program, Recipe, Rules, Setup, Test, Validator, read_capital_c_as_cpp,
+};
+use crate::runner::{Build, Executable, Memo, Runner, describe, wall_limit};
+use crate::sandbox::{RunLimits, RunStats, Termination};
 use crate::units::Size;
 
 const TIME: Duration = Duration::from_secs(60);
-const BOUNDS: Bounds = Bounds {
+const LIMITS: RunLimits = RunLimits {
     cpu: TIME,
     wall: wall_limit(TIME),
     memory: Size::mib(2048).0,
@@ -28,30 +32,55 @@ const BOUNDS: Bounds = Bounds {
     stderr: 1 << 10,
 };
 /// Outputs up to this size stay in memory, so that a stress test does not fill the cache.
-const SMALL: u64 = 16 << 20;
+const MAX_IN_MEMORY: u64 = 16 << 20;
 
 const NO_TESTLIB: &str = "it needs testlib.h; get that from https://github.com/MikeMirzayanov/testlib, and put it beside the \
                           program or in a folder that `include` names in judge.toml";
 
+pub struct Jury {
+    runner: Arc<Runner>,
+    /// The executables of Cargo packages, by workspace and name.
+    packages: Memo<(PathBuf, String), Result<Source, Fault>>,
+}
+
 /// One of the jury's programs, ready to be built.
 #[derive(Clone)]
-pub struct Tool {
+pub struct JuryProgram {
     pub label: String,
     pub build: Arc<Build>,
     pub args: Vec<String>,
-    /// Laid in its working folder, if it is a generator or a validator.
+    /// For its working folder, if it is a generator or a validator.
     pub files: BTreeMap<String, Blob>,
 }
 
-impl Tool {
-    pub fn executable(&self, judge: &Judge) -> Result<Arc<Executable>> {
-        judge.runner.build(&self.build).map_err(|fault| {
-            let lacks_testlib = ["testlib.h: No such file", "'testlib.h' file not found"]
-                .iter()
-                .any(|sign| fault.to_string().contains(sign));
-            let fault = if lacks_testlib { anyhow!(NO_TESTLIB) } else { anyhow::Error::from(fault) };
-            fault.context(self.label.clone())
+impl JuryProgram {
+    pub(super) fn new(runner: &Runner, program: &Program, source: &Source) -> Result<Self, Fault> {
+        let build = runner.plan(source).map_err(|fault| fault.of_jury(&program.label))?;
+        Ok(Self { label: program.label.clone(), build, args: program.args.clone(), files: program.files.clone() })
+    }
+
+    pub fn executable(&self, runner: &Runner) -> Result<Arc<Executable>, Fault> {
+        let lacks_testlib = |output: &str| {
+            ["testlib.h: No such file", "'testlib.h' file not found"].iter().any(|sign| output.contains(sign))
+        };
+        runner.build(&self.build).map_err(|fault| match fault {
+            Fault::Compile(output) if lacks_testlib(&output) => Fault::Jury(NO_TESTLIB.to_owned()).at(&self.label),
+            fault => fault.of_jury(&self.label),
         })
+    }
+
+    pub fn with_args(&self, args: Vec<String>) -> Self {
+        Self { args, ..self.clone() }
+    }
+
+    /// Changes with anything that could change what it prints for an input.
+    pub fn key(&self) -> impl Serialize {
+        (self.build.key, &self.args, &self.files)
+    }
+
+    /// Its label and its arguments, for messages.
+    pub fn command(&self) -> String {
+        [std::slice::from_ref(&self.label), &self.args].concat().join(" ")
     }
 
     /// A test for the reference to answer.
@@ -60,79 +89,134 @@ impl Tool {
         Case { input: input.clone(), answer: Blob::empty(), setup }
     }
 
-    pub fn with_args(&self, args: Vec<String>) -> Self {
-        Self { args, ..self.clone() }
-    }
-
-    pub fn key(&self) -> impl Serialize {
-        (self.build.key, &self.args, &self.files)
-    }
-
-    fn ensure_success(&self, report: &Report, bounds: &Bounds) -> Result<()> {
-        let failure = || {
-            let command = [std::slice::from_ref(&self.label), &self.args].concat().join(" ");
-            format!("{command} failed: {}\n{}", describe(report, bounds), String::from_utf8_lossy(&report.stderr))
-                .trim_end()
-                .to_owned()
-        };
-        ensure!(report.ending == Ending::Exited(0), failure());
-        Ok(())
+    fn ensure_success(&self, stats: &RunStats, limits: &RunLimits) -> Result<(), Fault> {
+        if stats.termination == Termination::Exited(0) {
+            return Ok(());
+        }
+        let failure = format!(
+            "{} failed: {}\n{}",
+            self.command(),
+            describe(stats, limits),
+            String::from_utf8_lossy(&stats.stderr)
+        );
+        Err(Fault::Jury(failure.trim_end().to_owned()))
     }
 }
 
-impl Judge {
+impl Jury {
+    pub(super) fn new(runner: Arc<Runner>) -> Self {
+        Self { runner, packages: Memo::default() }
+    }
+
     /// A program's source; for a Cargo package, its executable.
-    pub fn source_of(&self, program: &Program) -> Result<Source> {
+    pub fn source_of(&self, program: &Program) -> Result<Source, Fault> {
         match &program.code {
             Code::Source(source) => Ok(source.clone()),
-            Code::Cargo { workspace, package } => {
-                let build = || {
-                    cargo::build(workspace, package, self.cache())
-                        .map_err(|error| format!("{}: {error:#}", program.label))
-                };
-                self.packages.get((workspace.clone(), package.clone()), build).map_err(anyhow::Error::msg)
-            }
+            Code::Cargo { workspace, package } => self.packages.get((workspace.clone(), package.clone()), || {
+                let built = cargo::build(workspace, package, &self.runner.cache);
+                built.map_err(|error| Fault::Jury(format!("{}: {error:#}", program.label)))
+            }),
         }
     }
 
-    pub fn tool(&self, program: &Program) -> Result<Tool> {
-        self.tool_from(program, &self.source_of(program)?)
+    pub fn program(&self, program: &Program) -> Result<JuryProgram, Fault> {
+        JuryProgram::new(&self.runner, program, &self.source_of(program)?)
     }
 
     /// The reference solution, with the problem's harness.
-    pub fn reference(&self, problem: &Problem) -> Result<Option<Tool>> {
-        let tool = |program| self.tool_from(program, &self.dress(problem, &self.source_of(program)?)?);
-        problem.reference.as_ref().map(tool).transpose()
+    pub fn reference(&self, problem: &Problem) -> Result<Option<JuryProgram>, Fault> {
+        let Some(program) = &problem.reference else { return Ok(None) };
+        let source =
+            self.apply_harness(problem, &self.source_of(program)?).map_err(|fault| fault.of_jury(&program.label))?;
+        JuryProgram::new(&self.runner, program, &source).map(Some)
     }
 
-    pub(super) fn tool_from(&self, program: &Program, source: &Source) -> Result<Tool> {
-        let build = self.runner.plan(source).with_context(|| program.label.clone())?;
-        Ok(Tool { label: program.label.clone(), build, args: program.args.clone(), files: program.files.clone() })
+    /// The rules as they can travel to a worker: each checker is a source, and names its language.
+    pub(super) fn portable(&self, rules: &Rules) -> Result<Rules, Fault> {
+        let mut rules = rules.clone();
+        for checker in rules.jury_mut() {
+            let mut source = self.source_of(&checker.program)?;
+            if let Ok(language) = self.runner.languages.of_source(&source) {
+                source.language = Some(language.to_owned());
+            }
+            checker.program.code = Code::Source(source);
+        }
+        Ok(rules)
+    }
+
+    /// A solution with its language and its macros named, and with the jury's harness for that language if there is one.
+    pub fn apply_harness(&self, problem: &Problem, source: &Source) -> Result<Source, Fault> {
+        let mut source = source.clone();
+        if matches!(problem.rules.kind, Kind::OutputOnly) {
+            return Ok(source);
+        }
+        source.macros.clone_from(&problem.macros);
+        if problem.capital_c_is_cpp {
+            read_capital_c_as_cpp(&mut source);
+        }
+        let language = self.runner.languages.of_source(&source)?;
+        source.language = Some(language.to_owned());
+        let Some(harness) = problem.harnesses.get(language).or(problem.harnesses.get("")) else { return Ok(source) };
+        if let (Some(stem), Some(entry)) = (&harness.submission_stem, &mut source.entry)
+            && let Some(file) = source.files.remove(entry)
+        {
+            *entry = entry.rsplit_once('.').map_or(stem.clone(), |(_, extension)| format!("{stem}.{extension}"));
+            source.files.insert(entry.clone(), file);
+        }
+        source.files.extend(harness.files.clone());
+        source.entry = harness.entry.clone().or(source.entry);
+        Ok(source)
+    }
+
+    /// A test's input and answer: the stored ones, or else those that its recipe and the reference give.
+    pub fn case(&self, problem: &Problem, test: &Test) -> Result<Case, Fault> {
+        let input = self.input(problem, test)?;
+        let answer = match &test.answer {
+            Some(path) => self.runner.cache.read(path)?,
+            None => self.answer(problem, &input, &test.setup)?,
+        };
+        Ok(Case { input, answer, setup: test.setup.clone() })
+    }
+
+    /// A test's input: the stored one, or else its recipe's, validated.
+    pub fn input(&self, problem: &Problem, test: &Test) -> Result<Blob, Fault> {
+        let input = match (&test.input, &test.recipe) {
+            (Some(path), _) => return Ok(self.runner.cache.read(path)?),
+            (None, Some(recipe)) => self.generate(recipe)?,
+            (None, None) => return Err(Fault::Jury("it has no input".to_owned())),
+        };
+        match self.validate(problem, test, &input)? {
+            Some(complaint) => Err(Fault::Jury(format!("the generator made an invalid input: {complaint}"))),
+            None => Ok(input),
+        }
     }
 
     /// The input that a recipe makes.
-    pub fn generate(&self, recipe: &Recipe) -> Result<Blob> {
-        let generator = self.tool(&recipe.generator)?;
-        self.remember("input", &(generator.key(), &recipe.file), || {
+    pub fn generate(&self, recipe: &Recipe) -> Result<Blob, Fault> {
+        let generator = self.program(&recipe.generator)?;
+        self.cached("input", &(generator.key(), &recipe.file), || {
             self.produce(&generator, &Blob::empty(), recipe.file.as_deref())
         })
     }
 
     /// What a program prints for this input, or writes to `file`.
-    pub fn produce(&self, tool: &Tool, input: &Blob, file: Option<&str>) -> Result<Blob> {
-        let (report, output) = self.call(tool, &Rules::default(), input, file)?;
-        tool.ensure_success(&report, &BOUNDS)?;
-        self.keep(&output.with_context(|| format!("{} did not write {}", tool.label, file.unwrap_or_default()))?)
+    pub fn produce(&self, program: &JuryProgram, input: &Blob, file: Option<&str>) -> Result<Blob, Fault> {
+        let (stats, output) = self.call(program, false, input, file)?;
+        program.ensure_success(&stats, &LIMITS)?;
+        self.keep(
+            &output
+                .ok_or_else(|| Fault::Jury(format!("{} did not write {}", program.label, file.unwrap_or_default())))?,
+        )
     }
 
     /// The first complaint that any of the problem's validators has about this input of this test.
-    pub fn validate(&self, problem: &Problem, test: &Test, input: &Blob) -> Result<Option<String>> {
+    pub fn validate(&self, problem: &Problem, test: &Test, input: &Blob) -> Result<Option<String>, Fault> {
         for validator in &problem.validators {
-            let tool = self.validator(validator, test)?;
-            let key = (tool.key(), validator.valid_status, problem.rules.binary, input);
-            if self.cache().get::<()>("valid", &key).is_none() {
-                match self.complaint(&tool, validator, &problem.rules, input)? {
-                    None => self.cache().put("valid", &key, &()),
+            let program = self.validator(validator, test)?;
+            let key = (program.key(), validator.valid_status, problem.rules.binary, input);
+            if self.runner.cache.get::<()>("valid", &key).is_none() {
+                match self.complaint(&program, validator, &problem.rules, input)? {
+                    None => self.runner.cache.put("valid", &key, &()),
                     complaint => return Ok(complaint),
                 }
             }
@@ -141,96 +225,115 @@ impl Judge {
     }
 
     /// A validator with its arguments and its files for this test.
-    pub fn validator(&self, validator: &Validator, test: &Test) -> Result<Tool> {
-        let mut tool = self.tool(&validator.program)?;
-        tool.files.extend(test.setup.files.clone());
-        let extra = test.validator_args.get(&tool.label).or(test.validator_args.get(""));
-        let args = tool.args.iter().chain(extra.into_iter().flatten()).map(|arg| arg.replace("{group}", &test.group));
-        Ok(tool.with_args(args.chain(test.setup.args.iter().cloned()).collect()))
+    pub fn validator(&self, validator: &Validator, test: &Test) -> Result<JuryProgram, Fault> {
+        let mut program = self.program(&validator.program)?;
+        program.files.extend(test.setup.files.clone());
+        let extra = test.validator_args.get(&program.label).or(test.validator_args.get(""));
+        let args =
+            program.args.iter().chain(extra.into_iter().flatten()).map(|arg| arg.replace("{group}", &test.group));
+        program.args = args.chain(test.setup.args.iter().cloned()).collect();
+        Ok(program)
     }
 
     /// Why the validator rejects the input, if it does.
-    pub fn complaint(&self, tool: &Tool, validator: &Validator, rules: &Rules, input: &Blob) -> Result<Option<String>> {
-        let (report, stdout) = self.call(tool, rules, input, None)?;
-        match report.ending {
-            Ending::Exited(status) if status == validator.valid_status => return Ok(None),
+    pub fn complaint(
+        &self,
+        program: &JuryProgram,
+        validator: &Validator,
+        rules: &Rules,
+        input: &Blob,
+    ) -> Result<Option<String>, Fault> {
+        let (stats, stdout) = self.call(program, rules.binary, input, None)?;
+        match stats.termination {
+            Termination::Exited(status) if status == validator.valid_status => return Ok(None),
             // Many validators are a list of assertions.
-            Ending::Exited(_) | Ending::Signalled(libc::SIGABRT) => {}
-            _ => tool.ensure_success(&report, &BOUNDS)?,
+            Termination::Exited(_) | Termination::Signalled(libc::SIGABRT) => {}
+            _ => program.ensure_success(&stats, &LIMITS)?,
         }
-        let mut said = report.stderr.clone();
-        stdout.map(|stdout| stdout.take(BOUNDS.stderr as u64).read_to_end(&mut said)).transpose()?;
+        let mut said = stats.stderr.clone();
+        if let Some(stdout) = stdout {
+            stdout.take(LIMITS.stderr as u64).read_to_end(&mut said)?;
+        }
         let said = String::from_utf8_lossy(&said).trim().to_owned();
-        Ok(Some(format!("{}: {}", tool.label, if said.is_empty() { describe(&report, &BOUNDS) } else { said })))
+        Ok(Some(format!("{}: {}", program.label, if said.is_empty() { describe(&stats, &LIMITS) } else { said })))
     }
 
     /// The reference's answer. Where a checker or an interactor decides and no reference can write one, it is empty.
-    pub fn answer(&self, problem: &Problem, input: &Blob, setup: &Setup) -> Result<Blob> {
+    pub fn answer(&self, problem: &Problem, input: &Blob, setup: &Setup) -> Result<Blob, Fault> {
         let rules = &problem.rules;
-        let is_dialogue = rules.is_dialogue();
         match (self.reference(problem)?, &rules.kind) {
-            (Some(reference), Kind::Interactive(interactor)) if !rules.checkers.is_empty() => {
-                let interactor = self.tool(&interactor.program)?;
+            (Some(reference), Kind::Interactive(_)) if !rules.checkers.is_empty() => {
                 let limits =
-                    Limits { time: TIME, memory: Size(BOUNDS.memory).max(rules.limits.memory), ..rules.limits };
-                let rules = Rules { limits, checkers: Vec::new(), ..rules.clone() };
-                let (examiner, case) = (self.examiner(&rules)?, reference.case(input, setup));
-                let key = (reference.key(), interactor.key(), &case, rules.binary);
-                self.remember("answer", &key, || self.keep(&examiner.answer_by_dialogue(&reference, &case)?))
+                    Limits { time: TIME, memory: Size(LIMITS.memory).max(rules.limits.memory), ..rules.limits };
+                let rules = self.portable(&Rules { limits, checkers: Vec::new(), ..rules.clone() })?;
+                let (evaluator, case) = (Evaluator::new(self.runner.clone(), rules)?, reference.case(input, setup));
+                let key = (reference.key(), evaluator.key(), &case);
+                self.cached("answer", &key, || self.keep(&evaluator.answer_by_dialogue(&reference, &case)?))
             }
-            (Some(reference), _) if !is_dialogue => {
+            (Some(reference), _) if !rules.is_dialogue() => {
                 let key = (reference.key(), input, setup, rules.binary, &rules.input_file, &rules.output_file);
-                self.remember("answer", &key, || self.solve(&reference, rules, input, setup))
+                self.cached("answer", &key, || self.solve(&reference, rules, input, setup))
             }
-            _ if is_dialogue || !rules.checkers.is_empty() => Ok(Blob::empty()),
-            _ => bail!("there is no answer, and no `reference` to write one"),
+            _ if rules.is_dialogue() || !rules.checkers.is_empty() => Ok(Blob::empty()),
+            _ => Err(Fault::Jury("there is no answer, and no `reference` to write one".to_owned())),
         }
     }
 
     /// What the reference prints, with the jury's limits instead of the problem's.
-    pub fn solve(&self, reference: &Tool, rules: &Rules, input: &Blob, setup: &Setup) -> Result<Blob> {
-        let case = reference.case(input, setup);
-        let bounds = Bounds { memory: BOUNDS.memory.max(rules.limits.memory.0), ..BOUNDS };
-        let attempt = Examiner::plain(self, rules).attempt_within(&*reference.executable(self)?, &case, bounds)?;
-        reference.ensure_success(&attempt.report, &bounds)?;
+    pub fn solve(&self, reference: &JuryProgram, rules: &Rules, input: &Blob, setup: &Setup) -> Result<Blob, Fault> {
+        let limits = RunLimits { memory: LIMITS.memory.max(rules.limits.memory.0), ..LIMITS };
+        let (evaluator, executable) =
+            (Evaluator::plain(self.runner.clone(), rules.clone()), reference.executable(&self.runner)?);
+        let attempt = evaluator.attempt_within(&executable, &reference.case(input, setup), limits)?;
+        reference.ensure_success(&attempt.stats, &limits)?;
         self.keep(attempt.output()?)
     }
 
     /// The SVG that the problem's visualizer draws for an input.
-    pub fn draw(&self, problem: &Problem, input: &Blob) -> Result<Option<Blob>> {
-        let draw = |program| {
-            let visualizer = self.tool(program)?;
-            self.remember("picture", &(visualizer.key(), input), || self.produce(&visualizer, input, None))
-        };
-        problem.visualizer.as_ref().map(draw).transpose()
+    pub fn draw(&self, problem: &Problem, input: &Blob) -> Result<Option<Blob>, Fault> {
+        let Some(program) = &problem.visualizer else { return Ok(None) };
+        let visualizer = self.program(program)?;
+        self.cached("picture", &(visualizer.key(), input), || self.produce(&visualizer, input, None)).map(Some)
     }
 
-    /// Runs a tool with the input on stdin, and as a file in place of `{input}`. Returns stdout, or `file` if it exists.
-    fn call(&self, tool: &Tool, rules: &Rules, input: &Blob, file: Option<&str>) -> Result<(Report, Option<File>)> {
-        let (examiner, executable) = (Examiner::plain(self, rules), tool.executable(self)?);
-        let mut cell = self.runner.cell(&executable, &tool.files)?;
-        if tool.args.iter().any(|arg| arg.contains("{input}")) {
-            examiner.lay(&cell, "input", input)?;
+    /// Runs a program with the input on stdin, and as a file in place of `{input}`. Returns stdout, or `file` if it exists.
+    fn call(
+        &self,
+        program: &JuryProgram,
+        binary: bool,
+        input: &Blob,
+        file: Option<&str>,
+    ) -> Result<(RunStats, Option<File>), Fault> {
+        let evaluator = Evaluator::plain(self.runner.clone(), Rules { binary, ..Rules::default() });
+        let executable = program.executable(&self.runner)?;
+        let mut sandbox = self.runner.sandbox(&executable, &program.files)?;
+        if program.args.iter().any(|arg| arg.contains("{input}")) {
+            evaluator.copy_in(&sandbox, "input", input)?;
         }
-        let args: Vec<_> = tool.args.iter().map(|arg| arg.replace("{input}", "input")).collect();
-        let (report, stdout) =
-            cell.capture(executable.command(&cell, &args, BOUNDS), Some(examiner.copy(&cell, input)?))?;
-        Ok((report, file.map_or(Ok(Some(stdout)), |file| cell.scratch().open(file))?))
+        let args: Vec<_> = program.args.iter().map(|arg| arg.replace("{input}", "input")).collect();
+        let (stats, stdout) =
+            sandbox.capture(executable.command(&sandbox, &args, LIMITS), Some(evaluator.stdin(&sandbox, input)?))?;
+        Ok((stats, file.map_or(Ok(Some(stdout)), |file| sandbox.scratch().open(file))?))
     }
 
-    fn keep(&self, mut output: &File) -> Result<Blob> {
-        if output.metadata()?.len() > SMALL {
-            return self.cache().store(output);
+    fn keep(&self, mut output: &File) -> Result<Blob, Fault> {
+        if output.metadata()?.len() > MAX_IN_MEMORY {
+            return Ok(self.runner.cache.store(output)?);
         }
         let mut bytes = Vec::new();
         output.read_to_end(&mut bytes)?;
         Ok(Blob::from_bytes(bytes))
     }
 
-    fn remember(&self, kind: &str, key: &impl Serialize, make: impl FnOnce() -> Result<Blob>) -> Result<Blob> {
-        if let Some(blob) = self.cache().get_blob(kind, key) {
-            return Ok(blob);
+    fn cached(
+        &self,
+        kind: &str,
+        key: &impl Serialize,
+        make: impl FnOnce() -> Result<Blob, Fault>,
+    ) -> Result<Blob, Fault> {
+        match self.runner.cache.get_blob(kind, key) {
+            Some(blob) => Ok(blob),
+            None => Ok(self.runner.cache.put_blob(kind, key, make()?)?),
         }
-        self.cache().put_blob(kind, key, make()?)
     }
 }

@@ -1,101 +1,119 @@
-//! The one judging path: every command is a client of it.
+//! Judging as commands see it. A [`Judge`] is one request's client of the [engine](crate::engine).
 //!
-//! A [`Problem`](crate::problem::Problem) becomes an [`Exam`], whose [`Task`] is plain data. A [`Pool`] executes
-//! [`Job`]s, each a source and a task, here or on a cluster. [`Exam::entry`] turns what comes back into results.
+//! It turns a problem into a [`PreparedProblem`], submissions into jobs, and judgements into the results' entries.
+//! The [`Evaluator`] judges one test, the [`Jury`] runs a problem's own programs, and `local` is the executor that
+//! does a job's steps on this machine.
 
-mod attempt;
 mod cargo;
 mod checker;
 mod entry;
-mod exam;
-mod grading;
+mod evaluator;
 mod interaction;
-mod job;
 mod jury;
-mod part;
+mod local;
+mod prepare;
 mod record;
-mod schedule;
 mod selection;
-mod sitting;
-mod standing;
+mod slots;
+mod submission;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use rayon::{ThreadPool, ThreadPoolBuilder};
-
-pub use self::attempt::{Attempt, Examiner};
-pub use self::exam::{Exam, TRIAL_TIME};
-pub use self::grading::Submission;
-pub use self::interaction::{Speaker, Transcript, Turn};
-pub use self::job::{Blobs, Case, Evidence, Job, Judged, Outcome, Pool, Task};
-pub use self::jury::Tool;
+pub use self::evaluator::Evaluator;
+pub use self::interaction::{Speaker, Turn};
+pub use self::jury::{Jury, JuryProgram};
+use self::local::LocalExecutor;
+pub use self::prepare::{PreparedProblem, TRIAL_TIME};
 pub use self::selection::{FileNames, Selection, TimeLimit};
-pub use self::sitting::processor;
+pub use self::slots::Stage;
+pub use self::submission::Submission;
 use crate::cache::Cache;
-use crate::content::Source;
-use crate::language::Languages;
-use crate::runner::{Memo, Runner};
+use crate::engine::{Engine, Event, Executor, Handle, Job, Judgement, Listener, Priority, Request};
+use crate::fault::Fault;
+use crate::problem::Rules;
+use crate::runner::Runner;
 
-/// What a judge has to say while it works.
-#[derive(Clone, Debug)]
-pub enum Event {
-    /// A stage of this many steps begins.
-    Stage(&'static str, usize),
-    Steps(usize),
-    /// The stage is over.
-    Done,
-    Warning(String),
-}
-
-pub struct Options {
-    /// Programs that run at once.
-    pub jobs: usize,
-    /// Folders that no program may read, wherever they are.
-    pub private: Vec<PathBuf>,
-    pub sandbox: bool,
-}
-
+/// What it learns about toolchains and the jury's programs lasts only as long as it does. So a process that runs for
+/// weeks makes a new one for each request, and remembers no fault that has passed.
+#[derive(Clone)]
 pub struct Judge {
-    pub runner: Runner,
-    pub threads: ThreadPool,
-    listener: Box<dyn Fn(Event) + Send + Sync>,
-    warned: Mutex<HashSet<String>>,
-    packages: Memo<(PathBuf, String), Result<Source, String>>,
+    pub runner: Arc<Runner>,
+    pub jury: Arc<Jury>,
+    engine: Arc<Engine>,
+    /// For work on this machine.
+    request: Request,
+    /// Where submissions go instead, if anywhere.
+    cluster: Option<Arc<dyn Executor>>,
 }
 
 impl Judge {
-    pub fn new(
-        languages: Languages,
-        cache: Arc<Cache>,
-        options: Options,
-        listener: impl Fn(Event) + Send + Sync + 'static,
-    ) -> Result<Self> {
-        // A pool of its own, since its threads spend their time waiting for programs.
-        let threads =
-            ThreadPoolBuilder::new().num_threads(options.jobs).build().context("cannot start threads; lower -j")?;
-        let runner = Runner::new(languages, cache, options.private, options.sandbox);
-        Ok(Self { runner, threads, listener: Box::new(listener), warned: Mutex::default(), packages: Memo::default() })
+    pub fn new(engine: Arc<Engine>, runner: Runner, listener: Listener) -> Self {
+        let runner = Arc::new(runner);
+        let request = Request {
+            priority: Priority::Normal,
+            executor: Arc::new(LocalExecutor { engine: engine.clone(), runner: runner.clone() }),
+            cache: runner.cache.clone(),
+            listener,
+            cancellation: runner.cancellation.clone(),
+        };
+        Self { jury: Arc::new(Jury::new(runner.clone())), runner, engine, request, cluster: None }
+    }
+
+    /// The jury's programs, searches and diagnoses still run here.
+    pub fn with_cluster(self, cluster: Arc<dyn Executor>) -> Self {
+        Self { cluster: Some(cluster), ..self }
+    }
+
+    fn without_cluster(self) -> Self {
+        Self { cluster: None, ..self }
+    }
+
+    pub fn with_priority(mut self, priority: Priority) -> Self {
+        self.request.priority = priority;
+        self
+    }
+
+    /// Whether submissions are built and run on this machine.
+    pub fn is_local(&self) -> bool {
+        self.cluster.is_none()
     }
 
     pub fn cache(&self) -> &Cache {
         &self.runner.cache
     }
 
-    pub fn emit(&self, event: Event) {
-        (self.listener)(event);
+    pub fn evaluator(&self, rules: &Rules) -> Result<Evaluator, Fault> {
+        Evaluator::new(self.runner.clone(), rules.clone())
     }
 
-    pub fn has_warned(&self, warning: &str) -> bool {
-        self.warned.lock().unwrap_or_else(PoisonError::into_inner).contains(warning)
+    /// Starts the jobs, on the cluster if there is one.
+    pub fn submit(&self, jobs: Vec<Result<Job, Fault>>) -> Handle {
+        let executor = self.cluster.as_ref().unwrap_or(&self.request.executor).clone();
+        self.engine.submit(jobs, &Request { executor, ..self.request.clone() })
     }
 
-    /// Each warning is given once.
-    pub fn warn(&self, warning: String) {
-        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(warning.clone()) {
-            self.emit(Event::Warning(warning));
+    /// A judgement for each job. Where nothing at all can be judged, it says so once and not for each of them.
+    pub fn execute(&self, jobs: Vec<Result<Job, Fault>>) -> Result<Vec<Arc<Judgement>>, Fault> {
+        let judgements = self.submit(jobs).wait()?;
+        if judgements.iter().all(|judgement| judgement.origins.is_empty()) {
+            for judgement in &judgements {
+                if let Err(outage @ Fault::Outage(_)) = &judgement.result {
+                    return Err(outage.clone().at("nothing was judged"));
+                }
+            }
         }
+        Ok(judgements)
+    }
+
+    pub fn listener(&self) -> Listener {
+        self.request.listener.clone()
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.request.listener)(event);
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.emit(Event::Warning(warning));
     }
 }

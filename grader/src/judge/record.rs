@@ -1,6 +1,7 @@
 //! A problem as the results describe it.
 
-use super::{Case, Selection, Task};
+use super::Selection;
+use crate::engine::{Case, Task};
 use crate::language::Languages;
 use crate::problem::{Group, Kind, Problem, Test};
 use crate::results::{GroupRecord, ProblemRecord, TestRecord};

@@ -26,7 +26,7 @@ pub struct Language {
     pub compile: Vec<String>,
     /// Added to `compile` for speed. Those that the machine cannot honour are left out.
     pub optional_flags: Vec<String>,
-    pub prepare: Option<Preparation>,
+    pub prepare: Option<Precompiled>,
     pub run: Vec<String>,
     /// The build with run-time checks that explains a failure.
     pub debug: Option<Variant>,
@@ -67,7 +67,7 @@ pub struct Language {
 /// Work that all builds share, done once by running `compile` on these files.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Preparation {
+pub struct Precompiled {
     /// It helps the sources that hold this text.
     pub when: String,
     /// How many such builds it takes to pay for it.
@@ -89,7 +89,7 @@ pub struct Preparation {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Variant {
-    /// Added to `compile`, in place of the optional flags and the preparation.
+    /// Added to `compile`, in place of the optional flags and what is precompiled.
     pub flags: Vec<String>,
     pub env: Vec<String>,
     /// Put before `run`.

@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
+use encoding_rs::Encoding;
 use serde::Serialize;
 
 use super::{Language, Languages, java};
 use crate::content::{Blob, ImportKind, Source, imports, is_elf, is_header};
+use crate::fault::Fault;
 use crate::text;
 use crate::units::Size;
 
 /// A lone file is built under this name, so that its own name can neither break the build nor keep two copies apart.
 pub const STEM: &str = "solution";
 /// Larger files are not treated as text.
-const LARGEST_TEXT: Size = Size::mib(16);
+const MAX_TEXT: Size = Size::mib(16);
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Staged {
@@ -29,6 +30,11 @@ pub struct Staged {
 }
 
 impl Staged {
+    /// Whether it is a folder with `build` and `run` scripts, which may need or change any of its files.
+    pub fn has_own_scripts(&self) -> bool {
+        self.language == "scripts"
+    }
+
     /// The flags that define its macros.
     pub fn definitions(&self, language: &Language) -> Vec<String> {
         let macros = ["ONLINE_JUDGE"].into_iter().chain(self.macros.iter().map(String::as_str));
@@ -48,10 +54,11 @@ impl Staged {
 
 impl Languages {
     /// The name of a source's language.
-    pub fn of_source(&self, source: &Source) -> Result<&str> {
+    pub fn of_source(&self, source: &Source) -> Result<&str, Fault> {
         if let Some(wanted) = &source.language {
             let known = self.0.get_key_value(wanted).map(|(name, _)| name.as_str());
-            return known.with_context(|| format!("there is no language `{wanted}`; add it to judge.toml"));
+            return known
+                .ok_or_else(|| Fault::Unusable(format!("there is no language `{wanted}`; add it to judge.toml")));
         }
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
         let names = source.files.keys().filter(|name| source.entry.as_ref().is_none_or(|entry| entry == *name));
@@ -59,7 +66,7 @@ impl Languages {
         let by_extension = counts.into_iter().max_by_key(|(_, count)| *count).map(|(language, _)| language);
 
         let name = source.name();
-        let start = source.files.get(name).context("it has no files")?.head(200)?;
+        let start = source.files.get(name).ok_or_else(no_files)?.head(200)?;
         if is_elf(&start) && (source.entry.is_some() || by_extension.is_none()) {
             return Ok("executable");
         }
@@ -74,15 +81,15 @@ impl Languages {
             None => {
                 let known: Vec<_> =
                     self.0.values().filter_map(|language| language.extensions.first()).cloned().collect();
-                bail!(
+                Err(Fault::Unusable(format!(
                     "{name} is in no known language (.{}) and is no Linux executable; judge.toml can add a language",
                     known.join(", .")
-                )
+                )))
             }
         }
     }
 
-    pub fn stage(&self, source: &Source) -> Result<Staged> {
+    pub fn stage(&self, source: &Source) -> Result<Staged, Fault> {
         let name = self.of_source(source)?;
         let language = &self.0[name];
         let entry = entry(source, language)?;
@@ -91,7 +98,7 @@ impl Languages {
         let mut included = Vec::new();
         for (path, blob) in &source.files {
             let is_code = language.owns(path) || path == entry && name != "scripts";
-            let is_text = (is_code || is_header(path)) && name != "executable" && blob.size() <= LARGEST_TEXT.0;
+            let is_text = (is_code || is_header(path)) && name != "executable" && blob.size() <= MAX_TEXT.0;
             let (mut path_staged, mut blob) = (path.clone(), blob.clone());
             if is_code {
                 path_staged = staged_name(path, language, source.files.len() == 1);
@@ -100,7 +107,8 @@ impl Languages {
                 let mut bytes = text::clean(&blob.bytes()?);
                 if !language.can_read(&bytes) {
                     // Every byte gets a character of its own, so names and strings that differ still differ.
-                    let encoding = encoding_rs::WINDOWS_1252;
+                    let named = source.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
+                    let encoding = named.unwrap_or(encoding_rs::WINDOWS_1252);
                     bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
                     staged.assumed_encoding = Some(encoding.name());
                 }
@@ -119,7 +127,9 @@ impl Languages {
                 staged.sources.push(path_staged.clone());
             }
             if staged.files.insert(path_staged.clone(), blob).is_some() {
-                bail!("two of its files would both be built as {path_staged}; remove one");
+                return Err(Fault::Unusable(format!(
+                    "two of its files would both be built as {path_staged}; remove one"
+                )));
             }
         }
         // A source that another includes would be defined twice.
@@ -143,7 +153,7 @@ impl Language {
     }
 }
 
-fn entry<'a>(source: &'a Source, language: &Language) -> Result<&'a String> {
+fn entry<'a>(source: &'a Source, language: &Language) -> Result<&'a String, Fault> {
     if let Some(entry) = &source.entry {
         return Ok(entry);
     }
@@ -151,10 +161,14 @@ fn entry<'a>(source: &'a Source, language: &Language) -> Result<&'a String> {
     for (path, blob) in &source.files {
         let stem = path.rsplit_once('.').map_or(path.as_str(), |(stem, _)| stem);
         let named_main = stem.trim_matches('_').eq_ignore_ascii_case("main");
-        let has_main = language.owns(path) && memchr::memmem::find(&blob.head(LARGEST_TEXT.0)?, b"main").is_some();
+        let has_main = language.owns(path) && memchr::memmem::find(&blob.head(MAX_TEXT.0)?, b"main").is_some();
         ranked.push((!language.owns(path), !named_main, !has_main, path));
     }
-    ranked.into_iter().min().map(|(.., path)| path).context("it has no files")
+    ranked.into_iter().min().map(|(.., path)| path).ok_or_else(no_files)
+}
+
+fn no_files() -> Fault {
+    Fault::Unusable("it has no files".to_owned())
 }
 
 fn staged_name(path: &str, language: &Language, alone: bool) -> String {

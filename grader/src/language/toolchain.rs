@@ -6,6 +6,7 @@ use std::io::{Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
@@ -17,6 +18,7 @@ use super::libraries::{Libraries, system_fingerprint};
 use super::{Language, Variant};
 use crate::cache::Cache;
 use crate::content::Digest;
+use crate::fault::Fault;
 use crate::files::{self, Stamp};
 use crate::sandbox::{self, Profile};
 use crate::units::show_time;
@@ -63,7 +65,7 @@ struct Tool {
 }
 
 impl Toolchain {
-    pub fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self> {
+    pub fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self, Fault> {
         let installation = Installation::find(name, language, cache)?;
         let libraries = Libraries::scan(&installation.libraries, cache);
         let exposed: Vec<_> = language.expose.iter().flat_map(|pattern| files::matching(pattern)).collect();
@@ -103,7 +105,7 @@ impl Toolchain {
     /// libraries.
     ///
     /// Where an installation holds one of the `private` folders, only its programs and libraries are taken.
-    pub fn profile(&self, command: &[String], private: &[PathBuf]) -> Profile {
+    pub fn profile(&self, command: &[String], private: &Arc<[PathBuf]>) -> Profile {
         let follow = |path: &PathBuf| {
             let target = path.parent()?.join(path.read_link().ok()?);
             Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
@@ -122,15 +124,15 @@ impl Toolchain {
             }
             expose.extend(Some(path).filter(|path| !path.starts_with("/etc/alternatives")));
         }
-        let mut profile = Profile { processes: self.language.processes, ..Profile::default() };
-        profile.needs_owner = !self.has_public_libraries;
+        let (hidden, processes) = (private.clone(), self.language.processes);
+        let mut profile = Profile { exposed: Vec::new(), hidden, processes, needs_owner: !self.has_public_libraries };
         expose.iter().for_each(|pattern| profile.expose(pattern));
         profile
     }
 }
 
 impl Installation {
-    fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self> {
+    fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self, Fault> {
         let mut on_path: Vec<(&str, PathBuf)> = Vec::new();
         for tool in [&language.compile, &language.run].into_iter().flat_map(|command| command.first()) {
             if !tool.contains('{') && on_path.iter().all(|(known, _)| known != tool) {
@@ -138,8 +140,9 @@ impl Installation {
                     "" => format!("install it, or change [languages.{name}] in judge.toml"),
                     package => format!("install it (on Debian and Ubuntu: apt install {package})"),
                 };
-                let missing = || format!("{} needs `{tool}`, which is not on PATH; {cure}", language.title);
-                on_path.push((tool, which::which(tool).ok().with_context(missing)?));
+                let missing =
+                    |_| Fault::MissingTool(format!("{} needs `{tool}`, which is not on PATH; {cure}", language.title));
+                on_path.push((tool, which::which(tool).map_err(missing)?));
             }
         }
         if on_path.is_empty() {

@@ -52,6 +52,14 @@ impl Rules {
         self.checkers.iter().chain(interactor)
     }
 
+    /// The label and the source of each of those, once any Cargo package among them has been built.
+    pub fn jury_sources(&self) -> impl Iterator<Item = (&str, &Source)> {
+        self.jury().filter_map(|Checker { program, .. }| match &program.code {
+            Code::Source(source) => Some((program.label.as_str(), source)),
+            Code::Cargo { .. } => None,
+        })
+    }
+
     pub fn jury_mut(&mut self) -> impl Iterator<Item = &mut Checker> {
         let interactor =
             if let Kind::Interactive(interactor) = &mut self.kind { Some(&mut **interactor) } else { None };

@@ -3,23 +3,26 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 
-use super::{Executable, Runner, pour};
+use super::{Executable, Runner};
 use crate::content::Blob;
+use crate::fault::Fault;
+use crate::files;
 use crate::language::Toolchain;
-use crate::sandbox::{self, Bound, Bounds, Cell, Command, Ending, Folder, Report};
+use crate::sandbox::{self, Command, Folder, Limit, RunLimits, RunStats, Sandbox, Termination};
 use crate::units::{Size, show_time};
 
 /// What a managed runtime needs beside its heap, in MiB.
 const RUNTIME: u64 = 48;
 
+/// What the placeholders in a language's commands stand for in one run.
 pub(super) struct Placeholders<'a> {
-    pub cell: &'a Cell<'a>,
+    pub sandbox: &'a Sandbox<'a>,
     pub main: &'a str,
     pub sources: &'a [String],
     pub class: &'a str,
-    pub bounds: Bounds,
+    pub limits: RunLimits,
 }
 
 impl Placeholders<'_> {
@@ -41,28 +44,29 @@ impl Placeholders<'_> {
         let usual = ["HOME={scratch}", "TMPDIR={scratch}", "LANG=C.UTF-8", "TZ=UTC0", "ONLINE_JUDGE=true"];
         // The first of two settings wins.
         let env = toolchain.language.env.iter().map(String::as_str).chain(usual).map(|setting| self.fill(setting));
-        Command { args, env: env.chain([path]).collect(), bounds: self.bounds, ignore_broken_pipe: false }
+        Command { args, env: env.chain([path]).collect(), limits: self.limits, ignore_broken_pipe: false }
     }
 
     /// Braces around anything else stay as they are.
     fn fill(&self, word: &str) -> String {
         let mut parts = word.split('{');
-        let start = parts.next().unwrap_or_default().to_owned();
-        parts.fold(start, |filled, part| {
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
             match part.split_once('}').and_then(|(name, rest)| Some((self.value(name)?, rest))) {
-                Some((value, rest)) => filled + &value + rest,
-                None => filled + "{" + part,
+                Some((value, rest)) => filled.extend([&value, rest]),
+                None => filled.extend(["{", part]),
             }
-        })
+        }
+        filled
     }
 
     fn value(&self, placeholder: &str) -> Option<String> {
-        let memory = self.bounds.memory >> 20;
+        let memory = self.limits.memory >> 20;
         let heap = memory.saturating_sub(RUNTIME).max(memory / 2).max(8);
         let young = (heap / 13).max(2);
         Some(match placeholder {
-            "folder" => self.cell.program_path().to_owned(),
-            "scratch" => self.cell.scratch_path().to_owned(),
+            "folder" => self.sandbox.program_path().to_owned(),
+            "scratch" => self.sandbox.scratch_path().to_owned(),
             "class" => self.class.to_owned(),
             "main" => self.main.to_owned(),
             "memory" => memory.to_string(),
@@ -72,7 +76,7 @@ impl Placeholders<'_> {
             // Half of the memory, so that endless recursion is a stack overflow. The JVM takes 1 GiB at most.
             "stack" => {
                 let allowed = sandbox::host_limits().stack.unwrap_or(u64::MAX) / 4 * 3;
-                ((self.bounds.memory / 2).min(allowed).clamp(1 << 20, 1 << 30) >> 10).to_string()
+                ((self.limits.memory / 2).min(allowed).clamp(1 << 20, 1 << 30) >> 10).to_string()
             }
             _ => return None,
         })
@@ -84,28 +88,29 @@ fn as_operand(name: &str) -> String {
     if name.starts_with(char::is_alphanumeric) { name.to_owned() } else { format!("./{name}") }
 }
 
-pub(super) fn lay_out(files: &BTreeMap<String, Blob>, folder: &Folder) -> Result<()> {
-    files.iter().try_for_each(|(name, blob)| {
-        let copy = || pour(blob.reader()?, blob.size(), &folder.create(name)?);
-        copy().with_context(|| format!("cannot copy {name} into the sandbox"))
-    })
+pub(super) fn copy_files(files: &BTreeMap<String, Blob>, folder: &Folder) -> Result<(), Fault> {
+    for (name, blob) in files {
+        let copy = || files::copy(blob.reader()?, blob.size(), &folder.create(name)?);
+        copy().with_context(|| format!("cannot copy {name} into the sandbox"))?;
+    }
+    Ok(())
 }
 
 impl Runner {
-    /// A cell that holds this program, and these files in its scratch folder.
-    pub fn cell(&self, executable: &Executable, files: &BTreeMap<String, Blob>) -> Result<Cell<'_>> {
-        let cell = self
-            .sandbox
-            .cell(&executable.kit.run_profile, executable.key, |folder| lay_out(&executable.files, folder))?;
-        lay_out(files, cell.scratch())?;
-        Ok(cell)
+    /// A sandbox that holds this program, and these files in its scratch folder.
+    pub fn sandbox(&self, executable: &Executable, files: &BTreeMap<String, Blob>) -> Result<Sandbox<'_>, Fault> {
+        let install = |folder: &Folder| copy_files(&executable.files, folder);
+        let sandbox =
+            self.sandboxes.lend(&executable.state.run_profile, executable.key, &self.cancellation, install)?;
+        copy_files(files, sandbox.scratch())?;
+        Ok(sandbox)
     }
 }
 
 impl Executable {
-    pub fn command(&self, cell: &Cell, args: &[String], bounds: Bounds) -> Command {
-        let toolchain = &self.kit.toolchain;
-        let placeholders = Placeholders { cell, main: &self.main, sources: &[], class: &self.class, bounds };
+    pub fn command(&self, sandbox: &Sandbox, args: &[String], limits: RunLimits) -> Command {
+        let toolchain = self.toolchain();
+        let placeholders = Placeholders { sandbox, main: &self.main, sources: &[], class: &self.class, limits };
         let mut command = placeholders.command(toolchain, &toolchain.language.run);
         command.args.extend_from_slice(args);
         command
@@ -113,13 +118,13 @@ impl Executable {
 
     /// The file that is started, unless an interpreter is.
     pub fn native_file(&self) -> Option<&Blob> {
-        let name = self.kit.toolchain.language.run[0].strip_prefix("{folder}/")?;
+        let name = self.toolchain().language.run[0].strip_prefix("{folder}/")?;
         self.files.get(&name.replace("{main}", &self.main))
     }
 
     /// Whether its runtime said that it had run out of memory.
     pub fn ran_out_of_memory(&self, stderr: &str) -> bool {
-        self.kit.toolchain.language.out_of_memory.iter().any(|words| stderr.contains(words))
+        self.toolchain().language.out_of_memory.iter().any(|words| stderr.contains(words))
     }
 }
 
@@ -129,30 +134,32 @@ pub const fn wall_limit(cpu: Duration) -> Duration {
 }
 
 /// How a run ended, for people.
-pub fn describe(report: &Report, bounds: &Bounds) -> String {
-    let (cpu, wall) = (show_time(report.cpu), show_time(report.wall));
-    match report.ending {
-        Ending::Exited(status) => format!("exit status {status}"),
-        Ending::Signalled(signal) => format!("killed by {}", sandbox::signal_name(signal)),
-        Ending::Exceeded(Bound::Cpu) => format!("used more than the time limit of {}", show_time(bounds.cpu)),
-        Ending::Exceeded(Bound::Wall) => {
+pub fn describe(stats: &RunStats, limits: &RunLimits) -> String {
+    let (cpu, wall) = (show_time(stats.cpu), show_time(stats.wall));
+    match stats.termination {
+        Termination::Exited(status) => format!("exit status {status}"),
+        Termination::Signalled(signal) => format!("killed by {}", sandbox::signal_name(signal)),
+        Termination::Exceeded(Limit::Cpu) => format!("used more than the time limit of {}", show_time(limits.cpu)),
+        Termination::Exceeded(Limit::Wall) => {
             format!(
                 "idle (asleep or blocked) past the wall time limit of {}: {wall} passed, with {cpu} of CPU time",
-                show_time(bounds.wall)
+                show_time(limits.wall)
             )
         }
-        Ending::Exceeded(Bound::Memory) => format!("used more than the memory limit of {}", Size(bounds.memory)),
-        Ending::Exceeded(Bound::Output) => format!("printed more than the output limit of {}", Size(bounds.output)),
-        Ending::Exceeded(Bound::Scratch) => {
+        Termination::Exceeded(Limit::Memory) => format!("used more than the memory limit of {}", Size(limits.memory)),
+        Termination::Exceeded(Limit::Output) => {
+            format!("printed more than the output limit of {}", Size(limits.output))
+        }
+        Termination::Exceeded(Limit::Scratch) => {
             format!(
                 "wrote more than the limit of {} or {} files in its folder",
-                Size(bounds.scratch),
-                sandbox::MOST_FILES
+                Size(limits.scratch),
+                sandbox::MAX_FILES
             )
         }
-        Ending::Exceeded(Bound::Tasks) => "started too many processes or threads".to_owned(),
-        Ending::Stopped => "stopped by the judge".to_owned(),
-        Ending::NotExecutable => {
+        Termination::Exceeded(Limit::Tasks) => "started too many processes or threads".to_owned(),
+        Termination::Stopped => "stopped by the judge".to_owned(),
+        Termination::NotExecutable => {
             "cannot be run here: it is for another kind of machine, or its interpreter is missing".to_owned()
         }
     }

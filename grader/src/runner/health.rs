@@ -1,4 +1,4 @@
-//! Tells a broken toolchain from a broken submission.
+//! Tells a broken toolchain or machine from a broken submission.
 //!
 //! Nothing is tried until a build or a run fails, so a healthy machine with right programs pays nothing.
 
@@ -7,121 +7,111 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-
-use super::{Executable, Kit, Runner, describe};
-use crate::content::{Blob, Source};
-use crate::sandbox::{self, Bounds, Ending, Report, Walls};
+use super::{Executable, Runner, ToolchainState, describe};
+use crate::content::{Blob, Digest, Source};
+use crate::fault::Fault;
+use crate::sandbox::{self, RunLimits, RunStats, Termination};
 use crate::units::Size;
 
-const BOUNDS: Bounds = Bounds {
+/// For a language's trivial program.
+const LIMITS: RunLimits = RunLimits {
     cpu: Duration::from_secs(10),
-    wall: Duration::from_secs(20),
+    wall: Duration::from_secs(10),
     memory: Size::mib(256).0,
     output: Size::mib(1).0,
     scratch: Size::mib(64).0,
     stderr: 1 << 10,
 };
+/// Programs reserve up to about this many times the memory that they touch.
+const RESERVE_FACTOR: u64 = 4;
 
 impl Runner {
-    /// Starts the sandbox, and says what it enforces.
-    pub fn walls(&self) -> Result<Walls> {
-        self.sandbox.walls()
+    /// Fails if the machine, and not the program, may be why this run did not give the right output.
+    pub fn rule_out_machine(&self, executable: &Executable, stats: &RunStats, limits: &RunLimits) -> Result<(), Fault> {
+        let (toolchain, host) = (executable.toolchain(), sandbox::host_limits());
+        let stderr = String::from_utf8_lossy(&stats.stderr);
+        let is_segfault = matches!(stats.termination, Termination::Signalled(libc::SIGSEGV | libc::SIGBUS));
+        if let Some(stack) = host.stack.filter(|stack| *stack < limits.memory).map(Size)
+            && (is_segfault || toolchain.language.out_of_stack.iter().any(|words| stderr.contains(words)))
+        {
+            return Err(Fault::Machine(format!(
+                "the stack cannot grow past {stack} here, and it may need more; raise `ulimit -Hs`"
+            )));
+        }
+        if let Some(space) = host.address_space.filter(|space| *space < RESERVE_FACTOR * limits.memory).map(Size)
+            && (is_segfault || executable.ran_out_of_memory(&stderr))
+        {
+            return Err(Fault::Machine(format!(
+                "programs cannot reserve over {space} here, and it may need more; raise `ulimit -v`"
+            )));
+        }
+
+        let has_runtime = toolchain.tool(&toolchain.language.run[0]).is_some();
+        match stats.termination {
+            // After any other end, the sandbox has already asked whether processes were short.
+            Termination::Exited(0) if stats.tasks > 1 => self.sandbox(executable, &BTreeMap::new())?.ensure_room(stats),
+            Termination::Exited(0) | Termination::Stopped => Ok(()),
+            Termination::Exceeded(_) if !has_runtime => Ok(()),
+            _ if self.verify_toolchain(&executable.state)? == executable.optional_flags => Ok(()),
+            _ => Err(Fault::Machine("it was built with flags that do not work on this machine; run again".to_owned())),
+        }
     }
 
-    /// Fails if the machine, and not the program, may be why this run did not give the right output.
-    pub fn rule_out_machine(&self, executable: &Executable, report: &Report, bounds: &Bounds) -> Result<()> {
-        let (language, host) = (&executable.kit.toolchain.language, sandbox::host_limits());
-        let stderr = String::from_utf8_lossy(&report.stderr);
-        let is_segfault = matches!(report.ending, Ending::Signalled(libc::SIGSEGV | libc::SIGBUS));
-        if let Some(stack) = host.stack.filter(|stack| *stack < bounds.memory) {
-            let may_be_overflow = is_segfault || language.out_of_stack.iter().any(|words| stderr.contains(words));
-            ensure!(
-                !may_be_overflow,
-                "the stack cannot grow past {} here, and it may need more; raise `ulimit -Hs`",
-                Size(stack)
-            );
-        }
-        // Programs reserve more than they touch.
-        if let Some(space) = host.address_space.filter(|space| *space < 4 * bounds.memory) {
-            let may_be_denied = is_segfault || executable.ran_out_of_memory(&stderr);
-            ensure!(
-                !may_be_denied,
-                "programs cannot reserve over {} here, and it may need more; raise `ulimit -v`",
-                Size(space)
-            );
-        }
-
-        let has_runtime = executable.kit.toolchain.tool(&language.run[0]).is_some();
-        match report.ending {
-            // The sandbox has looked into the other endings already.
-            Ending::Exited(0) if report.tasks > 1 => self.cell(executable, &BTreeMap::new())?.ensure_room(report),
-            Ending::Exited(0) | Ending::Stopped => Ok(()),
-            Ending::Exceeded(_) if !has_runtime => Ok(()),
-            _ => {
-                let sound = self.proven_flags(&executable.kit)? == executable.flags;
-                ensure!(sound, "it was built with flags that do not work on this machine; run again");
-                Ok(())
-            }
-        }
+    /// Builds and runs a trivial program, once, and returns the optional flags with which that works.
+    pub fn verify_toolchain(&self, state: &Arc<ToolchainState>) -> Result<Vec<String>, Fault> {
+        state.health.get_or_init(|| self.find_working_flags(state)).clone()
     }
 
     /// The optional flags to build with, until some fail.
-    pub(super) fn presumed_flags(&self, kit: &Kit) -> Vec<String> {
-        let known = kit.health.get().and_then(|health| health.clone().ok());
-        let recalled = || self.cache.get("health", &self.health_key(kit));
-        known.or_else(recalled).unwrap_or_else(|| kit.toolchain.language.optional_flags.clone())
-    }
-
-    pub(super) fn proven_flags(&self, kit: &Arc<Kit>) -> Result<Vec<String>> {
-        kit.health
-            .get_or_init(|| self.examine(kit).map_err(|error| format!("{error:#}")))
-            .clone()
-            .map_err(anyhow::Error::msg)
-    }
-
-    /// Builds and runs a trivial program, and returns the optional flags with which that works.
-    pub fn examine(&self, kit: &Arc<Kit>) -> Result<Vec<String>> {
-        let language = &kit.toolchain.language;
-        let all = &language.optional_flags;
-        if language.hello.is_empty() {
-            return Ok(all.clone());
+    pub(super) fn presumed_flags(&self, state: &ToolchainState) -> Vec<String> {
+        match state.health.get() {
+            Some(Ok(proven)) => proven.clone(),
+            _ => self
+                .cache
+                .get("health", &self.health_key(state))
+                .unwrap_or_else(|| state.toolchain.language.optional_flags.clone()),
         }
-        let mut flags = all.clone();
-        if self.say_hello(kit, all).is_err() {
+    }
+
+    fn find_working_flags(&self, state: &Arc<ToolchainState>) -> Result<Vec<String>, Fault> {
+        let language = &state.toolchain.language;
+        let mut flags = language.optional_flags.clone();
+        if language.hello.is_empty() {
+            return Ok(flags);
+        }
+        if let Err(fault) = self.say_hello(state, &flags) {
+            let plain = if flags.is_empty() { Err(fault) } else { self.say_hello(state, &[]) };
+            let broken = |cause| format!("{} does not work here, even for a trivial program: {cause}", language.title);
+            plain.map_err(|cause| Fault::Machine(broken(cause)))?;
             flags.clear();
-            let broken =
-                |error| anyhow!("{} does not work here, even for a trivial program: {error:#}", language.title);
-            self.say_hello(kit, &[]).map_err(broken)?;
-            for flag in all {
+            for flag in &language.optional_flags {
                 flags.push(flag.clone());
-                if self.say_hello(kit, &flags).is_err() {
+                if self.say_hello(state, &flags).is_err() {
                     flags.pop();
                 }
             }
         }
-        self.cache.put("health", &self.health_key(kit), &flags);
+        // A flag must not be blamed for a run that was cut short.
+        self.cancellation.check()?;
+        self.cache.put("health", &self.health_key(state), &flags);
         Ok(flags)
     }
 
-    fn health_key(&self, kit: &Kit) -> impl serde::Serialize {
-        (kit.toolchain.identity, self.confine)
+    fn health_key(&self, state: &ToolchainState) -> (Digest, bool) {
+        (state.toolchain.identity, self.sandboxes.confines)
     }
 
-    fn say_hello(&self, kit: &Arc<Kit>, flags: &[String]) -> Result<()> {
-        let mut source = Source::single("hello", Blob::from_bytes(kit.toolchain.language.hello.as_bytes()));
-        source.language = Some(kit.toolchain.name.clone());
-        let executable = self.build_with(kit, &self.languages.stage(&source)?, flags)?;
-        let mut cell = self.cell(&executable, &BTreeMap::new())?;
-        let (report, mut stdout) = cell.capture(executable.command(&cell, &[], BOUNDS), None)?;
+    fn say_hello(&self, state: &Arc<ToolchainState>, flags: &[String]) -> Result<(), Fault> {
+        let mut source = Source::single("hello", Blob::from_bytes(state.toolchain.language.hello.as_bytes()));
+        source.language = Some(state.toolchain.name.clone());
+        let executable = self.build_with(state, &self.languages.stage(&source)?, flags)?;
+        let mut sandbox = self.sandbox(&executable, &BTreeMap::new())?;
+        let (stats, mut stdout) = sandbox.capture(executable.command(&sandbox, &[], LIMITS), None)?;
         let mut said = String::new();
         stdout.read_to_string(&mut said)?;
-        let stderr = String::from_utf8_lossy(&report.stderr);
-        ensure!(
-            report.ending == Ending::Exited(0) && said.trim() == "hello",
-            "{}\n{said}{stderr}",
-            describe(&report, &BOUNDS)
-        );
-        Ok(())
+        if stats.termination == Termination::Exited(0) && said.trim() == "hello" {
+            return Ok(());
+        }
+        Err(Fault::Machine(format!("{}\n{said}{}", describe(&stats, &LIMITS), String::from_utf8_lossy(&stats.stderr))))
     }
 }

@@ -2,111 +2,92 @@
 
 mod build;
 mod command;
+mod compiler;
 mod health;
-mod preparation;
-mod trial;
+mod memo;
+mod precompile;
+mod self_test;
 
-use std::collections::HashMap;
-use std::fmt;
-use std::fs::File;
-use std::hash::Hash;
-use std::io::{self, BufReader, Read};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
-use anyhow::{Result, anyhow};
+use std::sync::{Arc, OnceLock};
 
 pub use self::build::{Build, Executable};
 pub use self::command::{describe, wall_limit};
+pub use self::memo::Memo;
+pub use self::precompile::BuildStep;
 use crate::cache::Cache;
 use crate::content::Digest;
+use crate::fault::Fault;
 use crate::language::{Languages, Toolchain};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{self, Cancellation, Isolation, Profile, SandboxPool};
 
+/// It serves one request. What it finds out about toolchains and builds, faults included, goes when it does.
 pub struct Runner {
-    pub languages: Languages,
+    pub languages: Arc<Languages>,
     pub cache: Arc<Cache>,
-    sandbox: Sandbox,
-    confine: bool,
+    pub cancellation: Cancellation,
+    sandboxes: Arc<SandboxPool>,
     /// Folders that no program may read.
-    private: Vec<PathBuf>,
-    kits: Memo<String, Result<Arc<Kit>, String>>,
+    private: Arc<[PathBuf]>,
+    toolchains: Memo<String, Result<Arc<ToolchainState>, Fault>>,
     builds: Memo<Digest, Arc<Build>>,
 }
 
-/// A toolchain, with what this process has learnt about it.
-pub struct Kit {
+/// A toolchain, with what a runner has learnt about it.
+pub struct ToolchainState {
     pub toolchain: Toolchain,
-    run_profile: crate::sandbox::Profile,
+    run_profile: Profile,
     /// The optional flags with which it builds and runs a trivial program, or why it does not.
-    health: OnceLock<Result<Vec<String>, String>>,
-    preparing: OnceLock<()>,
+    health: OnceLock<Result<Vec<String>, Fault>>,
+    /// It is set once precompiling has been tried, whether or not that worked.
+    precompiling: OnceLock<()>,
 }
-
-/// Why there is no executable.
-#[derive(Clone, Debug)]
-pub enum Fault {
-    /// The compiler's words.
-    Rejected(String),
-    Judge(String),
-}
-
-impl From<anyhow::Error> for Fault {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Judge(format!("{error:#}"))
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Rejected(output) => write!(f, "it does not build:\n{output}"),
-            Self::Judge(cause) => f.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for Fault {}
 
 impl Runner {
-    /// No program can read the `private` folders, the cache or the home folder.
-    pub fn new(languages: Languages, cache: Arc<Cache>, mut private: Vec<PathBuf>, confine: bool) -> Self {
-        private.extend(
-            [Some(cache.location().to_owned()), std::env::home_dir(), Some(std::env::temp_dir())].into_iter().flatten(),
-        );
-        let private: Vec<PathBuf> = private.iter().flat_map(|path| path.canonicalize()).collect();
-        let sandbox = Sandbox::new(private.clone(), confine);
-        Self { languages, cache, sandbox, confine, private, kits: Memo::default(), builds: Memo::default() }
+    /// No program can read the `private` folders, the cache, the home folder or the temporary folder.
+    pub fn new(
+        languages: Arc<Languages>,
+        cache: Arc<Cache>,
+        sandboxes: Arc<SandboxPool>,
+        mut private: Vec<PathBuf>,
+        cancellation: Cancellation,
+    ) -> Self {
+        private.extend([cache.location().to_owned(), std::env::temp_dir()]);
+        private.extend(std::env::home_dir());
+        let private = private.iter().flat_map(|path| path.canonicalize()).collect();
+        let (toolchains, builds) = Default::default();
+        Self { languages, cache, cancellation, sandboxes, private, toolchains, builds }
     }
 
-    pub fn kit(&self, language: &str) -> Result<Arc<Kit>> {
-        let find = || {
-            let settings = self.languages.get(language).ok_or_else(|| anyhow!("there is no language `{language}`"))?;
+    pub fn toolchain(&self, language: &str) -> Result<Arc<ToolchainState>, Fault> {
+        self.toolchains.get(language.to_owned(), || {
+            let unknown = || Fault::Unusable(format!("there is no language `{language}`"));
+            let settings = self.languages.get(language).ok_or_else(unknown)?;
             let toolchain = Toolchain::find(language, settings, &self.cache)?;
             let run_profile = toolchain.profile(&settings.run, &self.private);
-            anyhow::Ok(Arc::new(Kit { toolchain, run_profile, health: OnceLock::new(), preparing: OnceLock::new() }))
-        };
-        self.kits.get(language.to_owned(), || find().map_err(|error| format!("{error:#}"))).map_err(anyhow::Error::msg)
+            Ok(ToolchainState::new(toolchain, run_profile))
+        })
+    }
+
+    /// Starts the sandbox, and says what it enforces.
+    pub fn isolation(&self) -> Result<Isolation, Fault> {
+        self.sandboxes.isolation(&Profile { hidden: self.private.clone(), ..Profile::default() })
+    }
+
+    /// Stands for all about this machine that could change an outcome, other than its toolchains.
+    pub fn host(&self) -> Digest {
+        Digest::of(&(sandbox::processor(), sandbox::host_limits(), self.sandboxes.confines))
     }
 }
 
-/// Copies about `size` bytes in large steps, without a large buffer for a small file.
-pub fn pour(from: impl Read, size: u64, mut into: &File) -> io::Result<()> {
-    io::copy(&mut BufReader::with_capacity(size.clamp(8 << 10, 256 << 10) as usize, from), &mut into).map(drop)
-}
-
-/// Computes each key's value once, while other keys go ahead.
-pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
+impl Drop for Runner {
+    fn drop(&mut self) {
+        self.cache.trim();
     }
 }
 
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        slot.get_or_init(compute).clone()
+impl ToolchainState {
+    fn new(toolchain: Toolchain, run_profile: Profile) -> Arc<Self> {
+        Arc::new(Self { toolchain, run_profile, health: OnceLock::new(), precompiling: OnceLock::new() })
     }
 }

@@ -1,37 +1,44 @@
 //! Runs untrusted programs and measures them. It knows nothing of judging.
 //!
-//! A [`Cell`] is a launcher process with a read-only folder for a program and a scratch folder.
-//! Walls and the system call filter are set up once for each cell, so a run costs little more than `vfork` and
-//! `exec`. docs/sandbox.md says what is promised, and how.
+//! A [`Sandbox`] is a launcher process with a read-only folder for a program and a scratch folder. Namespaces and
+//! the system call filter are set up once for each launcher, so a run costs little more than `vfork` and `exec`.
+//! docs/sandbox.md says what is promised, and how.
 
 #[cfg(not(target_os = "linux"))]
 compile_error!("the sandbox needs Linux; on Windows use WSL 2, and on macOS a Linux container or virtual machine");
 
+mod cancellation;
 #[allow(unsafe_code)]
 mod linux;
 mod pool;
+mod run;
 mod view;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::linux::{Folder, host_limits, memory_file, pipe, serve_if_launcher, signal_name};
-pub use self::pool::{Cell, Sandbox};
+pub use self::cancellation::Cancellation;
+pub use self::linux::{Folder, host_limits, memory_file, pipe, processor, serve_if_launcher, signal_name};
+pub use self::pool::SandboxPool;
+pub use self::run::Sandbox;
 use crate::files;
 
 /// Threads and processes that one run may have at a time.
-pub const MOST_TASKS: u64 = 256;
+pub const MAX_TASKS: u64 = 256;
 /// Files and folders that one run may have in its scratch folder.
-pub const MOST_FILES: u64 = 10_000;
+pub const MAX_FILES: u64 = 10_000;
 
-/// What a cell offers besides the system's programs and libraries.
+/// What a sandbox offers besides the system's programs and libraries.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     /// Files and folders that may be read, each with its inode: a launcher goes on showing a folder that was replaced.
     pub exposed: Vec<(PathBuf, u64)>,
+    /// Nothing in these can be read, even inside a system folder, unless it is exposed by itself.
+    pub hidden: Arc<[PathBuf]>,
     /// Whether programs may start other processes. Threads are always allowed.
     pub processes: bool,
     /// Some of what programs must read is closed to other users, so root does not run them as `nobody`.
@@ -64,13 +71,13 @@ pub struct Command {
     pub args: Vec<String>,
     /// The whole environment, as `NAME=value`.
     pub env: Vec<String>,
-    pub bounds: Bounds,
+    pub limits: RunLimits,
     /// Writing to a closed pipe is an error instead of a fatal signal.
     pub ignore_broken_pipe: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Bounds {
+pub struct RunLimits {
     pub cpu: Duration,
     /// Waits for a core do not count.
     pub wall: Duration,
@@ -85,8 +92,8 @@ pub struct Bounds {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    pub ending: Ending,
+pub struct RunStats {
+    pub termination: Termination,
     /// User plus system time, of all threads and processes.
     pub cpu: Duration,
     pub wall: Duration,
@@ -100,18 +107,18 @@ pub struct Report {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Ending {
+pub enum Termination {
     Exited(i32),
     Signalled(i32),
-    /// It went past a bound, whether or not it had ended by itself by then.
-    Exceeded(Bound),
-    /// By [`Cell::stop`].
+    /// It went past a limit, whether or not it had ended by itself by then.
+    Exceeded(Limit),
+    /// By [`Sandbox::stop`].
     Stopped,
     /// The file is not a program that this machine can run.
     NotExecutable,
 }
 
-impl Ending {
+impl Termination {
     /// Whether it looks like the work of `kill`. Shells and some runtimes pass a signal on as 128 plus its number.
     pub fn looks_killed(self) -> bool {
         let signal = match self {
@@ -124,7 +131,7 @@ impl Ending {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Bound {
+pub enum Limit {
     Output,
     Scratch,
     Memory,
@@ -133,15 +140,15 @@ pub enum Bound {
     Tasks,
 }
 
-/// What a cell found that it could enforce.
+/// What a launcher found that this machine can enforce.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Walls {
+pub struct Isolation {
     pub namespaces: bool,
     /// The kernel's Landlock version.
     pub landlock: Option<u32>,
     pub filter: bool,
     /// The filter hands doubtful calls to the launcher, which can then name what it refuses.
-    pub referee: bool,
+    pub supervisor: bool,
     /// Programs run as `nobody`, because the grader runs as root.
     pub nobody: bool,
 }

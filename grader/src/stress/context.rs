@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use rayon::prelude::*;
 
 use crate::compare::{Excerpt, Excerpts};
 use crate::content::{Blob, Digest, Source};
-use crate::judge::{Case, Exam, Examiner, Job, Judge, Outcome, Pool, Speaker, Task, Tool};
-use crate::problem::{Award, Group, Kind, Limits, Program, Rules, Scoring, Setup, Test};
+use crate::engine::{Case, Outcome, Task};
+use crate::fault::Fault;
+use crate::judge::{Evaluator, Judge, JuryProgram, PreparedProblem, Speaker, Turn};
+use crate::problem::{Award, Kind, Limits, Program, Rules, Setup, Test};
 use crate::results::{Counterexample, Verdict};
-use crate::runner::{Executable, Fault};
+use crate::runner::Executable;
 use crate::text;
 
 /// What the reference may take in a dialogue. Its speed is not what is being tested.
@@ -21,44 +22,43 @@ const REFERENCE_TIME: Duration = Duration::from_secs(10);
 /// A program that is being stress-tested.
 #[derive(Clone)]
 pub struct Candidate {
-    source: Source,
     executable: Arc<Executable>,
 }
 
 impl Candidate {
-    pub fn build(judge: &Judge, exam: &Exam, source: &Source) -> Result<Self, Fault> {
-        let source = judge.dress(&exam.problem, source)?;
-        Ok(Self { executable: judge.runner.build(&*judge.runner.plan(&source)?)?, source })
+    pub fn build(judge: &Judge, prepared: &PreparedProblem, source: &Source) -> Result<Self, Fault> {
+        Ok(Self { executable: judge.runner.build(&*judge.plan(&prepared.problem, source)?)? })
     }
 
     pub fn language(&self) -> &str {
-        &self.executable.kit.toolchain.name
+        &self.executable.toolchain().name
     }
 }
 
 /// The problem's validators, with their arguments for one group.
-pub type Validators = Vec<Tool>;
+pub type Validators = Vec<JuryProgram>;
 
 pub struct StressContext<'a> {
     pub judge: &'a Judge,
-    pub exam: &'a Exam,
-    examiner: Examiner<'a>,
-    generator: (&'a Program, Tool),
-    reference: Option<Tool>,
+    pub prepared: &'a PreparedProblem,
+    evaluator: Evaluator,
+    generator: (&'a Program, JuryProgram),
+    reference: Option<JuryProgram>,
     /// An input is valid if any one set accepts it. The first set is that of the chosen group, if there is one.
     validator_sets: Vec<Validators>,
     /// Only the inputs that the first set accepts are wanted.
     pub is_for_one_group: bool,
     avoided: HashSet<Digest>,
+    setup: Setup,
 }
 
 impl<'a> StressContext<'a> {
     /// With a `group`, it uses only inputs that are valid for it.
-    pub fn new(judge: &'a Judge, exam: &'a Exam, group: Option<&str>) -> Result<Self> {
-        let (problem, rules) = (&exam.problem, &exam.task.rules);
+    pub fn new(judge: &'a Judge, prepared: &'a PreparedProblem, group: Option<&str>) -> Result<Self> {
+        let (problem, rules) = (&prepared.problem, &prepared.task.rules);
         ensure!(!matches!(rules.kind, Kind::OutputOnly), "its submissions are outputs, which no new input can break");
         let generator = problem.generator.as_ref().context("it has no `generator`; name one in its problem.toml")?;
-        let reference = judge.reference(problem)?;
+        let reference = judge.jury.reference(problem)?;
         let can_judge = reference.is_some() || rules.is_dialogue() || !rules.checkers.is_empty();
         ensure!(can_judge, "it has no `reference` to give the answers; name one in its problem.toml");
 
@@ -66,20 +66,21 @@ impl<'a> StressContext<'a> {
         for name in group.into_iter().chain([""]).chain(problem.groups.iter().rev().map(|group| group.name.as_str())) {
             let test = Test { group: name.to_owned(), ..Test::default() };
             let validators: Validators =
-                problem.validators.iter().map(|one| judge.validator(one, &test)).collect::<Result<_>>()?;
+                problem.validators.iter().map(|one| judge.jury.validator(one, &test)).collect::<Result<_, _>>()?;
             if !validator_sets.iter().any(|known| known.iter().zip(&validators).all(|(a, b)| a.args == b.args)) {
                 validator_sets.push(validators);
             }
         }
         Ok(Self {
             judge,
-            exam,
-            examiner: judge.examiner(rules)?,
-            generator: (generator, judge.tool(generator)?),
+            prepared,
+            evaluator: judge.evaluator(rules)?,
+            generator: (generator, judge.jury.program(generator)?),
             reference,
             is_for_one_group: group.is_some() && validator_sets.len() > 1,
             validator_sets,
             avoided: HashSet::new(),
+            setup: shared_setup(&prepared.task),
         })
     }
 
@@ -89,35 +90,34 @@ impl<'a> StressContext<'a> {
         Ok(())
     }
 
-    fn tools(&self) -> Vec<&Tool> {
+    fn programs(&self) -> Vec<&JuryProgram> {
         self.validator_sets[0].iter().chain(&self.reference).chain([&self.generator.1]).collect()
     }
 
     /// Changes with the rules and with any of the jury's programs.
     pub fn key(&self) -> Digest {
-        let tools: Vec<_> = self.tools().into_iter().map(|tool| (tool.build.key, &tool.args)).collect();
-        Digest::of(&(&self.exam.problem.id, self.examiner.key(), tools))
+        let tools: Vec<_> = self.programs().into_iter().map(|tool| (tool.build.key, &tool.args)).collect();
+        Digest::of(&(&self.prepared.problem.id, self.evaluator.key(), tools))
     }
 
-    /// Builds the jury's programs, so that no time budget pays for that.
-    pub(super) fn warm_up(&self) -> Result<()> {
-        let (tools, checkers) = (self.tools(), Vec::from_iter(self.examiner.builds()));
-        let (built, ()) = self.judge.threads.join(
-            || tools.par_iter().try_for_each(|tool| tool.executable(self.judge).map(drop)),
-            // One that does not build is named when it is first used.
-            || checkers.par_iter().for_each(|build| drop(self.judge.runner.build(build))),
-        );
-        built
+    /// Builds the jury's programs side by side with `work`, so that no time budget pays for that.
+    pub(super) fn while_building<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
+        let programs = self.programs();
+        let builds = programs.iter().map(|program| &program.build).chain(self.evaluator.builds()).cloned();
+        let result = self.judge.while_building(builds, work);
+        // A checker that does not build is named when it is first used.
+        self.judge.try_map(programs, |program| program.executable(&self.judge.runner))?;
+        Ok(result)
     }
 
-    pub(super) fn generator_call(&self, seed: u64, size: u32) -> Tool {
+    pub(super) fn generator_call(&self, seed: u64, size: u32) -> JuryProgram {
         self.generator.1.with_args(self.generator.0.seeded(&[], seed, size).args)
     }
 
     /// Runs the generator, and cleans its output as a stored test would be.
-    pub(super) fn generate(&self, generator_call: &Tool) -> Result<Blob> {
-        let input = self.judge.produce(generator_call, &Blob::empty(), None)?;
-        Ok(if self.examiner.rules.binary { input } else { Blob::from_bytes(&*text::clean(&input.bytes()?)) })
+    pub(super) fn generate(&self, generator_call: &JuryProgram) -> Result<Blob> {
+        let input = self.judge.jury.produce(generator_call, &Blob::empty(), None)?;
+        Ok(if self.evaluator.rules.binary { input } else { Blob::from_bytes(&*text::clean(&input.bytes()?)) })
     }
 
     /// The set of validators that accepts a generated input; none if it is valid but of another group.
@@ -134,9 +134,10 @@ impl<'a> StressContext<'a> {
     }
 
     pub(super) fn complaint(&self, validators: &Validators, input: &Blob) -> Result<Option<String>> {
-        let validators = validators.iter().zip(&self.exam.problem.validators);
-        let mut complaints = validators.map(|(tool, one)| self.judge.complaint(tool, one, self.examiner.rules, input));
-        complaints.find_map(Result::transpose).transpose()
+        let validators = validators.iter().zip(&self.prepared.problem.validators);
+        let mut complaints =
+            validators.map(|(tool, one)| self.judge.jury.complaint(tool, one, &self.evaluator.rules, input));
+        Ok(complaints.find_map(Result::transpose).transpose()?)
     }
 
     /// The input with its answer, unless it is to be avoided.
@@ -144,39 +145,32 @@ impl<'a> StressContext<'a> {
         if !self.avoided.is_empty() && self.avoided.contains(&token_digest(&input)?) {
             return Ok(None);
         }
-        let (rules, setup) = (self.examiner.rules, Setup::default());
+        let (rules, setup) = (&self.evaluator.rules, self.setup.clone());
         let answer = match self.reference.as_ref().filter(|_| !rules.is_dialogue()) {
-            Some(reference) => self.judge.solve(reference, rules, &input, &setup),
-            None => self.judge.answer(&self.exam.problem, &input, &setup),
+            Some(reference) => self.judge.jury.solve(reference, rules, &input, &setup),
+            None => self.judge.jury.answer(&self.prepared.problem, &input, &setup),
         };
         Ok(Some(Case { answer: answer.context("the reference gave no answer")?, input, setup }))
     }
 
     /// How a program fails a case, if it does. A TLE from here has not been confirmed.
     pub(super) fn test(&self, candidate: &Candidate, case: &Case) -> Result<Option<Outcome>> {
-        self.failure(case, self.examiner.test(&candidate.executable, case))
+        self.failure(case, self.evaluator.test(&candidate.executable, case))
     }
 
-    /// Like [`StressContext::test`], but with the machine quiet. Nothing else may be running.
+    /// Like [`StressContext::test`], but with the machine to itself.
     pub(super) fn confirm_tle(&self, candidate: &Candidate, case: &Case) -> Result<Option<Outcome>> {
-        let groups = vec![Group::even("stress", 1.0, Scoring::Each, [0])];
-        let task = Task { rules: self.examiner.rules.clone(), cases: vec![case.clone()], groups, skip: false };
-        let judged = self.judge.execute(&[Job { source: candidate.source.clone(), task: Arc::new(task) }])?.remove(0);
-        match (judged.outcomes.into_iter().flatten().next(), judged.rejection) {
-            (Some(outcome), None) => self.failure(case, outcome),
-            (_, rejection) => bail!("{}", rejection.unwrap_or_default().1),
-        }
+        self.judge.alone(|| self.test(candidate, case))?
     }
 
     /// How each program fails a case, with every TLE confirmed.
     pub fn test_all(&self, candidates: &[&Candidate], case: &Case) -> Result<Vec<Option<Outcome>>> {
-        let test_each =
-            || candidates.par_iter().map(|candidate| self.test(candidate, case)).collect::<Result<Vec<_>>>();
+        let outcomes = self.judge.try_map(candidates, |candidate| self.test(candidate, case))?;
         let confirm = |(outcome, candidate): (Option<Outcome>, &&Candidate)| match outcome {
             Some(Outcome { verdict: Verdict::TimeLimit, .. }) => self.confirm_tle(candidate, case),
             outcome => Ok(outcome),
         };
-        self.judge.threads.install(test_each)?.into_iter().zip(candidates).map(confirm).collect()
+        outcomes.into_iter().zip(candidates).map(confirm).collect()
     }
 
     fn failure(&self, case: &Case, outcome: Outcome) -> Result<Option<Outcome>> {
@@ -199,17 +193,19 @@ impl<'a> StressContext<'a> {
 
     /// What a checker or an interactor gives the reference. Nobody is blamed for a case that the reference fails too.
     fn reference_award(&self, case: &Case) -> Result<Option<Award>> {
-        let rules = self.examiner.rules;
+        let rules = &self.evaluator.rules;
         let Some(reference) = self.reference.as_ref().filter(|_| rules.is_dialogue() || !rules.checkers.is_empty())
         else {
             return Ok(None);
         };
         let outcome = if rules.is_dialogue() {
             let limits = Limits { time: rules.limits.time.max(REFERENCE_TIME), ..rules.limits };
-            let case = Case { setup: Setup { args: reference.args.clone(), ..Setup::default() }, ..case.clone() };
-            self.judge.examiner(&Rules { limits, ..rules.clone() })?.test(&*reference.executable(self.judge)?, &case)
+            let case = Case { setup: Setup { args: reference.args.clone(), ..self.setup.clone() }, ..case.clone() };
+            self.judge
+                .evaluator(&Rules { limits, ..rules.clone() })?
+                .test(&*reference.executable(&self.judge.runner)?, &case)
         } else {
-            self.examiner.judge_text(case, &case.answer)?
+            self.evaluator.judge_text(case, &case.answer)?
         };
         let Outcome { verdict, message, award, .. } = outcome;
         ensure!(verdict == Verdict::Accepted, "the reference {} gets {verdict}: {message}", reference.label);
@@ -217,22 +213,26 @@ impl<'a> StressContext<'a> {
     }
 
     pub fn counterexample(&self, candidate: &Candidate, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
-        let (examiner, executable) = (&self.examiner, &candidate.executable);
+        self.judge.in_slot(|| self.describe(candidate, case, outcome))?
+    }
+
+    fn describe(&self, candidate: &Candidate, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
+        let (evaluator, executable) = (&self.evaluator, &candidate.executable);
         // A program that hangs would only do so again, so what it prints is not recorded.
         let hangs = outcome.verdict == Verdict::TimeLimit;
-        let answer = || case.answer.reader().map(|answer| examiner.text(answer));
+        let answer = || case.answer.reader().map(|answer| evaluator.text(answer));
         let (expected, mut actual) = match outcome.evidence.as_ref().and_then(|evidence| evidence.outputs.clone()) {
             Some(Excerpts { expected, actual, .. }) => (labelled(expected), labelled(actual)),
-            None if hangs || examiner.rules.is_dialogue() => (labelled(Excerpt::head(answer()?)?), String::new()),
+            None if hangs || evaluator.rules.is_dialogue() => (labelled(Excerpt::head(answer()?)?), String::new()),
             // Judging keeps no output of a program that crashes.
             None => {
-                let attempt = examiner.attempt(executable, case)?;
-                (labelled(Excerpt::head(answer()?)?), labelled(Excerpt::head(examiner.text(attempt.output()?))?))
+                let attempt = evaluator.attempt(executable, case)?;
+                (labelled(Excerpt::head(answer()?)?), labelled(Excerpt::head(evaluator.text(attempt.output()?))?))
             }
         };
-        if matches!(examiner.rules.kind, Kind::Interactive(_)) && !hangs {
+        if matches!(evaluator.rules.kind, Kind::Interactive(_)) && !hangs {
             actual.clear();
-            for (speaker, said) in examiner.transcript(executable, case)?.into_turns() {
+            for Turn { speaker, said, .. } in evaluator.transcript(executable, case)? {
                 let mark = if speaker == Speaker::Interactor { '<' } else { '>' };
                 actual.extend(String::from_utf8_lossy(&said).lines().map(|line| format!("{mark} {line}\n")));
             }
@@ -241,6 +241,13 @@ impl<'a> StressContext<'a> {
         let Outcome { verdict, message, jury_message, .. } = outcome.clone();
         Ok(Counterexample { input, expected, actual, verdict, message, jury_message })
     }
+}
+
+/// What a new test starts with: the files that all of a task's tests have, such as those that a package includes.
+pub fn shared_setup(task: &Task) -> Setup {
+    let mut files = task.cases.first().map(|case| case.setup.files.clone()).unwrap_or_default();
+    files.retain(|name, file| task.cases.iter().all(|case| case.setup.files.get(name) == Some(file)));
+    Setup { files, ..Setup::default() }
 }
 
 /// An excerpt's text, under a line that says so if it is not the whole.

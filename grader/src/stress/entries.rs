@@ -1,12 +1,10 @@
 //! Stress-tests submissions, and records the outcome in their entries.
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
 use super::{Candidate, CandidateResult, SearchOptions, SearchResults, StressContext, search};
 use crate::content::Source;
 use crate::results::{Entry, TestResult, Verdict};
-use crate::runner::Fault;
 
 /// The name of a counterexample among an entry's tests. Like a fresh test, it counts for the verdict and not the score.
 const TEST: &str = "stress";
@@ -18,17 +16,14 @@ pub fn search_entries(
     sources: &[Option<Source>],
     options: &SearchOptions,
 ) -> Result<SearchResults> {
-    let StressContext { judge, exam, .. } = context;
-    let build = |source: &Option<Source>| source.as_ref().map(|source| Candidate::build(judge, exam, source));
-    let (built, warmed) =
-        judge.threads.join(|| Vec::from_par_iter(sources.par_iter().map(build)), || context.warm_up());
-    warmed?;
+    let StressContext { judge, prepared, .. } = context;
+    let build = |source: &Option<Source>| source.as_ref().map(|source| Candidate::build(judge, prepared, source));
+    let built = context.while_building(|| judge.map(sources, build))??;
     let (mut candidates, mut indices) = (Vec::new(), Vec::new());
     for (index, (entry, built)) in entries.iter_mut().zip(built).enumerate() {
         match built {
             None => {}
-            Some(Err(Fault::Rejected(output))) => (entry.verdict, entry.message) = (Verdict::CompileError, output),
-            Some(Err(Fault::Judge(cause))) => (entry.verdict, entry.message) = (Verdict::JudgeError, cause),
+            Some(Err(fault)) => (entry.verdict, entry.message) = fault.verdict(),
             Some(Ok(candidate)) => {
                 entry.language = Some(candidate.language().to_owned());
                 candidates.push(candidate);

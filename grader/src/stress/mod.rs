@@ -11,9 +11,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use self::context::{Candidate, StressContext};
+pub use self::context::{Candidate, StressContext, shared_setup};
 pub use self::entries::search_entries;
-use crate::judge::{Case, Event, Outcome};
+use crate::engine::{Case, Outcome};
+use crate::judge::Stage;
 use crate::results::Counterexample;
 
 pub struct SearchOptions {
@@ -26,10 +27,8 @@ pub struct SearchOptions {
 }
 
 impl SearchOptions {
-    fn report(&self, context: &StressContext, event: Event) {
-        if self.shows_progress {
-            context.judge.emit(event);
-        }
+    fn stage<'a>(&self, context: &StressContext<'a>, name: &'static str, steps: usize) -> Option<Stage<'a>> {
+        self.shows_progress.then(|| context.judge.stage(name, steps))
     }
 }
 
@@ -63,13 +62,13 @@ struct ShrunkCase {
 
 /// An error is the fault of the problem or of the judge, never of a candidate.
 pub fn search(context: &StressContext, candidates: &[Candidate], options: &SearchOptions) -> Result<SearchResults> {
-    context.warm_up()?;
+    context.while_building(|| ())?;
     let start = Instant::now();
     let (tried, found): (Vec<_>, Vec<_>) = search::first_failures(context, candidates, options)?.into_iter().unzip();
     let searched = start.elapsed();
 
     let (mut shrunk, mut was_cut_short) = (Vec::<ShrunkCase>::new(), false);
-    options.report(context, Event::Stage("shrinking", found.iter().flatten().count()));
+    let stage = options.stage(context, "shrinking", found.iter().flatten().count());
     for (index, failing) in found.into_iter().enumerate() {
         let Some(failing) = failing else { continue };
         if shrunk.iter().all(|known| known.failures[index].is_none()) {
@@ -80,9 +79,9 @@ pub fn search(context: &StressContext, candidates: &[Candidate], options: &Searc
             failures.insert(index, Some(failing.outcome));
             shrunk.push(ShrunkCase { case: failing.case, failures });
         }
-        options.report(context, Event::Steps(1));
+        stage.iter().for_each(Stage::step);
     }
-    options.report(context, Event::Done);
+    drop(stage);
 
     let shrunk = cover(shrunk);
     let mut results = Vec::new();

@@ -1,17 +1,17 @@
 //! Makes a failing input smaller: by the generator first, then by the shrinker, with every step validated and judged.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::SearchOptions;
 use super::context::{Candidate, StressContext};
 use super::search::FailingCase;
 use super::shrink::shrink;
 use crate::content::{Blob, Digest};
-use crate::judge::{Case, Outcome};
+use crate::engine::{Case, Outcome};
 use crate::problem::seed_from;
 use crate::results::Verdict;
 
@@ -37,7 +37,7 @@ pub fn reduce<'a>(
     failing: FailingCase<'a>,
     options: &SearchOptions,
 ) -> Result<(FailingCase<'a>, bool)> {
-    let rules = &context.exam.task.rules;
+    let rules = &context.prepared.task.rules;
     let is_slow = failing.outcome.verdict == Verdict::TimeLimit;
     let slow_steps = MAX_SLOW_STEPS.min(options.shrink_time.div_duration_f64(3 * rules.limits.time) as u32);
     let mut reduction = Reduction {
@@ -72,7 +72,7 @@ impl Reduction<'_> {
         for round in 0.. {
             let (context, size, length) = (self.context, self.best.size, self.best.case.input.size());
             let generate = |attempt: &u32| {
-                let seed = seed_from(&[&context.exam.problem.id, series, &format!("smaller {round} {attempt}")]);
+                let seed = seed_from(&[&context.prepared.problem.id, series, &format!("smaller {round} {attempt}")]);
                 let size = 1 + attempt * size / tries;
                 Some((
                     context.generate(&context.generator_call(seed, size)).ok().filter(|input| input.size() < length)?,
@@ -93,26 +93,27 @@ impl Reduction<'_> {
         input_and_size: impl Fn(&C) -> Option<(Blob, u32)> + Sync,
     ) -> Option<C> {
         let queue = Mutex::new(Some(proposals.enumerate()).filter(|_| self.steps_left > 0));
-        let look = |_: rayon::BroadcastContext| loop {
-            let (order, proposal) = lock(&queue).as_mut().filter(|_| Instant::now() < self.deadline)?.next()?;
+        let look = || loop {
+            let (order, proposal) = queue.lock().as_mut().filter(|_| Instant::now() < self.deadline)?.next()?;
             let Some((input, size)) = input_and_size(&proposal) else { continue };
             let digest = input.digest();
-            if lock(&self.refused).contains(&digest) {
+            if self.refused.lock().contains(&digest) {
                 continue;
             }
             match self.try_input(input) {
                 Some((case, outcome)) => {
-                    *lock(&queue) = None;
+                    *queue.lock() = None;
                     return Some((
                         order,
                         proposal,
                         FailingCase { case, outcome, size, validators: self.best.validators },
                     ));
                 }
-                None => _ = lock(&self.refused).insert(digest),
+                None => _ = self.refused.lock().insert(digest),
             }
         };
-        let found = self.context.judge.threads.broadcast(look).into_iter().flatten();
+        let judge = self.context.judge;
+        let found = judge.on_each_thread(|| judge.in_slot(look).ok().flatten()).into_iter().flatten();
         let (_, proposal, failing) = found.min_by_key(|(order, ..)| *order)?;
         (self.best, self.steps_left) = (failing, self.steps_left - 1);
         Some(proposal)
@@ -124,7 +125,10 @@ impl Reduction<'_> {
             return None;
         }
         let warn = |_: &anyhow::Error| {
-            let id = &self.context.exam.problem.id;
+            if self.context.judge.runner.cancellation.is_cancelled() {
+                return;
+            }
+            let id = &self.context.prepared.problem.id;
             let warning = "the reference or the checker fails on an input that the validator accepts";
             self.context.judge.warn(format!("{id}: {warning}; if the validator is lax, a shrunk input may be invalid"));
         };
@@ -134,8 +138,4 @@ impl Reduction<'_> {
         let is_same_crash = outcome.verdict != Verdict::RuntimeError || outcome.message == before.message;
         (outcome.verdict == before.verdict && is_same_crash).then_some((case, outcome))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

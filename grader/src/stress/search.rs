@@ -4,14 +4,15 @@
 //! goes at its own pace, with an equal share of the time, so a slow one holds nobody back.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
 use super::SearchOptions;
 use super::context::{Candidate, StressContext, Validators};
-use crate::judge::{Case, Event, Outcome, Tool};
+use crate::engine::{Case, Outcome};
+use crate::judge::{JuryProgram, Stage};
 use crate::problem::seed_from;
 use crate::results::Verdict;
 
@@ -59,6 +60,7 @@ struct Search<'a> {
     candidates: &'a [Candidate],
     options: &'a SearchOptions,
     start: Instant,
+    stage: Option<Stage<'a>>,
     state: Mutex<State<'a>>,
 }
 
@@ -69,19 +71,18 @@ pub fn first_failures<'a>(
     options: &'a SearchOptions,
 ) -> Result<Vec<(usize, Option<FailingCase<'a>>)>> {
     let state = State { progress: candidates.iter().map(|_| Progress::default()).collect(), ..State::default() };
-    let search = Search { context, candidates, options, start: Instant::now(), state: Mutex::new(state) };
+    let stage = options.stage(context, "searching, in seconds", options.search_time.as_secs() as usize);
+    let search = Search { context, candidates, options, start: Instant::now(), stage, state: Mutex::new(state) };
     loop {
-        options.report(context, Event::Stage("searching, in seconds", options.search_time.as_secs() as usize));
-        context.judge.threads.broadcast(|_| search.work());
-        options.report(context, Event::Done);
+        context.judge.on_each_thread(|| while context.judge.in_slot(|| search.try_next_case()) == Ok(true) {});
+        context.judge.runner.cancellation.check()?;
 
-        let state = &mut *search.state();
+        let state = &mut *search.state.lock();
         let is_faulty = state.progress.iter().any(|progress| matches!(progress.end, Some((_, Err(_)))));
         if is_faulty || !std::mem::take(&mut state.halted) {
             let finish = |progress: Progress<'a>| Ok((progress.tried, progress.end.map(|(_, end)| end).transpose()?));
             return state.progress.drain(..).map(finish).collect();
         }
-        state.seconds_shown = 0;
         for (progress, candidate) in
             state.progress.iter_mut().zip(candidates).filter(|(progress, _)| progress.unconfirmed_tle)
         {
@@ -95,38 +96,37 @@ pub fn first_failures<'a>(
 }
 
 impl<'a> Search<'a> {
-    fn work(&self) {
-        while let Some((candidate, index)) = self.take() {
-            let start = Instant::now();
-            let size = size_for(index);
-            let generator_call = self.context.generator_call(self.seed_of(index), size);
-            let case = self.case(index, &generator_call);
-            let was_tried = matches!(case, Ok(Some(_)));
-            let end = case.and_then(|case| case.map_or(Ok(None), |case| self.test(candidate, case, size)));
-            let end = end
-                .with_context(|| format!("the problem is at fault, on the input from `{}`", command(&generator_call)));
+    /// Says whether there was one.
+    fn try_next_case(&self) -> bool {
+        let Some((candidate, index)) = self.take() else { return false };
+        let (start, size) = (Instant::now(), size_for(index));
+        let generator_call = self.context.generator_call(self.seed_of(index), size);
+        let case = self.case(index, &generator_call);
+        let was_tried = matches!(case, Ok(Some(_)));
+        let end = case.and_then(|case| case.map_or(Ok(None), |case| self.test(candidate, case, size)));
+        let end =
+            end.with_context(|| format!("the problem is at fault, on the input from `{}`", generator_call.command()));
 
-            let state = &mut *self.state();
-            let progress = &mut state.progress[candidate];
-            progress.spent += start.elapsed();
-            progress.tried += usize::from(was_tried);
-            if let Some(end) = end.transpose()
-                && progress.end.as_ref().is_none_or(|(earliest, _)| index < *earliest)
-            {
-                progress.unconfirmed_tle =
-                    end.as_ref().is_ok_and(|failing| failing.outcome.verdict == Verdict::TimeLimit);
-                state.halted |= progress.unconfirmed_tle || end.is_err();
-                progress.end = Some((index, end));
-            }
+        let state = &mut *self.state.lock();
+        let progress = &mut state.progress[candidate];
+        progress.spent += start.elapsed();
+        progress.tried += usize::from(was_tried);
+        if let Some(end) = end.transpose()
+            && progress.end.as_ref().is_none_or(|(earliest, _)| index < *earliest)
+        {
+            progress.unconfirmed_tle = end.as_ref().is_ok_and(|failing| failing.outcome.verdict == Verdict::TimeLimit);
+            state.halted |= progress.unconfirmed_tle || end.is_err();
+            progress.end = Some((index, end));
         }
+        true
     }
 
     /// The program that has had the least time, and its next case.
     fn take(&self) -> Option<(usize, usize)> {
-        let (state, elapsed) = (&mut *self.state(), self.start.elapsed());
-        if elapsed.as_secs() > state.seconds_shown {
-            let shown = std::mem::replace(&mut state.seconds_shown, elapsed.as_secs());
-            self.options.report(self.context, Event::Steps((elapsed.as_secs() - shown) as usize));
+        let (state, elapsed) = (&mut *self.state.lock(), self.start.elapsed());
+        while state.seconds_shown < elapsed.as_secs() {
+            state.seconds_shown += 1;
+            self.stage.iter().for_each(Stage::step);
         }
         let is_late = elapsed >= self.options.search_time;
         // However short the time, every program gets a case.
@@ -139,12 +139,12 @@ impl<'a> Search<'a> {
     }
 
     fn seed_of(&self, index: usize) -> u64 {
-        seed_from(&[&self.context.exam.problem.id, &self.options.series, &index.to_string()])
+        seed_from(&[&self.context.prepared.problem.id, &self.options.series, &index.to_string()])
     }
 
     /// None if the input is of another group, or is one of those to avoid.
-    fn case(&self, index: usize, generator_call: &Tool) -> Result<Option<Case>> {
-        if let Some(case) = self.state().kept.get(&index) {
+    fn case(&self, index: usize, generator_call: &JuryProgram) -> Result<Option<Case>> {
+        if let Some(case) = self.state.lock().kept.get(&index) {
             return Ok(case.clone());
         }
         let input = self.context.generate(generator_call)?;
@@ -156,7 +156,7 @@ impl<'a> Search<'a> {
             // The reference owes no answer to an invalid input.
             self.context.case(input.clone()).or_else(|fault| self.context.validate(&input).and(Err(fault)))?
         };
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if self.candidates.len() > 1 && state.kept_bytes < MAX_KEPT_BYTES {
             let held = case.as_ref().map_or(0, |case| case.input.size() + case.answer.size());
             state.kept_bytes += held + size_of::<Case>() as u64;
@@ -170,10 +170,6 @@ impl<'a> Search<'a> {
         let Some(validators) = self.context.validate(&case.input)? else { return Ok(None) };
         Ok(Some(FailingCase { outcome: outcome?, case, size, validators }))
     }
-
-    fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Sizes rise at first. Then most stay small, since small cases are quick and find most faults.
@@ -182,8 +178,4 @@ fn size_for(index: usize) -> u32 {
     // Multiples of the golden ratio fill the interval evenly.
     let share = if index % 30 == 29 { 1.0 } else { (index as f64 * 0.618_033_988_749_895).fract() };
     ceiling.min(1 + (ceiling as f64 * share * share * share * share) as usize) as u32
-}
-
-fn command(tool: &Tool) -> String {
-    [std::slice::from_ref(&tool.label), &tool.args].concat().join(" ")
 }

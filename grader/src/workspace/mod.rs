@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -27,7 +28,7 @@ pub struct Workspace {
     /// The folder of judge.toml, as an absolute path.
     pub root: Option<PathBuf>,
     pub settings: Settings,
-    pub languages: Languages,
+    pub languages: Arc<Languages>,
     /// See [`Surroundings::unfinished`].
     pub unfinished: bool,
 }
@@ -40,12 +41,12 @@ impl Workspace {
             return Ok(Self {
                 root: None,
                 settings: Settings::default(),
-                languages: Languages::new(&BTreeMap::new())?,
+                languages: Arc::new(Languages::new(&BTreeMap::new())?),
                 unfinished: false,
             });
         };
         let (settings, languages) = settings::read(root)?;
-        Ok(Self { root: Some(root.to_owned()), settings, languages, unfinished: false })
+        Ok(Self { root: Some(root.to_owned()), settings, languages: Arc::new(languages), unfinished: false })
     }
 
     /// In natural order.

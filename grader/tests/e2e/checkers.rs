@@ -38,6 +38,20 @@ fn with_checker(keys: &str, checker: &str) -> Desk {
 }
 
 #[test]
+fn a_later_checker_does_not_overrule_an_earlier_ones_points() {
+    let desk = Desk::new();
+    desk.test("p/data/secret/1", "1 2", "3").write("p/.timelimit", "1");
+    desk.write("p/problem.yaml", "type: scoring\nvalidation: custom score")
+        .write("p/data/secret/testdata.yaml", "accept_score: 100");
+    desk.write(
+        "p/output_validators/a/a.py",
+        "import sys\nopen(sys.argv[3] + 'score.txt', 'w').write('40')\nsys.exit(42)",
+    );
+    desk.write("p/output_validators/b/b.py", "import sys, os\nos.remove(sys.argv[3] + 'score.txt')\nsys.exit(42)");
+    assert_eq!(desk.judge("a.py", SUM_PY, "-p p --no-explain")["score"], 40.0);
+}
+
+#[test]
 fn each_protocol_gives_verdicts_points_and_messages() {
     for (keys, checker) in
         [("points = 'percent'", TESTLIB), ("protocol = 'kattis', args = 'flag'", KATTIS), ("protocol = 'cms'", CMS)]

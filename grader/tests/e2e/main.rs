@@ -1,5 +1,6 @@
 //! Tests of the real binary, with real compilers and the real sandbox.
 
+mod background;
 mod browser;
 mod check;
 mod checkers;
@@ -27,3 +28,4 @@ mod starter;
 mod stress;
 mod support;
 mod tasks;
+mod watch;

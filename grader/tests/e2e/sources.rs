@@ -18,6 +18,14 @@ fn a_python_source_in_a_code_page_keeps_its_meaning() {
 }
 
 #[test]
+fn the_coach_can_name_a_sources_encoding() {
+    let desk = Desk::with_sum("");
+    let source = b"\xf7\xe8\xf1\xeb\xee = 3\nprint(\xf7\xe8\xf1\xeb\xee)";
+    assert_verdict(&desk.judge("class/s1/sum.py", source, "--test 1 --encoding cp1251"), "AC");
+    assert_eq!(verdicts(&desk.grader("grade class --encoding cp1251 --format json").entry()), "AC WA WA");
+}
+
+#[test]
 #[ignore = "needs a JDK"]
 fn java_in_a_code_page_builds_and_knows_that_it_is_judged() {
     let source = b"class A { public static void main(String[] a) { int gr\xf6\xdfe = 3;\n\

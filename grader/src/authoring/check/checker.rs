@@ -1,12 +1,14 @@
 //! Tries a checker on outputs whose verdict is known: the jury's answers, nothing, and nonsense.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
-use rayon::prelude::*;
+use parking_lot::Mutex;
 
 use super::checkup::{Finding, Level, Topic};
 use super::subject::Subject;
 use crate::content::{Blob, Digest};
-use crate::judge::{Case, Outcome, Task};
+use crate::engine::{Case, Outcome, Task};
 use crate::problem::Test;
 use crate::results::Verdict;
 
@@ -20,12 +22,13 @@ impl Subject<'_> {
         let Some(checker) = self.problem.rules.checkers.first().filter(|_| !self.problem.rules.is_dialogue()) else {
             return Ok(Vec::new());
         };
-        let examiner = self.judge.examiner(&task.rules)?;
-        let journal = self.judge.cache().journal::<Outcome>("trials", &examiner.key());
-        let known = journal.read();
+        let evaluator = self.judge.evaluator(&task.rules)?;
+        let journal = self.judge.cache().journal::<(Digest, Outcome)>("trials", &evaluator.key());
+        let (known, journal) = (HashMap::<_, _>::from_iter(journal.read()), Mutex::new(journal));
         let ruling = |case: &Case, output: &Blob| {
             let key = Digest::of(&(case, output));
-            let judge = || examiner.judge_text(case, output).inspect(|outcome| journal.put(key, outcome));
+            let judge =
+                || evaluator.judge_text(case, output).inspect(|outcome| journal.lock().put(&(key, outcome.clone())));
             known.get(&key).cloned().map_or_else(judge, Ok)
         };
 
@@ -42,23 +45,24 @@ impl Subject<'_> {
             let level = if may_be_hints { Level::Warning } else { level };
             Some(self.about(level, Topic::Checker, test, &test.answer, message.trim_end()))
         };
-        let tests = self.problem.tests.par_iter().zip(&task.cases);
+        let tests = self.problem.tests.iter().zip(&task.cases);
         let answered = tests.filter(|(_, case)| self.problem.reference.is_some() || case.answer.size() > 0);
-        let mut findings: Vec<_> = answered.filter_map(own_answer).collect();
+        let mut findings: Vec<_> = self.judge.map(answered, own_answer)?.into_iter().flatten().collect();
 
         // Where the right output is blank, so may be anybody's.
         let has_text = |case: &Case| case.answer.head(64).is_ok_and(|head| !head.trim_ascii().is_empty());
         let tests = || self.problem.tests.iter().zip(&task.cases);
         let any_text = task.cases.iter().any(has_text);
         let trials: Vec<_> = tests().filter(|(_, case)| !any_text || has_text(case)).take(TRIALS).collect();
-        findings.par_extend(WRONG_OUTPUTS.par_iter().filter_map(|(name, output)| {
-            let message = trials.iter().find_map(|(test, case)| match ruling(case, &Blob::from_bytes(*output)) {
+        let try_wrong = |(name, output): (&str, &[u8])| {
+            let message = trials.iter().find_map(|(test, case)| match ruling(case, &Blob::from_bytes(output)) {
                 Ok(outcome) if outcome.verdict != Verdict::Accepted => None,
                 Ok(_) => Some(format!("it accepts {name} on test {}", test.name)),
                 Err(error) => Some(format!("it fails on {name} on test {}, which makes a JE\n{error:#}", test.name)),
             })?;
             Some(Level::Warning.of(Topic::Checker, self.file_of(&checker.program), message))
-        }));
+        };
+        findings.extend(self.judge.map(WRONG_OUTPUTS, try_wrong)?.into_iter().flatten());
         Ok(findings)
     }
 }

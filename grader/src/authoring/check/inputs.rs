@@ -5,7 +5,6 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
 use super::checkup::{Finding, Level, Topic};
 use super::programs::Broken;
@@ -13,7 +12,8 @@ use super::subject::Subject;
 use crate::authoring::fingerprint::fingerprint;
 use crate::authoring::shelf::Shelf;
 use crate::content::{Blob, Digest};
-use crate::judge::Event;
+use crate::engine::Event;
+use crate::fault::Fault;
 use crate::problem::{Problem, Recipe, Test, load};
 
 /// What is known of a problem once its inputs have been looked at.
@@ -34,14 +34,14 @@ struct Inspected {
 }
 
 impl Subject<'_> {
-    pub fn groundwork(self) -> Groundwork {
+    pub fn groundwork(self) -> Result<Groundwork> {
         let mut findings = [self.loose_ends(), self.leftovers()].concat();
         if self.problem.tests.is_empty() {
             let message = "it has no tests; add NAME.in and NAME.ans files, or a recipe";
             findings.push(Level::Failure.of(Topic::Problem, &self.problem.origin, message));
-            return Groundwork { findings, ..Groundwork::default() };
+            return Ok(Groundwork { findings, ..Groundwork::default() });
         }
-        let broken = self.build_jury(&mut findings);
+        let broken = self.judge.in_slot(|| self.build_jury(&mut findings))?;
         let mut problem = self.problem.clone();
         problem.validators.retain(|validator| !broken.contains(&validator.program.label));
         let lost_reference = problem.reference.take_if(|reference| broken.contains(&reference.label)).is_some();
@@ -49,16 +49,16 @@ impl Subject<'_> {
         let subject = Subject { problem: &problem, ..self };
         let inspect = |(test, groups): (&Test, Vec<&str>)| {
             let inspected = subject.inspect(test, &groups, &broken);
-            self.judge.emit(Event::Steps(1));
+            self.judge.emit(Event::StepEnded);
             inspected
         };
-        let tests: Vec<Inspected> = problem.tests.par_iter().zip(self.further_groups()).map(inspect).collect();
+        let tests = self.judge.map(problem.tests.iter().zip(self.further_groups()), inspect)?;
         findings.extend(self.duplicates(&tests));
         let lacks_answers = lost_reference && problem.tests.iter().any(|test| test.answer.is_none());
         let is_ready = self.can_judge(&broken) && !lacks_answers && tests.iter().all(|test| test.identity.is_some());
         let valid_inputs = tests.iter().filter(|test| test.is_valid).count();
         findings.extend(tests.into_iter().flat_map(|test| test.findings));
-        Groundwork { findings, valid_inputs, ready: is_ready.then_some(problem) }
+        Ok(Groundwork { findings, valid_inputs, ready: is_ready.then_some(problem) })
     }
 
     /// What the loader had no use for.
@@ -109,7 +109,7 @@ impl Subject<'_> {
 
         let stored = test.input.as_deref().map(|path| judge.cache().read(path)).transpose()?;
         let recipe = self.live_recipe(test).filter(|recipe| !broken.contains(&recipe.generator.label));
-        let input = &match (&stored, recipe.filter(|_| stored.is_none()).map(|recipe| judge.generate(recipe))) {
+        let input = &match (&stored, recipe.filter(|_| stored.is_none()).map(|recipe| judge.jury.generate(recipe))) {
             (Some(stored), _) => stored.clone(),
             (None, Some(Ok(made))) => made,
             (None, failure) => {
@@ -125,7 +125,7 @@ impl Subject<'_> {
         let mut is_valid = true;
         for group in std::iter::once(test.group.as_str()).chain(further_groups.iter().copied()) {
             let as_member = Test { group: group.to_owned(), ..test.clone() };
-            if let Some(complaint) = judge.validate(problem, &as_member, input)? {
+            if let Some(complaint) = judge.jury.validate(problem, &as_member, input)? {
                 let scope = if group.is_empty() { String::new() } else { format!(" for the group {group}") };
                 fail(Topic::Input, &test.input, &format!("the input is invalid{scope}\n{complaint}"));
                 is_valid = false;
@@ -138,8 +138,8 @@ impl Subject<'_> {
         }
 
         let answer = match &test.answer {
-            Some(path) => judge.cache().read(path),
-            None if problem.reference.is_some() => judge.answer(problem, input, &test.setup),
+            Some(path) => judge.cache().read(path).map_err(Fault::from),
+            None if problem.reference.is_some() => judge.jury.answer(problem, input, &test.setup),
             None => Ok(Blob::empty()),
         };
         match answer {
@@ -157,10 +157,10 @@ impl Subject<'_> {
     ///
     /// It does not take the cache's copy, which `gen` stored: that would hide a generator that ignores its seed.
     fn retrace(self, recipe: &Recipe, stored: Digest) -> Result<()> {
-        let (generator, cache) = (self.judge.tool(&recipe.generator)?, self.judge.cache());
+        let (generator, cache) = (self.judge.jury.program(&recipe.generator)?, self.judge.cache());
         let key = (generator.key(), &recipe.file, self.problem.rules.binary, stored);
         if cache.get::<()>("retraced", &key).is_none() {
-            let made = self.judge.produce(&generator, &Blob::empty(), recipe.file.as_deref())?;
+            let made = self.judge.jury.produce(&generator, &Blob::empty(), recipe.file.as_deref())?;
             ensure!(
                 fingerprint(cache, &self.problem.rules, &made)? == stored,
                 "its recipe no longer gives these bytes\n\

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::checkup::{Finding, Level, Topic};
 use super::subject::Subject;
-use crate::judge::Tool;
+use crate::fault::Fault;
+use crate::judge::JuryProgram;
 use crate::problem::{Code, Kind, Program, Recipe, Test};
-use crate::runner::{Build, Fault};
+use crate::runner::Build;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -27,29 +28,31 @@ impl<'a> Subject<'a> {
     }
 
     pub fn jury_builds(self) -> Vec<Arc<Build>> {
-        self.jury().into_iter().flat_map(|(role, program)| self.tool(role, program)).map(|tool| tool.build).collect()
+        self.jury().into_iter().flat_map(|(role, program)| self.program(role, program)).map(|tool| tool.build).collect()
     }
 
     pub fn solution_builds(self) -> Vec<Arc<Build>> {
         let are_programs = !matches!(self.problem.rules.kind, Kind::OutputOnly);
         let solutions = self.problem.solutions.iter().filter(|_| are_programs);
-        let sources = solutions.flat_map(|solution| self.judge.dress(self.problem, &solution.source));
-        sources.flat_map(|source| self.judge.runner.plan(&source)).collect()
+        solutions.flat_map(|solution| self.judge.plan(self.problem, &solution.source)).collect()
     }
 
     /// One finding for each program that cannot be run, instead of one for each test.
     pub fn build_jury(self, findings: &mut Vec<Finding>) -> Broken {
         let mut broken = Broken::new();
         for (role, program) in self.jury() {
-            let (level, message) = match self.tool(role, program).map(|tool| self.judge.runner.build(&tool.build)) {
+            // The finding names the program itself.
+            let cause =
+                |fault: &Fault| fault.to_string().trim_start_matches(&format!("{}: ", program.label)).to_owned();
+            let (level, message) = match self.program(role, program).map(|tool| self.judge.runner.build(&tool.build)) {
                 Ok(Ok(_)) => continue,
-                Ok(Err(fault @ Fault::Rejected(_))) => (Level::Failure, fault.to_string()),
+                Ok(Err(fault @ Fault::Compile(_))) => (Level::Failure, fault.to_string()),
                 Ok(Err(fault)) => (Level::Error, fault.to_string()),
                 // A package often brings validators in languages that a machine lacks, and can be judged without them.
-                Err(error) if role == Role::Validator && !self.is_writable() => {
-                    (Level::Unverified, format!("not run: {}", error.root_cause()))
+                Err(fault) if role == Role::Validator && !self.is_writable() => {
+                    (Level::Unverified, format!("not run: {}", cause(&fault)))
                 }
-                Err(error) => (Level::Error, error.root_cause().to_string()),
+                Err(fault) => (Level::Error, cause(&fault)),
             };
             if broken.insert(program.label.clone()) {
                 findings.push(level.of(Topic::Program, self.file_of(program), message));
@@ -86,8 +89,8 @@ impl<'a> Subject<'a> {
             .collect()
     }
 
-    fn tool(self, role: Role, program: &Program) -> anyhow::Result<Tool> {
-        let dressed = if role == Role::Reference { self.judge.reference(self.problem)? } else { None };
-        dressed.map_or_else(|| self.judge.tool(program), Ok)
+    fn program(self, role: Role, program: &Program) -> Result<JuryProgram, Fault> {
+        let reference = if role == Role::Reference { self.judge.jury.reference(self.problem)? } else { None };
+        reference.map_or_else(|| self.judge.jury.program(program), Ok)
     }
 }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::Result;
 use rayon::prelude::*;
 
 use super::checkup::{Checked, Finding, GroupResult, Level, Topic, Tried};
 use super::expectations::unmet;
 use super::subject::Subject;
 use crate::content::Source;
-use crate::judge::{Exam, Job, Judged, Outcome, Selection, TRIAL_TIME, Task};
+use crate::engine::{Job, Judgement, Outcome, Task, TaskContext};
+use crate::fault::Fault;
+use crate::judge::{PreparedProblem, Selection, TRIAL_TIME};
 use crate::problem::{Expectation, Kind, Program, Solution};
 use crate::results::{Entry, TestResult, Verdict};
 use crate::units::{count, round, show_time};
@@ -35,11 +36,11 @@ impl<'a> Subject<'a> {
     }
 
     /// One for each of [`Subject::candidates`].
-    pub fn jobs(self, exam: &Exam, selection: &Selection) -> Vec<Result<Job>> {
+    pub fn jobs(self, prepared: &PreparedProblem, selection: &Selection) -> Vec<Result<Job, Fault>> {
         let changed = |change: &dyn Fn(&mut Task)| {
-            let mut task = Task::clone(&exam.task);
+            let mut task = Task::clone(&prepared.task);
             change(&mut task);
-            Arc::new(task)
+            Arc::new(TaskContext::new(task))
         };
         // The solutions that the limit was derived from have been run already, and the cache has those runs.
         let is_derived = self.problem.derived_time.is_some() && selection.time_limit.is_none();
@@ -56,27 +57,30 @@ impl<'a> Subject<'a> {
                         task.cases.iter_mut().for_each(|case| _ = case.setup.args.splice(..0, program.args.clone()));
                     };
                     let differs = is_output_only || !program.args.is_empty();
-                    (self.judge.source_of(program)?, differs.then(|| changed(&as_program)))
+                    (self.judge.jury.source_of(program)?, differs.then(|| changed(&as_program)))
                 }
             };
-            let task = task.unwrap_or_else(|| exam.task.clone());
-            Ok(Job { source: self.judge.dress(self.problem, &source)?, task })
+            let task = task.unwrap_or_else(|| prepared.task.clone());
+            self.judge.job(self.problem, &source, task)
         };
         self.candidates().map(job).collect()
     }
 
     /// Adds how one candidate did.
-    pub fn assess(self, exam: &Exam, candidate: Candidate, judged: Judged, checked: &mut Checked) {
+    pub fn assess(
+        self,
+        prepared: &PreparedProblem,
+        candidate: Candidate,
+        judgement: &Judgement,
+        checked: &mut Checked,
+    ) {
         let (file, source) = match candidate {
             Candidate::Reference(program) => (self.file_of(program), &Source::default()),
             Candidate::Solution(solution) => (solution.file.display().to_string(), &solution.source),
         };
-        let entry = exam.entry(exam.blank_entry(""), source, judged.clone());
+        let entry = prepared.entry(prepared.blank_entry(""), source, judgement);
         let findings = match candidate {
-            // No toolchain was found for it.
-            Candidate::Solution(_)
-                if entry.verdict == Verdict::JudgeError && entry.build.is_none() && entry.tests.is_empty() =>
-            {
+            Candidate::Solution(_) if matches!(judgement.result, Err(Fault::MissingTool(_) | Fault::Unusable(_))) => {
                 let message = format!("not run: {}", entry.message);
                 return checked.findings.push(Level::Unverified.of(Topic::Solution, file, message));
             }
@@ -85,9 +89,9 @@ impl<'a> Subject<'a> {
                 let place = test.map(|test| format!(" on {}", test.name)).unwrap_or_default();
                 vec![Level::Error.of(Topic::Solution, &file, format!("JE{place}\n{}", entry.message))]
             }
-            Candidate::Solution(solution) => hold(solution, &entry, &judged),
+            Candidate::Solution(solution) => hold(solution, &entry, judgement),
             Candidate::Reference(_) => {
-                let (mut findings, confirmed) = self.compare_answers(exam, &file, &judged);
+                let (mut findings, confirmed) = self.compare_answers(prepared, &file, judgement);
                 if let Some(test) = entry.tests.iter().find(|test| test.verdict == Verdict::Partial) {
                     let message = format!("the reference gets only part of the points of {}", test.name);
                     findings.push(Level::Warning.of(Topic::Answer, &file, message));
@@ -109,7 +113,7 @@ impl<'a> Subject<'a> {
             checked.confirmed_answers = entry.tests.len();
             let may_be_slow = matches!(candidate, Candidate::Solution(it) if it.may_get(Verdict::TimeLimit));
             if !matches!(self.problem.rules.kind, Kind::OutputOnly) && !may_be_slow {
-                time(exam, &file, &entry, slowest, checked);
+                time(prepared, &file, &entry, slowest, checked);
             }
         }
         checked.solutions.push(Tried {
@@ -119,15 +123,16 @@ impl<'a> Subject<'a> {
             score: entry.score,
             time_ms: slowest.map_or(0.0, |test| test.time_ms),
             as_expected,
-            groups: by_group(exam, &entry),
+            groups: by_group(prepared, &entry),
         });
     }
 
     /// What the reference's runs say of the answers, and how many of them it agrees with.
-    fn compare_answers(self, exam: &Exam, file: &str, judged: &Judged) -> (Vec<Finding>, usize) {
+    fn compare_answers(self, prepared: &PreparedProblem, file: &str, judgement: &Judgement) -> (Vec<Finding>, usize) {
         let level = |verdict| if verdict == Verdict::JudgeError { Level::Error } else { Level::Failure };
-        if let Some((verdict, message)) = &judged.rejection {
-            return (vec![level(*verdict).of(Topic::Program, file, format!("it cannot be run\n{message}"))], 0);
+        if let Err(fault) = &judgement.result {
+            let (verdict, message) = fault.verdict();
+            return (vec![level(verdict).of(Topic::Program, file, format!("it cannot be run\n{message}"))], 0);
         }
         let is_over = |outcome: &Outcome| {
             matches!(outcome.verdict, Verdict::TimeLimit | Verdict::MemoryLimit | Verdict::OutputLimit)
@@ -136,16 +141,20 @@ impl<'a> Subject<'a> {
         // One that fails even with the jury's limits may take a minute to do so, and once is enough.
         let is_hopeless = AtomicBool::new(false);
         let unhurried = |index: usize| {
-            let case = &exam.task.cases[index];
-            let output = self.judge.answer(self.problem, &case.input, &case.setup);
+            let case = &prepared.task.cases[index];
+            let output = self.judge.jury.answer(self.problem, &case.input, &case.setup);
             is_hopeless.fetch_or(output.is_err(), Ordering::Relaxed);
-            self.judge.examiner(&exam.task.rules)?.judge_text(case, &output?)
+            self.judge.evaluator(&prepared.task.rules)?.judge_text(case, &output?)
         };
         let compare = |(index, outcome): (usize, &Option<Outcome>)| {
             let outcome = match outcome.as_ref()? {
                 outcome if !is_over(outcome) => outcome.clone(),
                 _ if is_hopeless.load(Ordering::Relaxed) => return None,
-                _ => unhurried(index).unwrap_or_else(|error| Outcome::new(Verdict::RuntimeError, format!("{error:#}"))),
+                _ => self
+                    .judge
+                    .in_slot(|| unhurried(index))
+                    .flatten()
+                    .unwrap_or_else(|error| Outcome::new(Verdict::RuntimeError, format!("{error:#}"))),
             };
             let said = outcome.full_message();
             let (test, evidence) = (&self.problem.tests[index], outcome.evidence.unwrap_or_default());
@@ -163,11 +172,11 @@ impl<'a> Subject<'a> {
                     .showing(evidence.outputs),
             ))
         };
-        let compared: Vec<Option<Finding>> = judged.outcomes.par_iter().enumerate().filter_map(compare).collect();
+        let compared: Vec<Option<Finding>> = judgement.outcomes().par_iter().enumerate().filter_map(compare).collect();
         let confirmed = compared.iter().filter(|finding| finding.is_none()).count();
         let mut findings: Vec<Finding> = compared.into_iter().flatten().collect();
 
-        let outcomes = self.problem.tests.iter().zip(&judged.outcomes);
+        let outcomes = self.problem.tests.iter().zip(judgement.outcomes());
         let over: Vec<_> =
             outcomes.filter_map(|(test, outcome)| Some((test, outcome.as_ref().filter(|it| is_over(it))?))).collect();
         if let [(test, outcome), ..] = over[..] {
@@ -179,7 +188,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn hold(solution: &Solution, entry: &Entry, judged: &Judged) -> Vec<Finding> {
+fn hold(solution: &Solution, entry: &Entry, judgement: &Judgement) -> Vec<Finding> {
     if entry.verdict == Verdict::CompileError {
         let allows = |expectation: &Expectation| matches!(expectation, Expectation::Verdict(verdicts) if verdicts.contains(&entry.verdict));
         let level = if solution.expectations.is_empty() { Level::Warning } else { Level::Failure };
@@ -187,7 +196,7 @@ fn hold(solution: &Solution, entry: &Entry, judged: &Judged) -> Vec<Finding> {
         return Vec::from_iter((!solution.expectations.iter().any(allows)).then_some(finding));
     }
     let finding = |(message, test): (String, Option<&TestResult>)| {
-        let outcome = test.and_then(|test| judged.outcomes[entry.tests.element_offset(test)?].clone());
+        let outcome = test.and_then(|test| judgement.outcomes()[entry.tests.element_offset(test)?].clone());
         let (said, evidence) =
             outcome.map(|it| (it.full_message(), it.evidence.unwrap_or_default())).unwrap_or_default();
         let message = format!("{message}\n{said}\n{}", evidence.stderr);
@@ -198,10 +207,10 @@ fn hold(solution: &Solution, entry: &Entry, judged: &Judged) -> Vec<Finding> {
 }
 
 /// Sets a right solution's slowest test against the limit.
-fn time(exam: &Exam, file: &str, entry: &Entry, slowest: &TestResult, checked: &mut Checked) {
-    let limit_ms = entry.time_limit_ms.unwrap_or(exam.record.time_limit_ms);
+fn time(prepared: &PreparedProblem, file: &str, entry: &Entry, slowest: &TestResult, checked: &mut Checked) {
+    let limit_ms = entry.time_limit_ms.unwrap_or(prepared.record.time_limit_ms);
     let share = slowest.time_ms / limit_ms;
-    let suggested = (share * exam.record.time_limit_ms * MARGIN / STEP_MS).ceil().max(1.0) * STEP_MS;
+    let suggested = (share * prepared.record.time_limit_ms * MARGIN / STEP_MS).ceil().max(1.0) * STEP_MS;
     checked.suggested_time_limit_ms = Some(checked.suggested_time_limit_ms.unwrap_or_default().max(suggested));
     if share > CLOSE {
         let show = |ms: f64| show_time(Duration::from_secs_f64(round(ms, 0) / 1e3));
@@ -211,8 +220,8 @@ fn time(exam: &Exam, file: &str, entry: &Entry, slowest: &TestResult, checked: &
     }
 }
 
-fn by_group(exam: &Exam, entry: &Entry) -> Vec<GroupResult> {
-    let groups = exam.record.groups.iter().enumerate().filter(|_| !entry.tests.is_empty());
+fn by_group(prepared: &PreparedProblem, entry: &Entry) -> Vec<GroupResult> {
+    let groups = prepared.record.groups.iter().enumerate().filter(|_| !entry.tests.is_empty());
     let results = groups.map(|(index, group)| {
         let mut verdicts = group.tests.iter().map(|&test| entry.tests[test].verdict);
         GroupResult {

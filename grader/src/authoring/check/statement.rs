@@ -7,8 +7,8 @@ use super::checkup::{Finding, Level, Topic};
 use super::subject::Subject;
 use crate::compare::{Comparison, Mode};
 use crate::content::Blob;
+use crate::engine::{Case, Task};
 use crate::files;
-use crate::judge::{Case, Task};
 use crate::results::Verdict;
 
 /// The words that a caption such as `Sample Input 1` may be made of, beside numbers and `input` or `output`.
@@ -34,11 +34,11 @@ impl Subject<'_> {
         else {
             return Ok(Vec::new());
         };
-        let examiner = self.judge.examiner(&task.rules)?;
+        let evaluator = self.judge.evaluator(&task.rules)?;
         let samples: Vec<_> = self.problem.tests.iter().zip(&task.cases).filter(|(test, _)| test.sample).collect();
         let by_lines = Comparison { mode: Mode::Lines, ..Comparison::default() };
         let difference = |case: &Case, block: &Block| {
-            anyhow::Ok(by_lines.compare(examiner.text(case.input.reader()?), examiner.text(block.text.as_bytes()))?)
+            anyhow::Ok(by_lines.compare(evaluator.text(case.input.reader()?), evaluator.text(block.text.as_bytes()))?)
         };
         let at = |level: Level, block: &Block, message: String| Finding {
             line: Some(block.line),
@@ -51,7 +51,7 @@ impl Subject<'_> {
             match (same, samples.get(index).or(samples.last())) {
                 (Some((test, case)), _) => {
                     let Some(output) = output else { continue };
-                    let outcome = examiner.judge_text(case, &Blob::from_bytes(output.text.as_bytes()))?;
+                    let outcome = evaluator.judge_text(case, &Blob::from_bytes(output.text.as_bytes()))?;
                     if outcome.verdict != Verdict::Accepted {
                         let message =
                             format!("this output differs from that of {}\n{}", test.name, outcome.full_message());

@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
-use rayon::prelude::*;
 
 use super::plan::{Planner, Wanted};
 use crate::authoring::store::free_names;
 use crate::content::{Blob, Digest};
-use crate::judge::Event;
+use crate::engine::Event;
 use crate::problem::{Recipe, Test, seed_from};
 
 const STEM: &str = "extra";
@@ -36,10 +35,10 @@ impl Planner<'_> {
             let test = Test { name, ..Test::default() };
             let answer = self.first_answer(&test, &input).with_context(|| format!("test {}", test.name))?;
             let input = Wanted { is_claimed: false, ..self.wanted(format!("{}.in", test.name), input, None)? };
-            self.judge.emit(Event::Steps(1));
-            Ok(std::iter::once(input).chain(answer))
+            self.judge.emit(Event::StepEnded);
+            anyhow::Ok(std::iter::once(input).chain(answer))
         };
-        Ok(named.into_par_iter().map(files).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(self.judge.try_map(named, files)?.into_iter().flatten().collect())
     }
 
     fn new_inputs(&self, extra: &Extra, group: &str, mut known: HashSet<Digest>) -> Result<Vec<Blob>> {
@@ -56,13 +55,13 @@ impl Planner<'_> {
                 let seed = seed_from(&[&problem.id, group, STEM, &extra.seed.to_string(), &number.to_string()]);
                 let size = extra.size.unwrap_or(ceiling - seed as u32 % ceiling.div_ceil(2));
                 let input =
-                    self.judge.generate(&Recipe { generator: generator.seeded(&[], seed, size), file: None })?;
-                let complaint = self.judge.validate(problem, &member, &input)?;
+                    self.judge.jury.generate(&Recipe { generator: generator.seeded(&[], seed, size), file: None })?;
+                let complaint = self.judge.jury.validate(problem, &member, &input)?;
                 let complaint = complaint.map(|complaint| format!("with seed {seed} and size {size}\n{complaint}"));
                 anyhow::Ok((self.shelf.print(&input)?, input, complaint))
             };
             let round = (extra.count - inputs.len()).max(SMALLEST_ROUND);
-            let attempts: Vec<_> = (tried..tried + round).into_par_iter().map(attempt).collect::<Result<_>>()?;
+            let attempts = self.judge.try_map(tried..tried + round, attempt)?;
             let mut complaints = Vec::new();
             for (print, input, complaint) in attempts {
                 in_vain += 1;

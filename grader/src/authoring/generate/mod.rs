@@ -11,14 +11,14 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
 pub use self::extra::Extra;
 use self::plan::Planner;
 use super::shelf::Shelf;
 use super::store::target_group;
+use crate::engine::Event;
 use crate::files::familiar;
-use crate::judge::{Event, Judge};
+use crate::judge::Judge;
 use crate::problem::{Problem, Test};
 
 /// After so many tests have failed, the rest are not tried.
@@ -64,18 +64,15 @@ pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&Extra>, force: 
         generated.warnings.push(format!("{}:{line}: this line is damaged; {effect}", path.display()));
     }
 
-    judge.threads.install(|| {
-        judge.emit(Event::Stage("generating", tests.len() + extra.map_or(0, |extra| extra.count)));
-        let planned = plan_all(&Planner { judge, shelf: &shelf, force }, &tests, extra, &group, &mut generated);
-        judge.emit(Event::Done);
-        // What is left over may be all that there is, until its replacement can be made.
-        if !generated.faults.is_empty() {
-            generated.tests = problem.tests.len();
-            leftovers.clear();
-        }
-        generated.changes = apply::apply(&mut shelf, &planned?, &leftovers)?;
-        anyhow::Ok(())
-    })?;
+    let stage = judge.stage("generating", tests.len() + extra.map_or(0, |extra| extra.count));
+    let planned = plan_all(&Planner { judge, shelf: &shelf, force }, &tests, extra, &group, &mut generated)?;
+    drop(stage);
+    // What is left over may be all that there is, until its replacement can be made.
+    if !generated.faults.is_empty() {
+        generated.tests = problem.tests.len();
+        leftovers.clear();
+    }
+    generated.changes = judge.in_parallel(|| apply::apply(&mut shelf, &planned, &leftovers))?;
     let strays = problem.strays.iter().filter(|stray| stray.exists());
     let cure = if problem.reference.is_none() { "; with a `reference`, inputs get their answers" } else { "" };
     generated
@@ -96,12 +93,12 @@ fn plan_all(
     let plan = |test: &&Test| {
         let plan = (failed.load(Ordering::Relaxed) < MAX_FAULTS).then(|| planner.plan(test))?;
         failed.fetch_add(plan.is_err().into(), Ordering::Relaxed);
-        planner.judge.emit(Event::Steps(1));
+        planner.judge.emit(Event::StepEnded);
         let place =
             || test.input.as_deref().map_or(format!("test {}", test.name), |it| familiar(it).display().to_string());
         Some(plan.map_err(|error| format!("{}: {error:#}", place())))
     };
-    let plans: Vec<_> = tests.par_iter().filter_map(plan).collect();
+    let plans: Vec<_> = planner.judge.map(tests, plan)?.into_iter().flatten().collect();
     let untried = tests.len() - plans.len();
 
     let (mut wanted, mut known) = (Vec::new(), HashSet::new());
@@ -128,7 +125,8 @@ fn build(planner: &Planner, for_extra: bool) -> Result<()> {
     let recipes = problem.tests.iter().filter_map(|test| Some(&test.recipe.as_ref()?.generator));
     let generators = recipes.chain(problem.generator.iter().filter(|_| for_extra)).filter(|it| seen.insert(&it.label));
     let programs = problem.validators.iter().map(|validator| &validator.program).chain(generators);
-    let mut tools = programs.map(|program| judge.tool(program)).collect::<Result<Vec<_>>>()?;
-    tools.extend(judge.reference(problem)?.filter(|_| planner.can_answer()));
-    tools.par_iter().try_for_each(|tool| tool.executable(judge).map(drop))
+    let mut tools = programs.map(|program| judge.jury.program(program)).collect::<Result<Vec<_>, _>>()?;
+    tools.extend(judge.jury.reference(problem)?.filter(|_| planner.can_answer()));
+    judge.while_building(tools.iter().map(|tool| tool.build.clone()), || ());
+    Ok(tools.iter().try_for_each(|tool| tool.executable(&judge.runner).map(drop))?)
 }

@@ -49,7 +49,8 @@ impl Planner<'_> {
         let input = test.input.as_deref().map(|path| shelf.read(path, &input_file)).transpose()?;
         let answer = test.answer.as_deref().map(|path| shelf.read(path, &answer_file)).transpose()?;
 
-        let made = test.recipe.as_ref().map(|recipe| self.wanted(input_file, judge.generate(recipe)?, input.clone()));
+        let made =
+            test.recipe.as_ref().map(|recipe| self.wanted(input_file, judge.jury.generate(recipe)?, input.clone()));
         let made = made.transpose()?;
         // A person's answer holds its input in place too, since it would not fit a new one.
         let is_replaced = input.is_some() && made.as_ref().is_some_and(|made| !made.is_current());
@@ -61,14 +62,14 @@ impl Planner<'_> {
             (None, Some(input)) => (&input.data, input.print),
             (None, None) => bail!("it has no input"),
         };
-        if let Some(complaint) = judge.validate(shelf.problem, test, data)? {
+        if let Some(complaint) = judge.jury.validate(shelf.problem, test, data)? {
             bail!("{} input is invalid\n{complaint}", if made.is_some() { "the generator's" } else { "the" });
         }
 
         let is_open = answer.as_ref().is_none_or(|answer| answer.is_own || force);
         let mut written = None;
         if self.can_answer() && (is_open || made.is_some()) {
-            let wanted = self.wanted(answer_file, judge.answer(shelf.problem, data, &test.setup)?, answer)?;
+            let wanted = self.wanted(answer_file, judge.jury.answer(shelf.problem, data, &test.setup)?, answer)?;
             match (&wanted.stored, wanted.is_current()) {
                 // Even --force does not claim a person's answer that is right already.
                 (Some(stored), true) if !stored.is_own && made.is_none() => {}
@@ -89,7 +90,7 @@ impl Planner<'_> {
         if matches!(self.shelf.problem.rules.kind, Kind::Interactive(_)) && !self.can_answer() {
             return Ok(None);
         }
-        let answer = self.judge.answer(self.shelf.problem, input, &test.setup)?;
+        let answer = self.judge.jury.answer(self.shelf.problem, input, &test.setup)?;
         self.wanted(format!("{}.ans", test.name), answer, None).map(Some)
     }
 

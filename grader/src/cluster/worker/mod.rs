@@ -1,25 +1,33 @@
-//! A worker: it answers calls, and judges one batch of orders at a time, for each coordinator in turn.
+//! A worker: it answers roll calls, and takes job requests from each coordinator in turn whenever it has an idle slot.
 
+mod heartbeat;
 mod intake;
-mod shift;
-mod switchboard;
+mod reporter;
+mod session;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::convert::Infallible;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use self::shift::Shift;
-use self::switchboard::Switchboard;
+use self::heartbeat::{Caller, Heartbeat};
+use self::reporter::Reporter;
+use self::session::Session;
 use super::Access;
-use super::card::Card;
+use super::info::WorkerInfo;
 use super::link::{Link, Unreachable, new_id};
-use super::wire::{Sender, VERSION};
-use crate::judge::Judge;
-use crate::units::{Size, count};
+use super::wire::{Peer, VERSION};
+use crate::cache::Cache;
+use crate::engine::Engine;
+use crate::language::Languages;
+use crate::runner::Runner;
+use crate::sandbox::Cancellation;
+use crate::units::count;
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
@@ -29,60 +37,80 @@ pub enum Notice {
     Warning(String),
 }
 
+#[derive(Clone)]
 pub struct Worker {
     pub name: String,
-    /// Lends its languages, cache and number of jobs to a new judge for each coordinator.
-    pub judge: Judge,
+    pub engine: Arc<Engine>,
+    pub languages: Arc<Languages>,
+    pub cache: Arc<Cache>,
     /// What no program may read.
     pub private: Vec<PathBuf>,
-    pub cache_size: Size,
-    pub say: fn(Notice),
+    pub log: fn(Notice),
 }
 
 impl Worker {
     pub fn serve(&self, access: &Access) -> Result<Infallible> {
-        self.judge.runner.walls().context("a worker always needs the sandbox")?;
-        let link = self.connect(access)?;
-        link.warning().into_iter().for_each(|warning| (self.say)(Notice::Warning(warning)));
-        let (me, card) =
-            (Sender { id: new_id(), name: self.name.clone(), version: VERSION.to_owned() }, Card::of(&self.judge));
-        let languages = card.languages.keys().cloned().collect::<Vec<_>>().join(", ");
-        let ready = format!(
-            "{} is ready at {}: {} at once, in {languages}",
-            me.name,
-            link.address,
-            count(card.cores.into(), "program")
-        );
-        let (id, switchboard) = (me.id, Switchboard::open(&link, me, card, self.say)?);
-        (self.say)(Notice::Note(ready));
+        let runner = self.runner(&self.cache)?;
+        runner.isolation().context("a worker always needs the sandbox")?;
+        let link = Arc::new(self.connect(access)?);
+        if let Some(warning) = link.warning() {
+            (self.log)(Notice::Warning(warning));
+        }
+        let (id, info) = (new_id(), WorkerInfo::new(&runner, self.engine.slots()));
+        let languages = Vec::from_iter(info.languages.keys().cloned()).join(", ");
+        let me = Peer { id, name: self.name.clone(), version: VERSION.to_owned() };
+        let heartbeat = Heartbeat::start(&link, me, info, self)?;
+        let reporter = Reporter::start(link.clone(), id, self.log)?;
+        let slots = count(self.engine.slots(), "program");
+        (self.log)(Notice::Note(format!(
+            "{} is ready at {}: {slots} at once, in {languages}",
+            self.name, link.address
+        )));
 
-        let mut shifts: HashMap<u64, Shift> = HashMap::new();
-        let mut was_busy = false;
+        let mut sessions: HashMap<u64, Session> = HashMap::new();
+        let mut last_served = 0;
         loop {
-            let callers = switchboard.callers(was_busy)?;
-            let had_shifts = !shifts.is_empty();
-            shifts.retain(|coordinator, _| callers.contains_key(coordinator) || !link.is_up());
-            if had_shifts && shifts.is_empty() {
-                self.judge.cache().trim(self.cache_size);
-            }
-            was_busy = false;
-            for (coordinator, caller) in callers {
-                let mut turn = || {
-                    let offers: Vec<_> =
-                        caller.call.offers.iter().filter(|offer| offer.workers.contains(&id)).collect();
-                    if offers.is_empty() || !link.is_up() {
-                        return Ok(false);
-                    }
-                    let shift =
-                        shifts.remove(&coordinator).map_or_else(|| Shift::begin(self, &link, id, &caller), Ok)?;
-                    shifts.entry(coordinator).or_insert(shift).take_turn(&offers)
-                };
-                match turn() {
-                    Ok(worked) => was_busy |= worked,
-                    Err(error) => (self.say)(Notice::Warning(format!("{error:#}"))),
+            let mut callers = heartbeat.wait()?;
+            callers.retain(|caller| caller.call.offers.iter().any(|offer| offer.workers.contains(&id)));
+            sessions.retain(|coordinator, _| callers.iter().any(|caller| caller.id == *coordinator));
+            // The turn goes on from the coordinator that was served last.
+            callers.sort_by_key(|caller| (caller.id <= last_served, caller.id));
+            for caller in callers {
+                if !self.engine.has_idle_slot() || !link.is_up() {
+                    break;
+                }
+                let session = self.session(&mut sessions, &link, &caller);
+                match session.and_then(|session| session.take_batch(&caller, id, &reporter, &heartbeat)) {
+                    Ok(0) => {}
+                    Ok(_) => last_served = caller.id,
+                    Err(error) => (self.log)(Notice::Warning(format!("{error:#}"))),
                 }
             }
         }
+    }
+
+    fn session<'a>(
+        &self,
+        sessions: &'a mut HashMap<u64, Session>,
+        link: &Arc<Link>,
+        caller: &Caller,
+    ) -> Result<&'a mut Session> {
+        Ok(match sessions.entry(caller.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Session::new(self.clone(), link, caller.call.no_cache)?),
+        })
+    }
+
+    /// A new runner looks for the toolchains anew, and remembers no failure of an earlier one.
+    fn runner(&self, cache: &Arc<Cache>) -> Result<Runner> {
+        let private = [self.private.as_slice(), &[self.cache.location().to_owned()]].concat();
+        Ok(Runner::new(
+            self.languages.clone(),
+            cache.clone(),
+            self.engine.sandboxes.clone(),
+            private,
+            Cancellation::new()?,
+        ))
     }
 
     /// A lab's machines may start before their server.
@@ -92,7 +120,7 @@ impl Worker {
             match Link::connect(access) {
                 Err(error) if error.is::<Unreachable>() => {
                     if !std::mem::replace(&mut has_warned, true) {
-                        (self.say)(Notice::Warning(format!("{error:#}; trying until it answers")));
+                        (self.log)(Notice::Warning(format!("{error:#}; trying until it answers")));
                     }
                     thread::sleep(RETRY_AFTER);
                 }

@@ -4,12 +4,10 @@
 //! trace on stderr proves nothing, since a checker may echo one that the submission printed. So each of those
 //! runtimes is made to end in another way.
 
-use std::io::Write;
-
-use anyhow::Result;
+use std::io::{self, Write};
 
 use crate::content::{Blob, Source};
-use crate::sandbox::{Cell, Command};
+use crate::sandbox::{Command, Sandbox};
 
 /// Python imports a module of this name as it starts.
 const PYTHON_MODULE: &str = "sitecustomize.py";
@@ -59,12 +57,12 @@ pub fn add_launcher(source: &mut Source, language: &str) {
 /// Prepares a command that has none of the checker's arguments yet.
 ///
 /// The settings are made whatever the language, since a shell script may start any of these runtimes.
-pub fn expose(cell: &Cell, command: &mut Command, language: &str) -> Result<()> {
+pub fn expose(sandbox: &Sandbox, command: &mut Command, language: &str) -> io::Result<()> {
     if language == "java" {
         command.args.insert(command.args.len() - 1, JAVA_CLASS.to_owned());
     }
-    cell.scratch().create(PYTHON_MODULE)?.write_all(PYTHON_HOOK.as_bytes())?;
-    prepend(command, "PYTHONPATH=", cell.scratch_path(), ':');
+    sandbox.scratch().create(PYTHON_MODULE)?.write_all(PYTHON_HOOK.as_bytes())?;
+    prepend(command, "PYTHONPATH=", sandbox.scratch_path(), ':');
     prepend(command, "NODE_OPTIONS=", "--abort-on-uncaught-exception", ' ');
     // The first of two settings wins.
     command.env.insert(0, "GOTRACEBACK=crash".to_owned());

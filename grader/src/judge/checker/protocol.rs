@@ -4,8 +4,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{MAX_MESSAGE, Notes};
-use crate::judge::Outcome;
+use super::{FeedbackDir, MAX_MESSAGE};
+use crate::engine::Outcome;
 use crate::problem::{Award, PointsScale};
 use crate::results::Verdict;
 use crate::text;
@@ -56,10 +56,12 @@ pub fn cms(stdout: &str, stderr: &str) -> Result<Outcome> {
     Ok(Outcome { jury_message, ..outcome(award, message) })
 }
 
-pub fn kattis(status: i32, notes: &Notes) -> Result<Outcome> {
-    let jury_message = notes.text("judgemessage.txt").unwrap_or_default();
-    let award = match (status, notes.text("score.txt"), notes.text("score_multiplier.txt")) {
-        (43, ..) if notes.text("nextpass.in").is_some() => bail!("it rejected the output, yet asked for another pass"),
+pub fn kattis(status: i32, feedback: &FeedbackDir) -> Result<Outcome> {
+    let jury_message = feedback.text("judgemessage.txt").unwrap_or_default();
+    let award = match (status, feedback.text("score.txt"), feedback.text("score_multiplier.txt")) {
+        (43, ..) if feedback.text("nextpass.in").is_some() => {
+            bail!("it rejected the output, yet asked for another pass")
+        }
         (43, ..) => Award::NONE,
         (42, None, None) => Award::FULL,
         (42, Some(score), None) => Award::Points(number(&score)?),
@@ -71,7 +73,7 @@ pub fn kattis(status: i32, notes: &Notes) -> Result<Outcome> {
         (42, ..) => bail!("it wrote both score.txt and score_multiplier.txt"),
         _ => bail!("exit status {status}, where 42 accepts and 43 rejects\n{jury_message}"),
     };
-    Ok(Outcome { jury_message, ..outcome(award, &notes.text("teammessage.txt").unwrap_or_default()) })
+    Ok(Outcome { jury_message, ..outcome(award, &feedback.text("teammessage.txt").unwrap_or_default()) })
 }
 
 fn outcome(award: Award, message: &str) -> Outcome {

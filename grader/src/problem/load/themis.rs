@@ -27,22 +27,22 @@ pub fn load(package: &Package) -> Result<Problem> {
     attempt().with_context(|| package.shown(marker).display().to_string())
 }
 
-fn read(package: &Package, marker: &str, exam: Node) -> Result<Problem> {
+fn read(package: &Package, marker: &str, prepared: Node) -> Result<Problem> {
     // A test inherits what it gives as -1.
     let stated = |node: Node, key: &str| {
         attribute(node, key).filter(|value| !value.starts_with('-')).map(|value| value.replace(',', "."))
     };
-    let time: Option<Time> = stated(exam, "TimeLimit").map(|text| xml::parse(exam, &text)).transpose()?;
-    let memory = stated(exam, "MemoryLimit").map(|text| xml::parse(exam, &text)).transpose()?;
+    let time: Option<Time> = stated(prepared, "TimeLimit").map(|text| xml::parse(prepared, &text)).transpose()?;
+    let memory = stated(prepared, "MemoryLimit").map(|text| xml::parse(prepared, &text)).transpose()?;
     let limits = ChosenLimits { time: time.map(|time| time.0), memory, output: None };
     let mut problem = native::load_bare(package, package.problem("Themis", marker, limits))?;
 
-    let file = |key: &str| attribute(exam, key).filter(|name| is_plain_name(name)).map(str::to_owned);
+    let file = |key: &str| attribute(prepared, key).filter(|name| is_plain_name(name)).map(str::to_owned);
     let rules = &mut problem.rules;
     rules.input_file = file("InputFile").or(rules.input_file.take());
     rules.output_file = file("OutputFile").or(rules.output_file.take());
     rules.any_case = true;
-    let evaluator = attribute(exam, "EvaluatorName").unwrap_or("C1");
+    let evaluator = attribute(prepared, "EvaluatorName").unwrap_or("C1");
     let (mode, ignore_case) = match evaluator.get(..2) {
         Some("C1") => (Mode::Lines, true),
         Some("C2") => (Mode::Lines, false),
@@ -52,7 +52,7 @@ fn read(package: &Package, marker: &str, exam: Node) -> Result<Problem> {
         _ if native::names_checker(package)? => (Mode::Tokens, false),
         _ => {
             return Err(xml::mistake(
-                exam,
+                prepared,
                 format!("the evaluator {evaluator} is not supported; give the problem a problem.toml with a checker"),
             ));
         }
@@ -60,17 +60,17 @@ fn read(package: &Package, marker: &str, exam: Node) -> Result<Problem> {
     rules.comparison = Comparison { mode, ignore_case, tolerance: None };
     (problem.defaults.io, problem.defaults.comparison) = (false, false);
 
-    let cases = xml::all(exam, "TestCase");
+    let cases = xml::all(prepared, "TestCase");
     let mut members = Vec::new();
     for (index, test) in problem.tests.iter().enumerate() {
         let is_named = |case: &Node| attribute(*case, "Name").is_some_and(|name| name.eq_ignore_ascii_case(&test.name));
-        let case = cases.iter().copied().find(is_named).unwrap_or(exam);
+        let case = cases.iter().copied().find(is_named).unwrap_or(prepared);
         for key in ["TimeLimit", "MemoryLimit"] {
-            if stated(case, key).is_some_and(|own| Some(own) != stated(exam, key)) {
+            if stated(case, key).is_some_and(|own| Some(own) != stated(prepared, key)) {
                 return Err(xml::mistake(case, format!("a {key} for one test is not supported")));
             }
         }
-        let mark = stated(case, "Mark").or(stated(exam, "Mark")).map_or(Some(1.0), |text| text.parse().ok());
+        let mark = stated(case, "Mark").or(stated(prepared, "Mark")).map_or(Some(1.0), |text| text.parse().ok());
         let worth =
             mark.filter(|mark: &f64| mark.is_finite()).ok_or_else(|| xml::mistake(case, "`Mark` must be a number"))?;
         members.push(Member { test: index, worth });

@@ -65,7 +65,7 @@ pub fn counterexample(found: &Counterexample) -> String {
 
 pub fn transcript(test: &str, turns: &[Turn]) -> String {
     let mut transcript = format!("\nTranscript of {} (< interactor, > submission)\n", printable(test));
-    for (speaker, said) in turns {
+    for Turn { speaker, said, .. } in turns {
         let (mark, style) = if *speaker == Speaker::Interactor { ('<', FAINT) } else { ('>', PLAIN) };
         let said = String::from_utf8_lossy(said);
         transcript.extend(

@@ -98,7 +98,7 @@ fn legend(results: &Results) -> String {
 }
 
 /// What may be the set-up's fault and not the students': tests that nobody passes, and each cause of a JE.
-pub fn class_warnings(results: &Results, is_told: impl Fn(&str) -> bool) -> Vec<String> {
+pub fn class_warnings(results: &Results) -> Vec<String> {
     let mut warnings = Vec::new();
     for problem in &results.problems {
         let ran: Vec<_> =
@@ -129,7 +129,6 @@ pub fn class_warnings(results: &Results, is_told: impl Fn(&str) -> bool) -> Vec<
         faults.entry(&entry.message).or_default().push(entry.file.as_deref().unwrap_or(&entry.student));
     }
     for (fault, files) in faults {
-        let fault = if is_told(fault) { "see above" } else { fault };
         let others = if files.len() > 3 { format!(" and {} more", files.len() - 3) } else { String::new() };
         warnings.push(format!("JE, so no score, for {}{others}: {fault}", files[..files.len().min(3)].join(", ")));
     }

@@ -10,7 +10,7 @@ use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir, SeekFrom};
 use rustix::io::Errno;
 
 /// Folders nested deeper than this are not listed.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 pub struct Folder(OwnedFd);
 
@@ -80,7 +80,7 @@ impl Folder {
             let Ok(text) = name.to_str() else { continue };
             match FileType::from_raw_mode(rustix::fs::statat(self, &name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode) {
                 FileType::RegularFile => files.push(format!("{prefix}{text}")),
-                FileType::Directory if depth < DEEPEST => {
+                FileType::Directory if depth < MAX_DEPTH => {
                     self.enter(&name)?.list(&format!("{prefix}{text}/"), depth + 1, files)?;
                 }
                 _ => {}

@@ -7,31 +7,43 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Stdio};
 
 use anyhow::{Context, Result};
-use rustix::event::{PollFd, PollFlags};
+use parking_lot::Mutex;
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 use serde::de::DeserializeOwned;
 
-use super::protocol::{self, Greeting, Request, Setup};
+use super::protocol::{self, LauncherInfo, LauncherSetup, Request};
 use super::{Folder, launcher, memory_file};
-use crate::sandbox::{Command, Report};
+use crate::sandbox::{Command, RunStats};
 
 const GONE: &str = "the sandbox's launcher was killed; run again";
 /// Smaller files would waste most of a huge page.
 const LARGE: u64 = 2 << 20;
 
-pub struct Launcher {
-    pub greeting: Greeting,
+pub struct LauncherHandle {
+    pub info: LauncherInfo,
     pub program: Folder,
     pub scratch: Folder,
-    depot: Option<Folder>,
+    data_folder: Option<Folder>,
     socket: OwnedFd,
-    guard: process::Child,
+    _guard: Guard,
 }
 
-impl Launcher {
-    pub fn start(setup: &Setup) -> Result<Self> {
+/// The process above a launcher. It ends after the launcher has, and must then be waited for.
+struct Guard {
+    process: Option<process::Child>,
+    /// Namespaces are slow to take down and leave nothing behind, so nobody needs to wait for that.
+    ends_in_background: bool,
+}
+
+/// The guards that were still ending when they were dropped. Each new one that is dropped collects those that are done.
+static ENDING: Mutex<Vec<process::Child>> = Mutex::new(Vec::new());
+
+impl LauncherHandle {
+    pub fn start(setup: &LauncherSetup) -> Result<Self> {
+        // It is declared first so that it is dropped last: it ends only once the socket is closed.
+        let mut guard = Guard { process: None, ends_in_background: false };
         let (socket, far) = socket_pair()?;
-        let guard = process::Command::new("/proc/self/exe")
+        let process = process::Command::new("/proc/self/exe")
             .arg0(launcher::NAME)
             .env_clear()
             .stdin(far)
@@ -40,28 +52,33 @@ impl Launcher {
             .process_group(0)
             .spawn()
             .context("cannot start the launcher")?;
+        guard.process = Some(process);
         protocol::send(socket.as_fd(), setup, &[]).context(GONE)?;
-        let (greeting, folders) = answer(&socket)?;
+        let (info, folders) = answer(&socket)?;
         let mut folders = folders.into_iter().map(Folder::from);
         let (program, scratch) = folders.next().zip(folders.next()).context("too many files are open")?;
-        Ok(Self { greeting, program, scratch, depot: folders.next(), socket, guard })
+        guard.ends_in_background = setup.namespaces;
+        Ok(Self { info, program, scratch, data_folder: folders.next(), socket, _guard: guard })
     }
 
     /// Like [`memory_file`], for about this many bytes.
     pub fn data_file(&self, size: u64) -> io::Result<File> {
-        self.depot.as_ref().filter(|_| size >= LARGE).map_or_else(memory_file, Folder::create_unnamed)
+        self.data_folder.as_ref().filter(|_| size >= LARGE).map_or_else(memory_file, Folder::create_unnamed)
     }
 
     pub fn start_run(&self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<()> {
         protocol::send(self.socket.as_fd(), &Request::Run(command), &[stdin, stdout]).context(GONE)
     }
 
-    pub fn stop_run(&self, when_idle: bool) -> Result<()> {
-        protocol::send(self.socket.as_fd(), &if when_idle { Request::StopWhenIdle } else { Request::Stop }, &[])
-            .context(GONE)
+    pub fn stop_run(&self) -> Result<()> {
+        protocol::send(self.socket.as_fd(), &Request::Stop, &[]).context(GONE)
     }
 
-    pub fn wait(&self) -> Result<Report> {
+    pub fn stop_run_when_idle(&self) -> Result<()> {
+        protocol::send(self.socket.as_fd(), &Request::StopWhenIdle, &[]).context(GONE)
+    }
+
+    pub fn wait(&self) -> Result<RunStats> {
         Ok(answer(&self.socket)?.0)
     }
 
@@ -69,20 +86,30 @@ impl Launcher {
         protocol::send(self.socket.as_fd(), &Request::HasRoom(tasks), &[]).context(GONE)?;
         Ok(answer(&self.socket)?.0)
     }
+}
 
-    pub fn ends_before(&self, other: &Self) -> Result<bool> {
-        let mut sockets = [PollFd::new(&self.socket, PollFlags::IN), PollFd::new(&other.socket, PollFlags::IN)];
-        rustix::io::retry_on_intr(|| rustix::event::poll(&mut sockets, None))?;
-        Ok(!sockets[0].revents().is_empty())
+/// It can be read when the launcher has an answer.
+impl AsFd for LauncherHandle {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
     }
 }
 
-impl Drop for Launcher {
+impl Drop for LauncherHandle {
     fn drop(&mut self) {
         let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
-        // Namespaces are slow to take down and leave nothing behind, but a temporary folder must be gone.
-        if !self.greeting.walls.namespaces {
-            let _ = self.guard.wait();
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let Some(mut process) = self.process.take() else { return };
+        if self.ends_in_background {
+            let mut ending = ENDING.lock();
+            ending.push(process);
+            ending.retain_mut(|process| matches!(process.try_wait(), Ok(None)));
+        } else {
+            let _ = process.wait();
         }
     }
 }

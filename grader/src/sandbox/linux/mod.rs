@@ -13,15 +13,18 @@ mod launcher;
 mod protocol;
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Seek};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Seek};
+use std::os::fd::BorrowedFd;
+use std::sync::LazyLock;
 
+use rustix::event::{PollFd, PollFlags};
 use rustix::fs::{MemfdFlags, Mode, SealFlags};
 use rustix::process::{Resource, getrlimit};
 
 pub use self::folder::Folder;
-pub use self::handle::Launcher;
+pub use self::handle::LauncherHandle;
 pub use self::launcher::serve_if_launcher;
-pub use self::protocol::Setup;
+pub use self::protocol::LauncherSetup;
 use super::HostLimits;
 
 /// A file that no path leads to, for a program's stdin or stdout.
@@ -40,6 +43,26 @@ pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
     rustix::fs::fchmod(&reader, Mode::from(0o666))?;
     Ok((reader, writer))
+}
+
+/// Waits until one of these files can be read, and returns the index of the first that can.
+pub fn first_readable<const N: usize>(files: [BorrowedFd; N]) -> io::Result<usize> {
+    let mut files = files.map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN));
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut files, None))?;
+    Ok(files.iter().position(|file| !file.revents().is_empty()).unwrap_or(0))
+}
+
+/// The processor's model. Times measured on one say nothing of another.
+pub fn processor() -> &'static str {
+    static MODEL: LazyLock<String> = LazyLock::new(|| {
+        let lines = File::open("/proc/cpuinfo").map(|file| BufReader::new(file).lines());
+        // The first paragraph is enough, and the rest is slow to read on a large machine.
+        let first = lines.into_iter().flatten().map_while(Result::ok).take_while(|line| !line.is_empty());
+        first
+            .filter(|line| ["model", "cpu family", "CPU part", "uarch"].iter().any(|key| line.starts_with(key)))
+            .collect()
+    });
+    &MODEL
 }
 
 pub fn host_limits() -> HostLimits {

@@ -12,31 +12,31 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::sandbox::{Command, Walls};
+use crate::sandbox::{Command, Isolation};
 
-/// The first message, answered by a `Result<Greeting, String>` with the program and scratch folders, and the
-/// depot if there is one.
+/// The first message, answered by a `Result<LauncherInfo, String>` with the program and scratch folders, and the
+/// data folder if there is one.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Setup {
+pub struct LauncherSetup {
     pub visible: Vec<PathBuf>,
     pub processes: bool,
     pub needs_owner: bool,
     pub confine: bool,
     pub namespaces: bool,
-    /// Where the cell's folders go when it has no namespaces.
+    /// Where the sandbox's folders go when it has no namespaces.
     pub temporary: PathBuf,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Greeting {
-    pub walls: Walls,
+pub struct LauncherInfo {
+    pub isolation: Isolation,
     pub program: String,
     pub scratch: String,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
-    /// Comes with stdin and stdout, and is answered by a `Result<Report, String>`.
+    /// Comes with stdin and stdout, and is answered by a `Result<RunStats, String>`.
     Run(Command),
     Stop,
     /// Stop as soon as it has nothing left to do.
@@ -90,7 +90,7 @@ mod tests {
 
     use super::super::handle::socket_pair;
     use super::*;
-    use crate::sandbox::Bounds;
+    use crate::sandbox::RunLimits;
 
     proptest! {
         #![proptest_config(crate::seeded(128))]
@@ -98,8 +98,8 @@ mod tests {
         #[test]
         fn a_request_arrives_as_it_was_sent(args: Vec<String>, memory: u64, cpu: u64) {
             let cpu = Duration::from_nanos(cpu);
-            let bounds = Bounds { cpu, wall: cpu, memory, output: 1, scratch: 2, stderr: 3 };
-            let request = Request::Run(Command { env: args.clone(), args, bounds, ignore_broken_pipe: true });
+            let limits = RunLimits { cpu, wall: cpu, memory, output: 1, scratch: 2, stderr: 3 };
+            let request = Request::Run(Command { env: args.clone(), args, limits, ignore_broken_pipe: true });
             let (near, far) = socket_pair().unwrap();
             send(near.as_fd(), &request, &[far.as_fd(), far.as_fd()]).unwrap();
             let (received, files) = receive::<Request>(far.as_fd()).unwrap().unwrap();

@@ -6,7 +6,8 @@ use async_nats::jetstream::AckKind;
 use async_nats::jetstream::consumer::PullConsumer;
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::lab::{Lab, SUM_SH, assert_class, class, entries, eventually};
+use super::lab::{Lab, SUM_SH, assert_class, class, entries};
+use crate::background::eventually;
 use crate::support::{Desk, SUM_PY, assert_message, assert_verdict};
 
 #[test]
@@ -65,13 +66,13 @@ fn a_restarted_grade_goes_on_from_where_it_was() {
     let (lab, desk) = (Lab::new(), class(12, 0.3));
     let workers = [lab.worker("old"), lab.worker("old")];
     let grade = lab.begin(&desk, "grade class");
-    let has_findings = || {
+    let has_outcomes = || {
         let mut names = fs::read_dir(desk.cache.join("grader-entries")).into_iter().flatten().flatten();
         names.any(|file| {
-            file.file_name().to_string_lossy().starts_with("findings") && file.metadata().unwrap().len() > 0
+            file.file_name().to_string_lossy().starts_with("outcomes") && file.metadata().unwrap().len() > 0
         })
     };
-    assert!(eventually(has_findings));
+    assert!(eventually(has_outcomes));
     drop((grade, workers));
 
     let new = lab.worker("new");

@@ -1,67 +1,18 @@
 //! A real server on loopback, and workers for it. Each ends when it is dropped.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use async_nats::jetstream;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::background::Process;
 use crate::support::{Desk, Ran, verdicts};
 
 pub const PASSWORD: &str = "open-sesame";
 pub const SUM_SH: &str = "#!/bin/sh\nread a b\necho $((a + b))\n";
-
-/// A process in the background.
-pub struct Process {
-    child: Child,
-    logs: TempDir,
-}
-
-impl Process {
-    pub fn start(mut command: Command) -> Self {
-        let logs = TempDir::new().unwrap();
-        let log = |name| File::create(logs.path().join(name)).unwrap();
-        Self { child: command.stdout(log("out")).stderr(log("err")).spawn().unwrap(), logs }
-    }
-
-    pub fn log(&self) -> String {
-        fs::read_to_string(self.logs.path().join("err")).unwrap()
-    }
-
-    /// Waits until it has said this on stderr.
-    #[track_caller]
-    pub fn until(&self, text: &str) {
-        assert!(eventually(|| self.log().contains(text)), "no {text:?} in\n{}", self.log());
-    }
-
-    #[track_caller]
-    pub fn end(mut self) -> Ran {
-        assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "it does not end:\n{}", self.log());
-        let (status, stdout) = (self.child.wait().unwrap(), fs::read_to_string(self.logs.path().join("out")).unwrap());
-        Ran { status: status.code().unwrap_or(-1), stdout, stderr: self.log() }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
-}
-
-pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !holds() {
-        if start.elapsed() > Duration::from_secs(180) {
-            return false;
-        }
-        thread::sleep(Duration::from_millis(20));
-    }
-    true
-}
 
 pub struct Lab {
     server: Option<Process>,

@@ -1,6 +1,7 @@
 //! Judging through a real NATS server.
 
 mod access;
+mod endurance;
 mod fairness;
 mod faults;
 mod lab;

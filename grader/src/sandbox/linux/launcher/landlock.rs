@@ -1,4 +1,4 @@
-//! The second wall: Landlock, which each program takes on just before it starts.
+//! The second layer of isolation: Landlock, which each program takes on just before it starts.
 
 use std::fs::File;
 use std::io;
@@ -33,7 +33,7 @@ impl Landlock {
         visible: &[PathBuf],
         program: &Path,
         scratch: &Path,
-        depot: Option<&File>,
+        data_folder: Option<&File>,
         own_proc: bool,
     ) -> Result<Self> {
         let read = AccessFs::from_read(NEWEST);
@@ -49,11 +49,11 @@ impl Landlock {
             Some((rustix::fs::open::<&Path>(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?, access))
         };
         let mut landlock = Self { rules: wanted.into_iter().flat_map(open).collect(), shared: None };
-        if let Some(depot) = depot {
+        if let Some(data_folder) = data_folder {
             // For opening /dev/stdin and /dev/stdout.
             landlock
                 .rules
-                .push((depot.try_clone()?.into(), AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate));
+                .push((data_folder.try_clone()?.into(), AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate));
         }
         // Made in either case, so that a kernel which refuses is found out now.
         landlock.shared = Some(landlock.ruleset()?).filter(|_| own_proc);

@@ -8,8 +8,8 @@ mod landlock;
 mod namespaces;
 mod policy;
 mod privileges;
-mod referee;
 mod spawn;
+mod supervisor;
 mod usage;
 mod watch;
 
@@ -24,10 +24,10 @@ use rustix::process::{self, DumpableBehavior, Resource, Rlimit, Signal, WaitOpti
 
 use self::footprint::Footprint;
 use self::landlock::Landlock;
-use self::policy::Pass;
+use self::policy::BypassToken;
 use super::folder::{Folder, random};
-use super::protocol::{self, Greeting, Request, Setup};
-use crate::sandbox::Walls;
+use super::protocol::{self, LauncherInfo, LauncherSetup, Request};
+use crate::sandbox::Isolation;
 
 /// The `argv[0]` that makes the grader a launcher.
 pub const NAME: &str = "judge-launcher";
@@ -35,11 +35,11 @@ pub const NAME: &str = "judge-launcher";
 /// Everything that stays the same from one run to the next.
 struct Launcher {
     socket: BorrowedFd<'static>,
-    walls: Walls,
+    isolation: Isolation,
     processes: bool,
     scratch: PathBuf,
     landlock: Option<Landlock>,
-    pass: Pass,
+    bypass: BypassToken,
     /// Where the filter's doubtful calls arrive.
     listener: Option<OwnedFd>,
 }
@@ -58,7 +58,7 @@ pub fn serve_if_launcher() {
 }
 
 fn guard(socket: BorrowedFd<'static>) -> Result<()> {
-    let Some((setup, _)) = protocol::receive::<Setup>(socket)? else { return Ok(()) };
+    let Some((setup, _)) = protocol::receive::<LauncherSetup>(socket)? else { return Ok(()) };
     shed_inheritance();
     let home = if setup.namespaces {
         namespaces::enter().context("cannot enter new namespaces")?;
@@ -119,7 +119,7 @@ fn shed_inheritance() {
 }
 
 impl Launcher {
-    fn prepare(socket: BorrowedFd<'static>, setup: &Setup, home: Option<&Path>) -> Result<Self> {
+    fn prepare(socket: BorrowedFd<'static>, setup: &LauncherSetup, home: Option<&Path>) -> Result<Self> {
         let footprint = Footprint::new();
         // A session of its own has no terminal.
         process::setsid()?;
@@ -132,44 +132,54 @@ impl Launcher {
                 folders
             }
         };
-        let depot = setup.namespaces.then(|| namespaces::depot(&program)).flatten();
+        let data_folder = setup.namespaces.then(|| namespaces::data_folder(&program)).flatten();
         let folders = [File::open(&program)?, File::open(&scratch)?];
         if setup.namespaces {
             namespaces::cover_read_only(&program)?;
         }
         std::env::set_current_dir(&scratch)?;
 
-        let mut walls = Walls { namespaces: setup.namespaces, ..Walls::default() };
+        let mut isolation = Isolation { namespaces: setup.namespaces, ..Isolation::default() };
         let mut landlock = None;
         if setup.confine {
             let owned: Vec<&Path> = home.into_iter().chain([scratch.as_path()]).collect();
-            walls.nobody = privileges::drop(setup, &owned).context("cannot drop privileges")?;
+            isolation.nobody = privileges::drop(setup, &owned).context("cannot drop privileges")?;
             process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-            walls.landlock = landlock::version();
-            ensure!(walls.landlock.is_some() || walls.namespaces, "the kernel has no Landlock");
-            if walls.landlock.is_some() {
-                landlock = Some(Landlock::new(&setup.visible, &program, &scratch, depot.as_ref(), setup.namespaces)?);
+            isolation.landlock = landlock::version();
+            ensure!(isolation.landlock.is_some() || isolation.namespaces, "the kernel has no Landlock");
+            if isolation.landlock.is_some() {
+                landlock =
+                    Some(Landlock::new(&setup.visible, &program, &scratch, data_folder.as_ref(), setup.namespaces)?);
             }
-            walls.filter = true;
-            walls.referee = bpf::can_listen();
-            ensure!(walls.referee || walls.namespaces, "seccomp notification is unavailable");
+            isolation.filter = true;
+            isolation.supervisor = bpf::can_listen();
+            ensure!(isolation.supervisor || isolation.namespaces, "seccomp notification is unavailable");
         }
 
         let text = |path: &Path| path.to_str().map(str::to_owned).context("TMPDIR is not UTF-8");
-        let greeting = Greeting { walls, program: text(&program)?, scratch: text(&scratch)? };
+        let info = LauncherInfo { isolation, program: text(&program)?, scratch: text(&scratch)? };
         protocol::send(
             socket,
-            &Ok::<_, ()>(greeting),
-            &folders.iter().chain(&depot).map(File::as_fd).collect::<Vec<_>>(),
+            &Ok::<_, ()>(info),
+            &folders.iter().chain(&data_folder).map(File::as_fd).collect::<Vec<_>>(),
         )?;
 
-        let pass = Pass::new()?;
-        let listener = match walls.filter {
-            true => bpf::install(&policy::rules(walls, setup.processes, pass), walls.referee).context("seccomp")?,
+        let bypass = BypassToken::new()?;
+        let listener = match isolation.filter {
+            true => bpf::install(&policy::rules(isolation, setup.processes, bypass), isolation.supervisor)
+                .context("seccomp")?,
             false => None,
         };
         footprint.shrink();
-        Ok(Self { socket, walls, processes: setup.processes || !setup.confine, scratch, landlock, pass, listener })
+        Ok(Self {
+            socket,
+            isolation,
+            processes: setup.processes || !setup.confine,
+            scratch,
+            landlock,
+            bypass,
+            listener,
+        })
     }
 
     fn serve(&self) -> Result<()> {
@@ -180,11 +190,11 @@ impl Launcher {
                     let Ok([stdin, stdout]) = <[OwnedFd; 2]>::try_from(files) else {
                         bail!("a run came without its files")
                     };
-                    let report = watch::run(self, &command, stdin, stdout, &mut stack);
-                    protocol::send(self.socket, &report.map_err(|error| format!("{error:#}")), &[])?;
+                    let stats = watch::run(self, &command, stdin, stdout, &mut stack);
+                    protocol::send(self.socket, &stats.map_err(|error| format!("{error:#}")), &[])?;
                 }
                 Request::HasRoom(tasks) => {
-                    protocol::send(self.socket, &Ok::<_, ()>(spawn::has_room(self.pass, tasks, &mut stack)), &[])?;
+                    protocol::send(self.socket, &Ok::<_, ()>(spawn::has_room(self.bypass, tasks, &mut stack)), &[])?;
                 }
                 // A request to stop may cross the run's report.
                 Request::Stop | Request::StopWhenIdle => {}

@@ -1,4 +1,4 @@
-//! The first wall: namespaces, and a root folder that holds only what programs may see.
+//! The first layer of isolation: namespaces, and a root folder that holds only what programs may see.
 
 use std::fs::{self, File};
 use std::io;
@@ -15,7 +15,7 @@ use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use super::privileges::NOBODY;
 use super::{checked, landlock};
-use crate::sandbox::MOST_FILES;
+use crate::sandbox::MAX_FILES;
 
 /// The new root is mounted over this folder, which every system has, before it takes the old root's place.
 const STAGE: &str = "/dev";
@@ -90,7 +90,7 @@ pub fn build_root(visible: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
     };
     quick_tmpfs(&program, "mode=755")?;
     // The launcher stops a run long before this many files.
-    quick_tmpfs(&scratch, &format!("mode=700,nr_inodes={}", 2 * MOST_FILES))?;
+    quick_tmpfs(&scratch, &format!("mode=700,nr_inodes={}", 2 * MAX_FILES))?;
 
     std::env::set_current_dir(STAGE)?;
     process::pivot_root(".", ".").context("pivot_root")?;
@@ -102,10 +102,10 @@ pub fn build_root(visible: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
 
 /// A file system that no path leads to, for large inputs and outputs: its huge pages fill three times as fast as a
 /// memory file's. Without them in the kernel there is none.
-pub fn depot(spare_folder: &Path) -> Option<File> {
+pub fn data_folder(spare_folder: &Path) -> Option<File> {
     tmpfs(spare_folder, "mode=700,huge=always").ok()?;
-    let depot = File::open(spare_folder).ok();
-    mount::unmount(spare_folder, UnmountFlags::DETACH).ok().and(depot)
+    let data_folder = File::open(spare_folder).ok();
+    mount::unmount(spare_folder, UnmountFlags::DETACH).ok().and(data_folder)
 }
 
 /// Descriptors of the folder that are already open can still write to it.

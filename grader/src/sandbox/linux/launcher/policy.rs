@@ -8,15 +8,15 @@ use libc::*;
 
 use super::super::folder::random;
 use super::bpf::{Action, Condition, Rule};
-use crate::sandbox::Walls;
+use crate::sandbox::Isolation;
 
 /// A secret in a call's fourth argument that lets the launcher make calls which its programs may not.
 ///
 /// Programs cannot read it: `exec` clears their registers, and the launcher's memory and filter are closed to them.
 #[derive(Clone, Copy)]
-pub struct Pass(pub u64);
+pub struct BypassToken(pub u64);
 
-impl Pass {
+impl BypassToken {
     pub fn new() -> io::Result<Self> {
         random().map(Self)
     }
@@ -30,7 +30,7 @@ impl Pass {
     }
 }
 
-/// Calls that touch only the program itself, or files that the walls govern.
+/// Calls that touch only the program itself, or files that the isolation layers govern.
 #[rustfmt::skip]
 const ALLOWED: &[c_long] = &[
     // Descriptors that it holds.
@@ -131,14 +131,14 @@ const ESCAPES: i32 = CLONE_NEWNS
     | CLONE_NEWUTS
     | CLONE_NEWCGROUP
     | CLONE_PARENT;
-/// A thread shares the table of descriptors, so that one limit bounds them all.
+/// A thread shares the table of descriptors, so that one limit limits them all.
 pub const THREAD: i32 = CLONE_THREAD | CLONE_FILES;
 
 pub fn is_thread(flags: u64) -> bool {
     flags as i32 & (THREAD | ESCAPES) == THREAD
 }
 
-pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
+pub fn rules(isolation: Isolation, processes: bool, bypass: BypassToken) -> Vec<Rule> {
     let masked = |argument, mask: i32, value: i32| Condition {
         argument,
         high_half: false,
@@ -173,7 +173,7 @@ pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
         [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| allow(SYS_socketpair, &[equal(0, AF_UNIX), masked(1, 0xf, kind)])),
     );
     rules.extend(allow_all(ALLOWED).chain(allow_all(OLDER_FORMS)));
-    if walls.namespaces || walls.landlock >= Some(3) {
+    if isolation.namespaces || isolation.landlock >= Some(3) {
         rules.push(allow(SYS_truncate, &[]));
     }
     // Not referred and counted as threads are: a signal can interrupt a referred call, and shells do not try again.
@@ -181,8 +181,8 @@ pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
         rules.push(allow(SYS_clone, &[masked(0, ESCAPES, 0)]));
         rules.extend(allow_all(FORKS));
     }
-    // With no referee there are namespaces, which confine these calls by themselves.
-    if !walls.referee {
+    // With no supervisor there are namespaces, which confine these calls by themselves.
+    if !isolation.supervisor {
         rules.push(allow(SYS_clone, &[masked(0, THREAD | ESCAPES, THREAD)]));
         rules.extend(allow_all(SIGNALS));
         rules.extend(METADATA.iter().map(|metadata| allow(metadata.call, &[])));
@@ -193,7 +193,7 @@ pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
         argument: 3,
         high_half,
         mask: !0,
-        value: (pass.0 >> (32 * u32::from(high_half))) as u32,
+        value: (bypass.0 >> (32 * u32::from(high_half))) as u32,
     };
     rules.push(Rule { call: None, conditions: vec![half(false), half(true)], action: Action::Allow });
 
@@ -213,7 +213,7 @@ pub fn rules(walls: Walls, processes: bool, pass: Pass) -> Vec<Rule> {
     // One process group holds the whole run, so one `kill` ends it.
     rules.extend(fail_all(&[SYS_setsid, SYS_setpgid], EPERM));
 
-    let otherwise = if walls.referee { Action::Refer } else { Action::Fail(ENOSYS) };
+    let otherwise = if isolation.supervisor { Action::Refer } else { Action::Fail(ENOSYS) };
     rules.push(Rule { call: None, conditions: Vec::new(), action: otherwise });
     rules
 }

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
-use super::super::protocol::Setup;
+use super::super::protocol::LauncherSetup;
 
 pub const NOBODY: u32 = 65534;
 
 /// Returns whether root became `nobody`, who then owns the folders in `owned`.
 ///
 /// Root stays user 0, with no capability, where `nobody` could not read the toolchain: one under /root, say.
-pub fn drop(setup: &Setup, owned: &[&Path]) -> io::Result<bool> {
+pub fn drop(setup: &LauncherSetup, owned: &[&Path]) -> io::Result<bool> {
     // Without these bits, user 0 would ask for its capabilities back at every exec.
     let _ =
         thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT | CapabilitiesSecureBits::NO_ROOT_LOCKED);

@@ -10,14 +10,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, wait, waitpid};
 
-use super::policy::Pass;
+use super::policy::BypassToken;
 use super::{Launcher, landlock};
-use crate::sandbox::{Command, MOST_TASKS};
+use crate::sandbox::{Command, MAX_TASKS};
 
-/// Descriptors that a program may hold. This also bounds what it can keep in pipes and sockets.
-const MOST_DESCRIPTORS: u64 = 256;
+/// Descriptors that a program may hold. This also limits what it can keep in pipes and sockets.
+const MAX_DESCRIPTORS: u64 = 256;
 const NO_PROCESS: &str = "cannot start a process; raise `ulimit -u` or the container's limit on them, or lower -j";
-const LONGEST_BUSY: Duration = Duration::from_secs(10);
+const MAX_BUSY_TIME: Duration = Duration::from_secs(10);
 
 /// What the child runs on until `exec`.
 pub struct Stack(Box<[MaybeUninit<u128>]>);
@@ -44,7 +44,7 @@ struct Plan<'a> {
     files: [BorrowedFd<'a>; 3],
     ruleset: Option<(BorrowedFd<'a>, bool)>,
     processes: bool,
-    pass: Pass,
+    bypass: BypassToken,
     failure: Option<io::Error>,
 }
 
@@ -55,7 +55,7 @@ pub fn spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
     let began = Instant::now();
     loop {
         let child = try_spawn(launcher, command, files, stack)?;
-        if !is_busy(&child) || began.elapsed() > LONGEST_BUSY {
+        if !is_busy(&child) || began.elapsed() > MAX_BUSY_TIME {
             return Ok(child);
         }
         waitpid(Some(child.pid), WaitOptions::empty())?;
@@ -70,7 +70,7 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
     let (args, env) = (strings(&command.args)?, strings(&command.env)?);
 
     let mut start = |ruleset: Option<(BorrowedFd, bool)>| {
-        let (processes, pass) = (launcher.processes, launcher.pass);
+        let (processes, bypass) = (launcher.processes, launcher.bypass);
         let mut plan = Plan {
             command,
             args: pointers(&args),
@@ -78,7 +78,7 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
             files,
             ruleset,
             processes,
-            pass,
+            bypass,
             failure: None,
         };
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_PIDFD | libc::SIGCHLD;
@@ -87,7 +87,7 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
         // ignores the last two arguments, one of which is the call's fourth on every architecture.
         let pid = unsafe {
             let top = stack.0.as_mut_ptr_range().end.cast();
-            libc::clone(child, top, flags, (&raw mut plan).cast(), &raw mut handle, pass.0, pass.0)
+            libc::clone(child, top, flags, (&raw mut plan).cast(), &raw mut handle, bypass.0, bypass.0)
         };
         let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error).context(NO_PROCESS)?;
         // SAFETY: the kernel made this descriptor for us.
@@ -102,14 +102,14 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
 /// Whether this many more processes can exist. Only the kernel knows every limit on that, so they are really made.
 ///
 /// Each ends at once, and counts against the limits until it is waited for.
-pub fn has_room(pass: Pass, tasks: u64, stack: &mut Stack) -> bool {
+pub fn has_room(bypass: BypassToken, tasks: u64, stack: &mut Stack) -> bool {
     extern "C" fn end_at_once(_: *mut c_void) -> c_int {
         0
     }
     let (top, flags) = (stack.0.as_mut_ptr_range().end.cast(), libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD);
     // SAFETY: as in `try_spawn`.
     let has_room =
-        (0..tasks).all(|_| unsafe { libc::clone(end_at_once, top, flags, ptr::null_mut(), 0, pass.0, pass.0) } > 0);
+        (0..tasks).all(|_| unsafe { libc::clone(end_at_once, top, flags, ptr::null_mut(), 0, bypass.0, bypass.0) } > 0);
     while wait(WaitOptions::empty()).is_ok() {}
     has_room
 }
@@ -125,8 +125,8 @@ extern "C" fn child(plan: *mut c_void) -> c_int {
 fn become_program(plan: &Plan) -> io::Result<()> {
     // SAFETY: these calls take no pointers.
     unsafe {
-        plan.pass.call(libc::SYS_setpgid, [0, 0, 0])?;
-        plan.pass.call(libc::SYS_prctl, [libc::PR_SET_PDEATHSIG as usize, libc::SIGKILL as usize, 0])?;
+        plan.bypass.call(libc::SYS_setpgid, [0, 0, 0])?;
+        plan.bypass.call(libc::SYS_prctl, [libc::PR_SET_PDEATHSIG as usize, libc::SIGKILL as usize, 0])?;
         if plan.command.ignore_broken_pipe {
             libc::signal(libc::SIGPIPE, libc::SIG_IGN);
         }
@@ -138,18 +138,18 @@ fn become_program(plan: &Plan) -> io::Result<()> {
     rustix::stdio::dup2_stdout(plan.files[1])?;
     rustix::stdio::dup2_stderr(plan.files[2])?;
 
-    let bounds = &plan.command.bounds;
+    let limits = &plan.command.limits;
     // Programs may raise this one, as many do: memory is watched anyway.
     let maximum = getrlimit(Resource::Stack).maximum;
-    setrlimit(Resource::Stack, Rlimit { current: Some(bounds.memory.min(maximum.unwrap_or(u64::MAX))), maximum })?;
-    limit(Resource::Fsize, bounds.output.max(bounds.scratch).saturating_add(1))?;
-    limit(Resource::Nofile, MOST_DESCRIPTORS)?;
+    setrlimit(Resource::Stack, Rlimit { current: Some(limits.memory.min(maximum.unwrap_or(u64::MAX))), maximum })?;
+    limit(Resource::Fsize, limits.output.max(limits.scratch).saturating_add(1))?;
+    limit(Resource::Nofile, MAX_DESCRIPTORS)?;
     // One byte, unlike none, also keeps the dump from a system's crash collector.
     limit(Resource::Core, 1)?;
     // The launcher enforces the next two. These hold should it be slow or gone.
-    limit(Resource::Cpu, bounds.cpu.as_secs() + 3)?;
+    limit(Resource::Cpu, limits.cpu.as_secs() + 3)?;
     if plan.processes {
-        limit(Resource::Nproc, u64::from(rustix::system::sysinfo().procs) + 8 * MOST_TASKS)?;
+        limit(Resource::Nproc, u64::from(rustix::system::sysinfo().procs) + 8 * MAX_TASKS)?;
     }
 
     // SAFETY: both lists end in null, and their strings are alive.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::Pid;
 use walkdir::WalkDir;
 
-use crate::sandbox::MOST_FILES;
+use crate::sandbox::MAX_FILES;
 
 #[derive(Default)]
 pub struct Sample {
@@ -72,7 +72,7 @@ pub fn own_scratch(folder: &Path) -> (u64, u64) {
 /// Bytes and files in any other scratch folder, with the removed files that these processes hold open.
 pub fn shared_scratch(folder: &Path, processes: &[Pid]) -> (u64, u64) {
     let (mut bytes, mut files) = (0, 0);
-    for entry in WalkDir::new(folder).into_iter().take(MOST_FILES as usize + 1) {
+    for entry in WalkDir::new(folder).into_iter().take(MAX_FILES as usize + 1) {
         files += 1;
         match entry {
             Ok(entry) => bytes += fs::symlink_metadata(entry.path()).map_or(0, |file| file.blocks() * 512),

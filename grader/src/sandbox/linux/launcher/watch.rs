@@ -12,10 +12,12 @@ use rustix::fs::{FileType, OFlags, StatVfsMountFlags};
 use rustix::process::{Pid, getpid};
 
 use super::super::protocol::{self, Request};
-use super::referee::Referee;
 use super::spawn::{self, Stack};
+use super::supervisor::SeccompSupervisor;
 use super::{Launcher, usage};
-use crate::sandbox::{Bound, Bounds, Command, Ending, MOST_FILES, MOST_TASKS, Report, host_limits, signal_name};
+use crate::sandbox::{
+    Command, Limit, MAX_FILES, MAX_TASKS, RunLimits, RunStats, Termination, host_limits, signal_name,
+};
 use crate::units::Size;
 
 /// How often a run is measured. Most tests end before the first look.
@@ -23,7 +25,7 @@ const TICK: Duration = Duration::from_millis(5);
 
 struct Run<'a> {
     launcher: &'a Launcher,
-    bounds: &'a Bounds,
+    limits: &'a RunLimits,
     program: Pid,
     /// Kept only if it is a file: holding a pipe would hide its end from the reader.
     stdout: Option<OwnedFd>,
@@ -49,11 +51,11 @@ pub fn run(
     stdin: OwnedFd,
     stdout: OwnedFd,
     stack: &mut Stack,
-) -> Result<Report> {
+) -> Result<RunStats> {
     let (stderr, stderr_writer) = io::pipe()?;
     rustix::fs::fcntl_setfl(&stderr, OFlags::NONBLOCK)?;
     let mut stderr =
-        Stderr { pipe: stderr, kept: command.bounds.stderr, head: Vec::new(), tail: VecDeque::new(), cut: false };
+        Stderr { pipe: stderr, kept: command.limits.stderr, head: Vec::new(), tail: VecDeque::new(), cut: false };
     let child = spawn::spawn(launcher, command, [stdin.as_fd(), stdout.as_fd(), stderr_writer.as_fd()], stack)?;
     drop(stdin);
 
@@ -61,7 +63,7 @@ pub fn run(
         |file: &OwnedFd| rustix::fs::fstat(file).is_ok_and(|file| FileType::from_raw_mode(file.st_mode).is_file());
     let mut run = Run {
         launcher,
-        bounds: &command.bounds,
+        limits: &command.limits,
         program: child.pid,
         stdout: Some(stdout).filter(is_file),
         started: Instant::now(),
@@ -69,54 +71,54 @@ pub fn run(
         reaped_cpu: Duration::ZERO,
         seen_cpu: BTreeMap::new(),
         memory: 0,
-        // Between two looks, only the referee sees a new task, and only if it is a thread.
-        tasks: if launcher.processes || !launcher.walls.referee { 2 } else { 1 },
+        // Between two looks, only the supervisor sees a new task, and only if it is a thread.
+        tasks: if launcher.processes || !launcher.isolation.supervisor { 2 } else { 1 },
         last_look: (Duration::ZERO, Duration::ZERO),
         is_idle: false,
         wall: Duration::ZERO,
     };
-    let mut referee = Referee::new(launcher, child.pid, command.bounds.memory);
-    let interruption = run.watch(&child.handle, &mut stderr, &mut referee);
+    let mut supervisor = SeccompSupervisor::new(launcher, child.pid, command.limits.memory);
+    let interruption = run.watch(&child.handle, &mut stderr, &mut supervisor);
     let wall = run.started.elapsed();
     run.end();
     while stderr.read() {}
 
-    let ending = match child.failure {
+    let termination = match child.failure {
         Some(error) if matches!(error.raw_os_error(), Some(libc::ENOEXEC | libc::ENOENT | libc::ELIBBAD)) => {
-            Ending::NotExecutable
+            Termination::NotExecutable
         }
         Some(error) if error.kind() == io::ErrorKind::PermissionDenied && forbids_programs(&launcher.scratch) => {
             bail!("the temporary folder is mounted with noexec; set TMPDIR to a folder where programs may run")
         }
         Some(error) => return Err(error).with_context(|| format!("cannot start {}", command.args[0])),
-        None => run.ending(interruption?),
+        None => run.termination(interruption?),
     };
     // The kernel sends none of these for a program's own mistakes.
-    if let Ending::Signalled(signal) = ending
-        && (ending.looks_killed() || matches!(signal, libc::SIGABRT | libc::SIGUSR1 | libc::SIGUSR2))
-        && launcher.walls.referee
-        && !referee.has_signalled
+    if let Termination::Signalled(signal) = termination
+        && (termination.looks_killed() || matches!(signal, libc::SIGABRT | libc::SIGUSR1 | libc::SIGUSR2))
+        && launcher.isolation.supervisor
+        && !supervisor.has_signalled
     {
         bail!("{} was killed from outside by {}; run again", command.args[0], signal_name(signal));
     }
     if let Some(limit) =
-        host_limits().file_size.filter(|limit| *limit <= command.bounds.output.max(command.bounds.scratch))
+        host_limits().file_size.filter(|limit| *limit <= command.limits.output.max(command.limits.scratch))
     {
-        let has_hit_it = run.output() >= limit || ending == Ending::Exceeded(Bound::Scratch);
+        let has_hit_it = run.output() >= limit || termination == Termination::Exceeded(Limit::Scratch);
         ensure!(
-            !has_hit_it || run.output() > command.bounds.output,
+            !has_hit_it || run.output() > command.limits.output,
             "this machine allows no file over {}; raise `ulimit -f`",
             Size(limit)
         );
     }
-    Ok(Report {
-        ending,
+    Ok(RunStats {
+        termination,
         cpu: run.cpu(),
         wall,
         memory: run.memory,
-        tasks: run.tasks.max(referee.threads),
+        tasks: run.tasks.max(supervisor.threads),
         stderr: stderr.into_bytes(),
-        refused: referee.refused.map(str::to_owned),
+        refused: supervisor.refused.map(str::to_owned),
     })
 }
 
@@ -126,15 +128,20 @@ fn forbids_programs(folder: &Path) -> bool {
 
 impl Run<'_> {
     /// Returns when the program has ended, or with the reason to end it.
-    fn watch(&mut self, handle: &OwnedFd, stderr: &mut Stderr, referee: &mut Referee) -> Result<Option<Ending>> {
+    fn watch(
+        &mut self,
+        handle: &OwnedFd,
+        stderr: &mut Stderr,
+        supervisor: &mut SeccompSupervisor,
+    ) -> Result<Option<Termination>> {
         let listener = self.launcher.listener.as_ref().map(AsFd::as_fd);
         let (mut next_look, mut stop_when_idle) = (self.started + TICK, false);
         while self.status.is_none() {
             let sources =
                 [handle.as_fd(), self.launcher.socket, stderr.pipe.as_fd(), listener.unwrap_or(handle.as_fd())];
             let mut sources = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
-            let patience = Timespec::try_from(next_look.saturating_duration_since(Instant::now()))?;
-            rustix::io::retry_on_intr(|| rustix::event::poll(&mut sources, Some(&patience)))?;
+            let timeout = Timespec::try_from(next_look.saturating_duration_since(Instant::now()))?;
+            rustix::io::retry_on_intr(|| rustix::event::poll(&mut sources, Some(&timeout)))?;
             let [ended, asked_to_stop, wrote, called] = sources.map(|source| !source.revents().is_empty());
             if ended {
                 break;
@@ -142,23 +149,23 @@ impl Run<'_> {
             if asked_to_stop {
                 match protocol::receive(self.launcher.socket)? {
                     Some((Request::StopWhenIdle, _)) => (stop_when_idle, self.is_idle) = (true, false),
-                    _ => return Ok(Some(Ending::Stopped)),
+                    _ => return Ok(Some(Termination::Stopped)),
                 }
             }
             if wrote {
                 stderr.read();
             }
             if let Some(listener) = listener.filter(|_| called) {
-                referee.answer(listener);
+                supervisor.answer(listener);
             }
             if Instant::now() >= next_look {
                 let was_idle = self.is_idle;
-                if let Some(bound) = self.look() {
-                    return Ok(Some(Ending::Exceeded(bound)));
+                if let Some(limit) = self.look() {
+                    return Ok(Some(Termination::Exceeded(limit)));
                 }
                 // One look can miss work as it passes from one process to another.
                 if stop_when_idle && was_idle && self.is_idle {
-                    return Ok(Some(Ending::Stopped));
+                    return Ok(Some(Termination::Stopped));
                 }
                 next_look = Instant::now() + TICK;
             }
@@ -166,7 +173,7 @@ impl Run<'_> {
         Ok(None)
     }
 
-    fn look(&mut self) -> Option<Bound> {
+    fn look(&mut self) -> Option<Limit> {
         let processes = self.processes();
         let (mut memory, mut page_tables, mut tasks) = (0, 0, 0);
         for &process in &processes {
@@ -183,34 +190,34 @@ impl Run<'_> {
         let (elapsed, cpu) = (self.started.elapsed(), self.cpu());
         let (passed, used) = (elapsed - self.last_look.0, cpu.saturating_sub(self.last_look.1));
         // A parent that waits after `vfork` looks as if it waited for a disk, so that excuse wears off.
-        let excuses: &[char] = if elapsed < 10 * self.bounds.wall { &['R', 'D'] } else { &['R'] };
+        let excuses: &[char] = if elapsed < 10 * self.limits.wall { &['R', 'D'] } else { &['R'] };
         self.is_idle = used < passed / 2 && !usage::any_in_state(&processes, excuses);
         self.wall += if self.is_idle { passed } else { used.min(passed) };
         self.last_look = (elapsed, cpu);
 
         self.exceeded(Some(&processes))
-            .or_else(|| (self.wall > self.bounds.wall).then_some(Bound::Wall))
-            // The referee may let a few more through at once than it means to.
-            .or_else(|| (tasks > 2 * MOST_TASKS).then_some(Bound::Tasks))
+            .or_else(|| (self.wall > self.limits.wall).then_some(Limit::Wall))
+            // The supervisor may let a few more through at once than it means to.
+            .or_else(|| (tasks > 2 * MAX_TASKS).then_some(Limit::Tasks))
     }
 
-    /// The first bound that the figures so far are past. The scratch folder counts only while processes live.
-    fn exceeded(&self, live: Option<&[Pid]>) -> Option<Bound> {
+    /// The first limit that the figures so far are past. The scratch folder counts only while processes live.
+    fn exceeded(&self, live: Option<&[Pid]>) -> Option<Limit> {
         let output = self.output();
         let (bytes, files) = match live {
-            Some(processes) if !self.launcher.walls.namespaces => {
+            Some(processes) if !self.launcher.isolation.namespaces => {
                 usage::shared_scratch(&self.launcher.scratch, processes)
             }
             Some(_) => usage::own_scratch(&self.launcher.scratch),
             None => (0, 0),
         };
         let checks = [
-            (Bound::Output, output > self.bounds.output),
-            (Bound::Scratch, bytes > self.bounds.scratch || files > MOST_FILES),
-            (Bound::Memory, self.memory > self.bounds.memory),
-            (Bound::Cpu, self.cpu() > self.bounds.cpu),
+            (Limit::Output, output > self.limits.output),
+            (Limit::Scratch, bytes > self.limits.scratch || files > MAX_FILES),
+            (Limit::Memory, self.memory > self.limits.memory),
+            (Limit::Cpu, self.cpu() > self.limits.cpu),
         ];
-        checks.into_iter().find_map(|(bound, past)| past.then_some(bound))
+        checks.into_iter().find_map(|(limit, past)| past.then_some(limit))
     }
 
     /// The bytes of stdout so far, if it is a file.
@@ -225,7 +232,7 @@ impl Run<'_> {
         while self.reap(libc::WNOHANG) == Some(true) {}
         let mut processes = usage::children(getpid());
         let mut next = 0;
-        while let Some(&parent) = processes.get(next).filter(|_| next as u64 <= 2 * MOST_TASKS) {
+        while let Some(&parent) = processes.get(next).filter(|_| next as u64 <= 2 * MAX_TASKS) {
             processes.extend(usage::children(parent));
             next += 1;
         }
@@ -241,11 +248,11 @@ impl Run<'_> {
         while let Some(reaped) = self.reap(libc::WNOHANG) {
             if !reaped {
                 // Only with no filter can a process have left the group.
-                let strays = if self.launcher.walls.filter { Vec::new() } else { usage::children(getpid()) };
+                let strays = if self.launcher.isolation.filter { Vec::new() } else { usage::children(getpid()) };
                 for target in strays.iter().map(|stray| stray.as_raw_pid()).chain([-self.program.as_raw_pid()]) {
                     // SAFETY: it takes no pointer.
                     let _ = unsafe {
-                        self.launcher.pass.call(libc::SYS_kill, [target as usize, libc::SIGKILL as usize, 0])
+                        self.launcher.bypass.call(libc::SYS_kill, [target as usize, libc::SIGKILL as usize, 0])
                     };
                 }
                 self.reap(0);
@@ -273,19 +280,19 @@ impl Run<'_> {
         self.reaped_cpu.max(self.seen_cpu.values().sum())
     }
 
-    fn ending(&self, interruption: Option<Ending>) -> Ending {
+    fn termination(&self, interruption: Option<Termination>) -> Termination {
         let status = self.status.unwrap_or_default();
         let own = match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
-            Some(libc::SIGXFSZ) => Ending::Exceeded(Bound::Scratch),
-            Some(signal) => Ending::Signalled(signal),
-            None => Ending::Exited(libc::WEXITSTATUS(status)),
+            Some(libc::SIGXFSZ) => Termination::Exceeded(Limit::Scratch),
+            Some(signal) => Termination::Signalled(signal),
+            None => Termination::Exited(libc::WEXITSTATUS(status)),
         };
         // It may have ended by itself just before it was stopped.
-        let was_killed = own == Ending::Signalled(libc::SIGKILL);
-        let reason = interruption.filter(|reason| *reason != Ending::Stopped || was_killed).unwrap_or(own);
+        let was_killed = own == Termination::Signalled(libc::SIGKILL);
+        let reason = interruption.filter(|reason| *reason != Termination::Stopped || was_killed).unwrap_or(own);
         match self.exceeded(None) {
-            Some(bound) if bound == Bound::Output || reason != Ending::Exceeded(Bound::Scratch) => {
-                Ending::Exceeded(bound)
+            Some(limit) if limit == Limit::Output || reason != Termination::Exceeded(Limit::Scratch) => {
+                Termination::Exceeded(limit)
             }
             _ => reason,
         }

@@ -18,9 +18,9 @@ use rustix::process::Pid;
 use super::super::folder::random;
 use super::policy::{self, Metadata};
 use super::{Launcher, usage};
-use crate::sandbox::MOST_TASKS;
+use crate::sandbox::MAX_TASKS;
 
-pub struct Referee<'launcher> {
+pub struct SeccompSupervisor<'launcher> {
     launcher: &'launcher Launcher,
     /// The run's process group.
     group: Pid,
@@ -33,7 +33,7 @@ pub struct Referee<'launcher> {
     pub has_signalled: bool,
 }
 
-enum Ruling {
+enum Decision {
     Proceed,
     Return(i64),
     /// For a call that runtimes make in passing.
@@ -41,7 +41,7 @@ enum Ruling {
     Refuse(i32, &'static str),
 }
 
-impl<'launcher> Referee<'launcher> {
+impl<'launcher> SeccompSupervisor<'launcher> {
     pub fn new(launcher: &'launcher Launcher, group: Pid, memory: u64) -> Self {
         Self { launcher, group, shared_memory: memory, refused: None, threads: 1, has_signalled: false }
     }
@@ -55,10 +55,10 @@ impl<'launcher> Referee<'launcher> {
         }
         let mut response = seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
         match self.rule(&call, listener) {
-            Ruling::Proceed => response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
-            Ruling::Return(value) => response.val = value,
-            Ruling::Fail(error) => response.error = -error,
-            Ruling::Refuse(error, attempt) => {
+            Decision::Proceed => response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            Decision::Return(value) => response.val = value,
+            Decision::Fail(error) => response.error = -error,
+            Decision::Refuse(error, attempt) => {
                 response.error = -error;
                 self.refused.get_or_insert(attempt);
             }
@@ -67,55 +67,57 @@ impl<'launcher> Referee<'launcher> {
     }
 
     #[allow(non_upper_case_globals)]
-    fn rule(&mut self, call: &seccomp_notif, listener: BorrowedFd) -> Ruling {
+    fn rule(&mut self, call: &seccomp_notif, listener: BorrowedFd) -> Decision {
         let (number, args) = (c_long::from(call.data.nr), call.data.args);
         if let Some(metadata) = policy::METADATA.iter().find(|metadata| metadata.call == number) {
             return self
                 .change_metadata(call, metadata)
-                .unwrap_or(Ruling::Refuse(EPERM, "change a file outside its folder"));
+                .unwrap_or(Decision::Refuse(EPERM, "change a file outside its folder"));
         }
         if let Some((_, flags)) = policy::OPENS.iter().find(|(open, _)| *open == number) {
             return match args[*flags] as i32 & policy::UNNAMED {
-                0 => Ruling::Fail(EACCES),
-                _ => self.open_unnamed(call, listener).map_or(Ruling::Fail(EOPNOTSUPP), Ruling::Return),
+                0 => Decision::Fail(EACCES),
+                _ => self.open_unnamed(call, listener).map_or(Decision::Fail(EOPNOTSUPP), Decision::Return),
             };
         }
         match number {
             SYS_clone if policy::is_thread(args[0]) => {
                 let wanted = usage::threads(call.pid) + 1;
                 self.threads = self.threads.max(wanted);
-                if wanted <= MOST_TASKS { Ruling::Proceed } else { Ruling::Refuse(EAGAIN, "start too many threads") }
+                if wanted <= MAX_TASKS { Decision::Proceed } else { Decision::Refuse(EAGAIN, "start too many threads") }
             }
             _ if number == SYS_clone || policy::FORKS.contains(&number) => {
-                Ruling::Refuse(EPERM, "start another process")
+                Decision::Refuse(EPERM, "start another process")
             }
             _ if policy::SIGNALS.contains(&number) && self.is_own(args[0] as i32) => {
                 self.has_signalled = true;
-                Ruling::Proceed
+                Decision::Proceed
             }
-            _ if policy::SIGNALS.contains(&number) => Ruling::Refuse(EPERM, "signal another process"),
-            SYS_mmap if args[3] as i32 & MAP_HUGETLB != 0 => Ruling::Fail(ENOMEM),
+            _ if policy::SIGNALS.contains(&number) => Decision::Refuse(EPERM, "signal another process"),
+            SYS_mmap if args[3] as i32 & MAP_HUGETLB != 0 => Decision::Fail(ENOMEM),
             SYS_mmap => match self.shared_memory.checked_sub(args[1]) {
                 Some(left) => {
                     self.shared_memory = left;
-                    Ruling::Proceed
+                    Decision::Proceed
                 }
-                None => Ruling::Refuse(ENOMEM, "map more shared memory than its limit"),
+                None => Decision::Refuse(ENOMEM, "map more shared memory than its limit"),
             },
             // The C library tries a local socket whenever it looks up a user.
-            SYS_socket if args[0] as i32 == AF_UNIX => Ruling::Fail(EACCES),
-            SYS_socket | SYS_connect | SYS_bind => Ruling::Refuse(EACCES, "use the network"),
-            SYS_ptrace | SYS_process_vm_readv | SYS_process_vm_writev => Ruling::Refuse(EPERM, "trace another process"),
+            SYS_socket if args[0] as i32 == AF_UNIX => Decision::Fail(EACCES),
+            SYS_socket | SYS_connect | SYS_bind => Decision::Refuse(EACCES, "use the network"),
+            SYS_ptrace | SYS_process_vm_readv | SYS_process_vm_writev => {
+                Decision::Refuse(EPERM, "trace another process")
+            }
             SYS_shmget | SYS_semget | SYS_msgget | SYS_mq_open | SYS_memfd_create => {
-                Ruling::Refuse(ENOSYS, "make memory or a queue that other processes could share")
+                Decision::Refuse(ENOSYS, "make memory or a queue that other processes could share")
             }
-            SYS_mknodat => Ruling::Refuse(EPERM, "make a special file"),
+            SYS_mknodat => Decision::Refuse(EPERM, "make a special file"),
             SYS_mount | SYS_unshare | SYS_setns | SYS_chroot | SYS_pivot_root => {
-                Ruling::Refuse(EPERM, "leave the sandbox")
+                Decision::Refuse(EPERM, "leave the sandbox")
             }
-            SYS_setuid | SYS_setgid | SYS_setresuid | SYS_setresgid | SYS_setpriority => Ruling::Fail(EPERM),
-            SYS_setxattr | SYS_lsetxattr | SYS_fsetxattr => Ruling::Fail(EOPNOTSUPP),
-            _ => Ruling::Fail(ENOSYS),
+            SYS_setuid | SYS_setgid | SYS_setresuid | SYS_setresgid | SYS_setpriority => Decision::Fail(EPERM),
+            SYS_setxattr | SYS_lsetxattr | SYS_fsetxattr => Decision::Fail(EOPNOTSUPP),
+            _ => Decision::Fail(ENOSYS),
         }
     }
 
@@ -127,7 +129,7 @@ impl<'launcher> Referee<'launcher> {
     }
 
     /// Inside the scratch folder the launcher changes modes for the program, and feigns changes of owner and time.
-    fn change_metadata(&self, call: &seccomp_notif, metadata: &Metadata) -> io::Result<Ruling> {
+    fn change_metadata(&self, call: &seccomp_notif, metadata: &Metadata) -> io::Result<Decision> {
         let args = call.data.args;
         let mut target = match metadata.descriptor.map(|place| args[place] as i32).filter(|file| *file != AT_FDCWD) {
             Some(file) => PathBuf::from(format!("/proc/{}/fd/{file}", call.pid)),
@@ -141,7 +143,7 @@ impl<'launcher> Referee<'launcher> {
         // The file that is checked is the file that is changed, whatever becomes of its path.
         let file = match rustix::fs::open(target, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()) {
             Ok(file) => file,
-            Err(error) => return Ok(Ruling::Fail(error.raw_os_error())),
+            Err(error) => return Ok(Decision::Fail(error.raw_os_error())),
         };
         let held = format!("/proc/self/fd/{}", file.as_raw_fd());
         if !fs::read_link(&held)?.parent().is_some_and(|folder| folder.starts_with(&self.launcher.scratch)) {
@@ -150,9 +152,9 @@ impl<'launcher> Referee<'launcher> {
         if let Some(mode) = metadata.mode.map(|place| args[place] as usize & 0o777) {
             let held = held.into_c_str()?;
             // SAFETY: the path outlives the call.
-            unsafe { self.launcher.pass.call(SYS_fchmodat, [AT_FDCWD as usize, held.as_ptr() as usize, mode]) }?;
+            unsafe { self.launcher.bypass.call(SYS_fchmodat, [AT_FDCWD as usize, held.as_ptr() as usize, mode]) }?;
         }
-        Ok(Ruling::Return(0))
+        Ok(Decision::Return(0))
     }
 
     /// C's `tmpfile` insists on /tmp, which may be the machine's own. It gets a file of the scratch folder instead.
@@ -169,7 +171,7 @@ impl<'launcher> Referee<'launcher> {
         // SAFETY: each request is made with the structure that it takes.
         unsafe {
             self.launcher
-                .pass
+                .bypass
                 .call(SYS_ioctl, [listener.as_raw_fd() as usize, request as usize, std::ptr::from_mut(data) as usize])
         }
     }

@@ -3,34 +3,30 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::record::record;
 use super::selection::{add_fresh, select};
-use super::standing::Places;
-use super::{Case, Event, Job, Judge, Pool, Selection, Task, TimeLimit};
-use crate::content::Blob;
-use crate::problem::{Code, Problem, Test, TimeRule};
+use super::{Judge, Selection, TimeLimit};
+use crate::engine::{Task, TaskContext};
+use crate::problem::{Problem, Test, TimeRule};
 use crate::results::{ProblemRecord, Verdict};
-use crate::sandbox;
-use crate::units::Size;
 
 /// What the solutions that a time limit is derived from may take.
 pub const TRIAL_TIME: Duration = Duration::from_secs(30);
 
-pub struct Exam {
+pub struct PreparedProblem {
     /// With the selection applied, so that its tests are the task's cases.
     pub problem: Problem,
-    pub task: Arc<Task>,
+    pub task: Arc<TaskContext>,
     pub record: ProblemRecord,
     /// The tests that the selection left out.
     pub left_out: Vec<Test>,
-    pub(super) places: Places,
 }
 
 impl Judge {
-    pub fn prepare(&self, mut problem: Problem, selection: &Selection) -> Result<Exam> {
+    pub fn prepare(&self, mut problem: Problem, selection: &Selection) -> Result<PreparedProblem> {
         let origin = problem.origin.display().to_string();
         let derivation = problem.derived_time.filter(|_| !matches!(selection.time_limit, Some(TimeLimit::Fixed(_))));
         if let Some(memory) = selection.memory_limit {
@@ -53,91 +49,53 @@ impl Judge {
         let left_out = select(&mut problem, selection).with_context(|| origin.clone())?;
         add_fresh(&mut problem, selection).with_context(|| origin.clone())?;
         let task = self.task(&problem, !selection.skip_nothing).with_context(|| origin.clone())?;
-        if let Some(ceiling) = sandbox::host_limits().stack.filter(|ceiling| *ceiling < task.rules.limits.memory.0) {
-            self.warn(format!(
-                "the stack cannot grow past {} here (`ulimit -Hs`), so deep recursion may fail",
-                Size(ceiling)
-            ));
-        }
         let record = record(&problem, &task, selection, &self.runner.languages);
-        Ok(Exam { problem, left_out, places: Places::of(&task), task: Arc::new(task), record })
-    }
-
-    /// A test's input: the stored one, or else its recipe's, validated.
-    pub fn input(&self, problem: &Problem, test: &Test) -> Result<Blob> {
-        if let Some(path) = &test.input {
-            return self.cache().read(path);
-        }
-        let input = self.generate(test.recipe.as_ref().context("it has no input")?)?;
-        match self.validate(problem, test, &input)? {
-            Some(complaint) => bail!("the generator made an invalid input: {complaint}"),
-            None => Ok(input),
-        }
-    }
-
-    pub fn case(&self, problem: &Problem, test: &Test) -> Result<Case> {
-        let input = self.input(problem, test)?;
-        let answer = match &test.answer {
-            Some(path) => self.cache().read(path)?,
-            None => self.answer(problem, &input, &test.setup)?,
-        };
-        Ok(Case { input, answer, setup: test.setup.clone() })
+        Ok(PreparedProblem { problem, left_out, task: Arc::new(TaskContext::new(task)), record })
     }
 
     fn task(&self, problem: &Problem, skip: bool) -> Result<Task> {
         ensure!(!problem.tests.is_empty(), "it has no tests; add NAME.in and NAME.ans files, or a recipe");
-        self.emit(Event::Stage("preparing tests", problem.tests.len()));
+        let stage = self.stage("preparing tests", problem.tests.len());
         let case = |test: &Test| {
-            let case = self.case(problem, test).with_context(|| format!("test {}", test.name));
-            self.emit(Event::Steps(1));
-            case
+            let case = || self.jury.case(problem, test);
+            // Only reading a stored test starts no program.
+            let case = if test.input.is_some() && test.answer.is_some() { case() } else { self.in_slot(case)? };
+            stage.step();
+            case.with_context(|| format!("test {}", test.name))
         };
-        let cases = self.threads.install(|| problem.tests.par_iter().map(case).collect::<Result<_>>());
-        self.emit(Event::Done);
-
-        let mut rules = problem.rules.clone();
-        for checker in rules.jury_mut() {
-            checker.program.code = Code::Source(self.source_of(&checker.program)?);
-        }
-        Ok(Task { rules, cases: cases?, groups: problem.groups.clone(), skip })
+        let cases = self.in_parallel(|| problem.tests.par_iter().map(case).collect::<Result<_>>())?;
+        Ok(Task { rules: self.jury.portable(&problem.rules)?, cases, groups: problem.groups.clone(), skip })
     }
 
     /// It also notes in the problem a solution that cannot be timed.
     fn derive_time_limit(&self, problem: &mut Problem, rule: TimeRule) -> Result<Option<Duration>> {
         let mut task = self.task(problem, false)?;
         task.rules.limits.time = TRIAL_TIME;
-        let task = Arc::new(task);
-        let (mut solutions, mut jobs, mut untimed) = (Vec::new(), Vec::new(), None);
+        let task = Arc::new(TaskContext::new(task));
+        let (mut solutions, mut jobs) = (Vec::new(), Vec::new());
         for solution in &problem.solutions {
             let task = match solution.timed_tests.as_slice() {
                 _ if solution.sets_time_limit => task.clone(),
                 [] => continue,
-                tests => {
-                    let cases = tests.iter().map(|&test| task.cases[test].clone()).collect();
-                    Arc::new(Task { rules: task.rules.clone(), cases, groups: Vec::new(), skip: false })
-                }
+                tests => Arc::new(TaskContext::new(Task { groups: Vec::new(), ..task.part(tests) })),
             };
-            match self.dress(problem, &solution.source) {
-                Ok(source) => {
-                    solutions.push(solution);
-                    jobs.push(Job { source, task });
-                }
-                Err(error) => untimed = Some(format!("{}: {error:#}", solution.file.display())),
-            }
+            solutions.push(solution);
+            jobs.push(self.job(problem, &solution.source, task));
         }
 
-        let mut slowest = None;
-        for (solution, judged) in solutions.into_iter().zip(self.execute(&jobs)?) {
+        let (mut slowest, mut untimed) = (None, None);
+        for (solution, judgement) in solutions.into_iter().zip(self.clone().without_cluster().execute(jobs)?) {
             let mut doubt = |verdict: Verdict, message: &str| {
                 if !solution.may_get(verdict) {
                     let cause = message.lines().next().unwrap_or(verdict.meaning());
                     untimed = Some(format!("{} gets {verdict} here: {cause}", solution.file.display()));
                 }
             };
-            if let Some((verdict, message)) = &judged.rejection {
-                doubt(*verdict, message);
+            if let Err(fault) = &judgement.result {
+                let (verdict, message) = fault.verdict();
+                doubt(verdict, &message);
             }
-            for outcome in judged.outcomes.iter().flatten() {
+            for outcome in judgement.outcomes().iter().flatten() {
                 doubt(outcome.verdict, &outcome.message);
                 if !matches!(outcome.verdict, Verdict::TimeLimit | Verdict::JudgeError) {
                     slowest = slowest.max(Some(outcome.cpu));

@@ -1,0 +1,98 @@
+//! What the cache knows of one job. Each result is added as it comes, so an interrupted command loses nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::judging::Judging;
+use super::{Job, Machines, Origin, Outcome};
+use crate::cache::{Cache, Journal};
+use crate::content::Digest;
+use crate::fault::Fault;
+use crate::results::Verdict;
+
+pub struct History {
+    journal: Journal<Record>,
+    /// The origins that the journal has.
+    origins: HashSet<u64>,
+}
+
+/// An origin is written once, and the records after it name it by a short hash. Tests go by their content, so their
+/// outcomes outlast changes to the other tests.
+#[derive(Serialize, Deserialize)]
+enum Record {
+    Origin(Origin),
+    Outcome { origin: u64, case: Digest, outcome: Outcome },
+    CompileError { origin: u64, output: String },
+}
+
+impl History {
+    pub fn new(cache: &Cache, job: &Job) -> Self {
+        Self { journal: cache.journal("outcomes", &job.key), origins: HashSet::new() }
+    }
+
+    /// Tells a judging what these machines have found before.
+    pub fn recall(&mut self, machines: &Machines, judging: &mut Judging) {
+        let (mut trusted, mut outcomes) = (HashMap::new(), HashMap::new());
+        for record in self.journal.read() {
+            match record {
+                Record::Origin(origin) => {
+                    let hash = short_hash(&origin);
+                    self.origins.insert(hash);
+                    if machines.include(&origin) {
+                        trusted.insert(hash, Arc::new(origin));
+                    }
+                }
+                Record::Outcome { origin, case, outcome } if trusted.contains_key(&origin) => {
+                    outcomes.insert(case, (origin, outcome));
+                }
+                Record::CompileError { origin, output } if trusted.contains_key(&origin) => {
+                    judging.credit(&trusted[&origin]);
+                    return judging.reject(Fault::Compile(output));
+                }
+                _ => {}
+            }
+        }
+        let task = judging.job().task.clone();
+        for (test, case) in task.case_keys.iter().enumerate() {
+            if let Some((origin, outcome)) = outcomes.remove(case) {
+                judging.credit(&trusted[&origin]);
+                judging.record(test, outcome);
+            }
+        }
+    }
+
+    /// The judge's own failure may pass, so it is never kept.
+    pub fn save(&mut self, origin: &Origin, case: Digest, outcome: &Outcome) {
+        if outcome.verdict != Verdict::JudgeError {
+            let origin = self.introduce(origin);
+            self.journal.put(&Record::Outcome { origin, case, outcome: outcome.clone() });
+        }
+    }
+
+    pub fn save_fault(&mut self, origin: &Origin, fault: &Fault) {
+        if let Fault::Compile(output) = fault {
+            let origin = self.introduce(origin);
+            self.journal.put(&Record::CompileError { origin, output: output.clone() });
+        }
+    }
+
+    /// Until the next result. A large class has more jobs than a process may have open files.
+    pub fn close(&mut self) {
+        self.journal.close();
+    }
+
+    fn introduce(&mut self, origin: &Origin) -> u64 {
+        let hash = short_hash(origin);
+        if self.origins.insert(hash) {
+            self.journal.put(&Record::Origin(origin.clone()));
+        }
+        hash
+    }
+}
+
+fn short_hash(origin: &Origin) -> u64 {
+    let [a, b, c, d, e, f, g, h, ..] = *Digest::of(origin).as_bytes();
+    u64::from_le_bytes([a, b, c, d, e, f, g, h])
+}
