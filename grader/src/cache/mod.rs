@@ -30,6 +30,8 @@ const WORTH_RECALLING: u64 = Size::kib(64).0;
 
 pub struct Cache {
     entries: PathBuf,
+    /// The folder that programs must not read: this one, or that of the cache which it lies in.
+    outermost: PathBuf,
     max_size: Size,
     /// The bytes that this process has added since it last trimmed the cache.
     added: Arc<AtomicU64>,
@@ -59,7 +61,14 @@ impl Cache {
             entries.canonicalize()
         };
         let entries = attempt().with_context(|| format!("cannot use the cache in {}", folder.display()))?;
-        Ok(Self { entries, max_size, added: Arc::default(), trimming: Mutex::default(), temporary: None })
+        Ok(Self {
+            outermost: entries.clone(),
+            entries,
+            max_size,
+            added: Arc::default(),
+            trimming: Mutex::default(),
+            temporary: None,
+        })
     }
 
     /// An empty cache that is removed when it is dropped.
@@ -69,7 +78,8 @@ impl Cache {
 
     /// The same, inside this one. There it is hidden from programs, and is trimmed away if its process is killed.
     pub fn temporary_inside(&self) -> Result<Self> {
-        Self::temporary_in(self.retry_if_cleared(|| TempDir::with_prefix_in("draft-", &self.entries))?)
+        let inner = Self::temporary_in(self.retry_if_cleared(|| TempDir::with_prefix_in("draft-", &self.entries))?)?;
+        Ok(Self { outermost: self.outermost.clone(), ..inner })
     }
 
     fn temporary_in(folder: TempDir) -> Result<Self> {
@@ -79,6 +89,10 @@ impl Cache {
 
     pub fn location(&self) -> &Path {
         &self.entries
+    }
+
+    pub fn private_folder(&self) -> &Path {
+        &self.outermost
     }
 
     /// The folder to remove if the process ends without dropping the cache.

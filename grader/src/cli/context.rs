@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::{Context as _, Result, bail};
 use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::Status;
@@ -182,9 +182,10 @@ pub fn status_of(entries: &[Entry], failure: Status) -> Status {
 /// Launchers end their runs when the grader goes, and the cache has each result already, so little is left to do.
 fn watch_for_interruption(temporary_cache: Option<PathBuf>) -> Result<()> {
     // A limit on file size is then an error like a full disk, not a silent death.
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ]).context("cannot watch for Ctrl-C")?;
+    // A parent may have left SIGCHLD ignored, and then no child could be waited for.
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ, SIGCHLD]).context("cannot watch for Ctrl-C")?;
     thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
+        if let Some(signal) = signals.forever().find(|signal| [SIGINT, SIGTERM].contains(signal)) {
             match temporary_cache {
                 Some(folder) => _ = fs::remove_dir_all(folder),
                 None => {

@@ -138,7 +138,7 @@ fn every_tle_that_costs_points_is_confirmed_or_stood_for() {
         ("TL", &[0, 1]),
         ("TLLT", &[0, 3]),
         ("TLLTA", &[0, 1, 2, 3]),
-        ("TTLL", &[0, 3, 2, 1]),
+        ("TTLL", &[0, 3, 1, 2]),
         ("LLTTT", &[0, 1, 2, 4]),
     ];
     for (program, confirmations) in programs {

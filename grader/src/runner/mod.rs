@@ -52,7 +52,7 @@ impl Runner {
         mut private: Vec<PathBuf>,
         cancellation: Cancellation,
     ) -> Self {
-        private.extend([cache.location().to_owned(), std::env::temp_dir()]);
+        private.extend([cache.private_folder().to_owned(), std::env::temp_dir()]);
         private.extend(std::env::home_dir());
         let private = private.iter().flat_map(|path| path.canonicalize()).collect();
         let (toolchains, builds) = Default::default();

@@ -103,14 +103,8 @@ impl Worker {
 
     /// A new runner looks for the toolchains anew, and remembers no failure of an earlier one.
     fn runner(&self, cache: &Arc<Cache>) -> Result<Runner> {
-        let private = [self.private.as_slice(), &[self.cache.location().to_owned()]].concat();
-        Ok(Runner::new(
-            self.languages.clone(),
-            cache.clone(),
-            self.engine.sandboxes.clone(),
-            private,
-            Cancellation::new()?,
-        ))
+        let (languages, sandboxes) = (self.languages.clone(), self.engine.sandboxes.clone());
+        Ok(Runner::new(languages, cache.clone(), sandboxes, self.private.clone(), Cancellation::new()?))
     }
 
     /// A lab's machines may start before their server.

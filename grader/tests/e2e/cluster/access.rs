@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use nkeys::KeyPair;
 use serde_json::{Value, json};
 
-use super::lab::{Lab, PASSWORD, Process, SUM_SH, Worker};
+use super::lab::{Lab, PASSWORD, SUM_SH, Worker};
+use crate::background::Process;
 use crate::support::{Desk, Ran, assert_verdict};
 
 #[track_caller]
