@@ -104,7 +104,7 @@ function linkSquares(row) {
   for (const run of all("td", row)) {
     const [verdict, isWhole] = run.classList;
     const squares = (isWhole ? [""] : tests.splice(0, run.colSpan)).map((test) => {
-      const square = Object.assign(document.createElement("td"), { className: run.className, colSpan: isWhole ? run.colSpan : 1 });
+      const square = isWhole ? run.cloneNode() : Object.assign(document.createElement("td"), { className: verdict });
       const title = `${student.textContent}${test && `, test ${test}`}: ${meanings[verdict]}`;
       const href = student.hash + (test && `/${encodeURIComponent(test)}`);
       square.append(Object.assign(document.createElement("a"), { href, title, tabIndex: -1, textContent: run.textContent }));
