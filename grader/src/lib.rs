@@ -1,32 +1,35 @@
 //! Judges programs against tests, in a sandbox. docs/architecture.md maps the modules.
 
-pub mod archive;
-pub mod authoring;
-pub mod cache;
-pub mod class;
-pub mod cli;
-pub mod cluster;
-pub mod compare;
-pub mod config;
-pub mod content;
-pub mod copies;
+mod archive;
+mod authoring;
+mod cache;
+mod class;
+mod cli;
+mod cluster;
+mod compare;
+mod config;
+mod content;
 pub mod engine;
-pub mod explain;
-pub mod fault;
-pub mod files;
-pub mod grading;
-pub mod judge;
-pub mod language;
-pub mod problem;
-pub mod report;
-pub mod results;
-pub mod runner;
-pub mod sandbox;
-pub mod stress;
-pub mod syntax;
-pub mod text;
-pub mod units;
-pub mod workspace;
+mod explain;
+mod fault;
+mod files;
+mod grading;
+mod judge;
+mod language;
+mod problem;
+mod report;
+mod results;
+mod runner;
+mod sandbox;
+mod similarity;
+mod stress;
+mod syntax;
+mod text;
+mod units;
+mod workspace;
+
+pub use self::cli::main;
+pub use self::sandbox::serve_if_launcher;
 
 /// Property tests try the same cases on every run, unless `PROPTEST_CASES` asks for so many new ones.
 #[cfg(test)]

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    grader::sandbox::serve_if_launcher();
-    grader::cli::main()
+    grader::serve_if_launcher();
+    grader::main()
 }

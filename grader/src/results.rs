@@ -15,7 +15,7 @@ pub const VERSION: u32 = 1;
 pub struct Results {
     pub version: u32,
     pub problems: Vec<ProblemRecord>,
-    pub results: Vec<Entry>,
+    pub results: Vec<SubmissionResult>,
 }
 
 /// A problem as it was when it was judged.
@@ -60,7 +60,7 @@ pub struct TestRecord {
 /// One student's result on one problem.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Entry {
+pub struct SubmissionResult {
     pub student: String,
     /// The student's real name, where a roster or a download gives it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -263,7 +263,7 @@ impl FromStr for Verdict {
 }
 
 impl Results {
-    pub fn new(problems: Vec<ProblemRecord>, results: Vec<Entry>) -> Self {
+    pub fn new(problems: Vec<ProblemRecord>, results: Vec<SubmissionResult>) -> Self {
         Self { version: VERSION, problems, results }
     }
 
@@ -278,7 +278,7 @@ impl Results {
     }
 }
 
-impl Entry {
+impl SubmissionResult {
     pub fn first_failure(&self) -> Option<&TestResult> {
         self.tests.iter().find(|test| test.verdict.is_failure())
     }

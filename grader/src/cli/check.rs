@@ -6,7 +6,7 @@ use anyhow::Result;
 use super::context::Context;
 use super::options::{Format, JudgeOptions};
 use super::{Status, print, print_bytes};
-use crate::authoring::check::{Checkup, check};
+use crate::authoring::check::{CheckReport, check};
 use crate::report;
 
 /// Check that problems, their tests and their answers are sound
@@ -32,19 +32,19 @@ impl Args {
         let problems = context.load_each(&self.problems)?;
         let judge = context.judge(problems.iter().flat_map(|(_, loaded)| loaded), &[])?;
         let judge = context.connect(judge, &self.judging)?;
-        let checkup = Checkup::new(check(&judge, &problems, &self.judging.selection())?, self.strict);
+        let check_report = CheckReport::new(check(&judge, &problems, &self.judging.selection())?, self.strict);
 
         let format = self.judging.format;
         if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let checkout = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
-            format.remark(&report::check::annotations(&checkup, checkout.as_deref()))?;
+            format.remark(&report::check::annotations(&check_report, checkout.as_deref()))?;
         }
         match format {
-            Format::Text => print(&report::check::text(&checkup))?,
-            Format::Json => print_bytes((serde_json::to_string_pretty(&checkup)? + "\n").as_bytes())?,
-            Format::Junit => print_bytes(report::check::junit(&checkup)?.as_bytes())?,
+            Format::Text => print(&report::check::text(&check_report))?,
+            Format::Json => print_bytes((serde_json::to_string_pretty(&check_report)? + "\n").as_bytes())?,
+            Format::Junit => print_bytes(report::check::junit(&check_report)?.as_bytes())?,
         }
-        Ok(match (checkup.is_complete(), checkup.passed) {
+        Ok(match (check_report.is_complete(), check_report.passed) {
             (false, _) => Status::Incomplete,
             (true, false) => Status::Failed,
             (true, true) => Status::Fine,

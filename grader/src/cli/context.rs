@@ -20,7 +20,7 @@ use crate::engine::Engine;
 use crate::judge::{Judge, PreparedProblem};
 use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
-use crate::results::{Entry, Verdict};
+use crate::results::{SubmissionResult, Verdict};
 use crate::runner::Runner;
 use crate::sandbox::{Cancellation, SandboxPool};
 use crate::units::count;
@@ -170,8 +170,8 @@ pub fn announce(prepared: &PreparedProblem, format: Format) -> Result<()> {
 }
 
 /// Any JE leaves the job incomplete.
-pub fn status_of(entries: &[Entry], failure: Status) -> Status {
-    let status = |entry: &Entry| match entry.verdict {
+pub fn status_of(entries: &[SubmissionResult], failure: Status) -> Status {
+    let status = |entry: &SubmissionResult| match entry.verdict {
         Verdict::JudgeError => Status::Incomplete,
         verdict if verdict.is_failure() => failure,
         _ => Status::Fine,

@@ -15,7 +15,7 @@ use crate::grading::{self, Graded, Grading, JoinCommands};
 use crate::report::folder::record::Record;
 use crate::report::folder::{self, Folder, Saved, Stored, Update, storable};
 use crate::report::{html, terminal};
-use crate::results::{Entry, Results};
+use crate::results::{Results, SubmissionResult};
 use crate::text::printable;
 
 const DEFAULT_OUT: &str = "results";
@@ -192,7 +192,7 @@ impl Args {
     }
 
     fn explanations(&self, results: &Results) -> String {
-        let has_failed = |entry: &Entry| entry.verdict.is_failure() && entry.score.is_some();
+        let has_failed = |entry: &SubmissionResult| entry.verdict.is_failure() && entry.score.is_some();
         if self.explain {
             terminal::class_explanations(results)
         } else if results.results.iter().any(has_failed) {

@@ -16,7 +16,7 @@ use crate::grading::MissingFiles;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission};
 use crate::problem::{Kind, Problem};
 use crate::report::terminal;
-use crate::results::{Entry, Results, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 use crate::sandbox::Cancellation;
 use crate::workspace::Workspace;
 
@@ -151,8 +151,8 @@ impl Args {
 
         let submission = |Solution { file, source, problem }: &Solution| {
             let stem = || file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
-            let entry = problems[*problem].blank_entry(&self.student.clone().unwrap_or_else(stem));
-            let entry = Entry { file: Some(file.display().to_string()), ..entry };
+            let entry = problems[*problem].blank_result(&self.student.clone().unwrap_or_else(stem));
+            let entry = SubmissionResult { file: Some(file.display().to_string()), ..entry };
             Submission { prepared: &problems[*problem], entry, source: Ok(source.clone()) }
         };
         let entries = judge.grade(solutions.iter().map(submission).collect())?;
@@ -196,7 +196,7 @@ impl Args {
     }
 }
 
-fn transcript(judge: &Judge, prepared: &PreparedProblem, source: &Source, entry: &Entry) -> Result<String> {
+fn transcript(judge: &Judge, prepared: &PreparedProblem, source: &Source, entry: &SubmissionResult) -> Result<String> {
     ensure!(
         matches!(prepared.task.rules.kind, Kind::Interactive(_)),
         "--transcript is for interactive problems, and {} is not one",

@@ -10,9 +10,9 @@ use super::options::RunOptions;
 use super::{Status, print, print_bytes};
 use crate::class::{self, Class, Earlier, Search};
 use crate::content::Source;
-use crate::copies::{self, Pair, Work};
 use crate::report::terminal;
 use crate::results::VERSION;
+use crate::similarity::{self, Pair, Work};
 
 /// The problem's name where the files' names tell of none.
 const UNNAMED: &str = "assignment";
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     starter: Vec<PathBuf>,
     /// List the pairs that are at least this alike: 0.5 or 50%
-    #[arg(long, value_name = "S", default_value_t = copies::DEFAULT_MIN_SCORE, value_parser = share)]
+    #[arg(long, value_name = "S", default_value_t = similarity::DEFAULT_MIN_SCORE, value_parser = share)]
     min_score: f64,
     /// How to print the pairs
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
@@ -84,7 +84,7 @@ impl Args {
         }
         ensure!(!works.is_empty(), "there is nothing to compare in {}", self.path.display());
 
-        let pairs = copies::find(&works, &starters, self.min_score);
+        let pairs = similarity::find(&works, &starters, self.min_score);
         match self.format {
             Format::Text => print(&terminal::similar(&pairs, &class, &works, self.min_score))?,
             Format::Json => {

@@ -14,7 +14,7 @@ use crate::judge::{Judge, PreparedProblem, Submission};
 use crate::problem::Problem;
 use crate::report::folder::Change;
 use crate::report::terminal;
-use crate::results::{Entry, ProblemRecord, Results, Verdict};
+use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
 use crate::stress::{self, SearchOptions, SearchResults, StressContext};
 use crate::text::printable;
 use crate::units::parse_time;
@@ -54,7 +54,7 @@ pub struct Args {
 
 struct Program {
     /// Names the student, the problem and the file. It has no verdict yet.
-    entry: Entry,
+    entry: SubmissionResult,
     source: Result<Source, String>,
     /// Of a class, only those that pass the present tests are searched.
     in_class: bool,
@@ -94,7 +94,14 @@ impl Args {
                 for student in class.students {
                     programs.extend(student.submissions.into_iter().map(|(problem, work)| {
                         let (student, name, file) = (student.id.clone(), student.name.clone(), Some(work.file));
-                        let entry = Entry { student, name, problem, file, late: work.late, ..Entry::default() };
+                        let entry = SubmissionResult {
+                            student,
+                            name,
+                            problem,
+                            file,
+                            late: work.late,
+                            ..SubmissionResult::default()
+                        };
                         Program { entry, source: work.source, in_class: true }
                     }));
                 }
@@ -102,11 +109,11 @@ impl Args {
             } else {
                 let source = Ok(Source::read_submission(path)?);
                 let problem = context.load(&self.problem.clone().map_or_else(|| context.problem_for(path), Ok)?)?;
-                let entry = Entry {
+                let entry = SubmissionResult {
                     student: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
                     problem: problem.id.clone(),
                     file: Some(path.display().to_string()),
-                    ..Entry::default()
+                    ..SubmissionResult::default()
                 };
                 programs.push(Program { entry, source, in_class: false });
                 vec![problem]
@@ -144,8 +151,8 @@ impl Args {
         let mut known = before.iter().cloned();
         let subject = |program: &&Program| {
             let known = (program.in_class || self.save).then(|| known.next()).flatten();
-            let entry =
-                known.unwrap_or_else(|| Entry { max_score: prepared.record.max_score, ..program.entry.clone() });
+            let entry = known
+                .unwrap_or_else(|| SubmissionResult { max_score: prepared.record.max_score, ..program.entry.clone() });
             let is_wanted = !program.in_class || entry.verdict == Verdict::Accepted;
             (entry, program.source.clone().ok().filter(|_| is_wanted))
         };
@@ -164,7 +171,7 @@ impl Args {
         }
 
         self.judging.format.remark(&terminal::stress(&entries, &found))?;
-        let status = |(entry, source): (&Entry, &Option<Source>)| match entry.verdict {
+        let status = |(entry, source): (&SubmissionResult, &Option<Source>)| match entry.verdict {
             Verdict::JudgeError => Status::Incomplete,
             Verdict::CompileError if source.is_some() => Status::Failed,
             _ if entry.counterexample.is_some() => Status::Failed,
@@ -225,10 +232,10 @@ fn is_class(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
-fn grade(judge: &Judge, prepared: &PreparedProblem, programs: &[&Program]) -> Result<Vec<Entry>> {
+fn grade(judge: &Judge, prepared: &PreparedProblem, programs: &[&Program]) -> Result<Vec<SubmissionResult>> {
     let submission = |Program { entry, source, .. }: &&Program| Submission {
         prepared,
-        entry: Entry { max_score: prepared.record.max_score, ..entry.clone() },
+        entry: SubmissionResult { max_score: prepared.record.max_score, ..entry.clone() },
         source: source.clone(),
     };
     Ok(judge.grade(programs.iter().map(submission).collect())?)

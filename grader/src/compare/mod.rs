@@ -21,7 +21,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use excerpt::{Excerpt, Excerpts, Focus};
-pub use rows::{Row, Side, Span};
+pub use rows::Side;
 use window::Window;
 
 use crate::text;

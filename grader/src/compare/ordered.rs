@@ -10,7 +10,7 @@ use super::{Comparison, Difference, Mode, message};
 
 /// A shortcut that gets less far than this was not worth trying.
 const WORTHWHILE: usize = 256;
-const MOST_TOKENS_BETWEEN_SHORTCUTS: usize = 4096;
+const MAX_TOKENS_BETWEEN_SHORTCUTS: usize = 4096;
 
 pub fn compare<'a>(
     comparison: &Comparison,
@@ -57,7 +57,7 @@ impl Walk<'_, '_> {
             let skipped = skip_identical(comparison, expected, actual)
                 + squeezer.skip(comparison, expected, actual)
                 + skip_close_numbers(comparison, expected, actual);
-            tokens = if skipped < WORTHWHILE { MOST_TOKENS_BETWEEN_SHORTCUTS.min(tokens * 2) } else { 1 };
+            tokens = if skipped < WORTHWHILE { MAX_TOKENS_BETWEEN_SHORTCUTS.min(tokens * 2) } else { 1 };
         }
     }
 

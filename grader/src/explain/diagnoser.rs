@@ -12,7 +12,7 @@ use crate::content::Source;
 use crate::engine::Case;
 use crate::judge::{Evaluator, Judge, PreparedProblem};
 use crate::problem::{Limits, Rules};
-use crate::results::{Diagnosis, Entry, Verdict};
+use crate::results::{Diagnosis, SubmissionResult, Verdict};
 use crate::runner::{Build, Executable};
 use crate::sandbox::{RunLimits, Termination};
 use crate::units::Size;
@@ -58,7 +58,7 @@ impl<'a> Diagnoser<'a> {
         Ok(Self { judge, prepared, source, build, evaluator: judge.evaluator(&prepared.task.rules)? })
     }
 
-    pub fn diagnose(&self, entry: &Entry) -> Result<Option<Diagnosis>> {
+    pub fn diagnose(&self, entry: &SubmissionResult) -> Result<Option<Diagnosis>> {
         let cause = if entry.verdict == Verdict::CompileError {
             self.habit_in_compile_error(&entry.message)
         } else {
@@ -74,7 +74,7 @@ impl<'a> Diagnoser<'a> {
         }))
     }
 
-    fn choose_tests(&self, entry: &Entry) -> ChosenTests {
+    fn choose_tests(&self, entry: &SubmissionResult) -> ChosenTests {
         let by_size = |verdict: Verdict| {
             let mut tests: Vec<_> = (0..entry.tests.len()).filter(|at| entry.tests[*at].verdict == verdict).collect();
             tests.sort_by_key(|test| self.case(*test).input.size());

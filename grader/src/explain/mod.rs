@@ -20,13 +20,13 @@ use crate::engine::Priority;
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem};
 use crate::problem::Kind;
-use crate::results::{Diagnosis, Entry, Verdict};
+use crate::results::{Diagnosis, SubmissionResult, Verdict};
 
 /// A judged submission, whose entry is to be filled in.
 pub struct Subject<'a> {
     pub prepared: &'a PreparedProblem,
     pub source: &'a Source,
-    pub entry: &'a mut Entry,
+    pub entry: &'a mut SubmissionResult,
 }
 
 /// What the cache keeps of a [`Diagnosis`].

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::report::folder::record::Record;
 use crate::report::folder::{Mark, Stored};
-use crate::results::{Entry, Results, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 
 #[derive(Default)]
 pub struct Carried {
@@ -53,7 +53,7 @@ pub fn carry_over(results: &mut Results, record: &Record, base: &Stored) -> Carr
                 entry.message
             ));
             carried.hides_failure |= source.fault.is_none();
-            *entry = Entry { name: entry.name.take(), ..old.clone() };
+            *entry = SubmissionResult { name: entry.name.take(), ..old.clone() };
         } else if old.diagnosis.is_some() || old.counterexample.is_some() {
             if has_same_rules
                 && old.tests.iter().map(|test| test.verdict).eq(entry.tests.iter().map(|test| test.verdict))

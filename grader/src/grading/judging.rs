@@ -18,7 +18,7 @@ use crate::problem::{Checker, Code, Problem};
 use crate::report::folder::Stored;
 use crate::report::folder::record::{ProblemRules, Record};
 use crate::report::html::{Documents, Extras, Submitted};
-use crate::results::{Entry, ProblemRecord, Results};
+use crate::results::{ProblemRecord, Results, SubmissionResult};
 use crate::units::Size;
 
 /// A larger picture would weigh down every page that shows it.
@@ -119,10 +119,10 @@ impl<'a> Grading<'a> {
         let (mut entries, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for student in &class.students {
             for prepared in &self.prepared_problems {
-                let blank = Entry { name: student.name.clone(), ..prepared.blank_entry(&student.id) };
+                let blank = SubmissionResult { name: student.name.clone(), ..prepared.blank_result(&student.id) };
                 if let Some(work) = student.submissions.get(&prepared.record.id) {
                     let (file, earlier_attempts) = (Some(work.file.clone()), work.earlier_attempts.clone());
-                    let entry = Entry { file, late: work.late, earlier_attempts, ..blank.clone() };
+                    let entry = SubmissionResult { file, late: work.late, earlier_attempts, ..blank.clone() };
                     submissions.push(Submission { prepared, entry, source: work.source.clone() });
                     places.push(entries.len());
                 }

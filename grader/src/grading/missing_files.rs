@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::content::Source;
 use crate::judge::FileNames;
 use crate::problem::{self, Rules};
-use crate::results::{Entry, Verdict};
+use crate::results::{SubmissionResult, Verdict};
 use crate::syntax::{Kind, SourceFile, tokens};
 use crate::units::count;
 
@@ -24,7 +24,7 @@ pub struct MissingFiles {
 
 impl MissingFiles {
     /// It reads the source and runs nothing, so that it is quick enough for every run.
-    pub fn check(&mut self, rules: &Rules, entry: &Entry, source: &Source) {
+    pub fn check(&mut self, rules: &Rules, entry: &SubmissionResult, source: &Source) {
         let passes_a_test = entry.tests.iter().any(|test| matches!(test.verdict, Verdict::Accepted | Verdict::Partial));
         if passes_a_test
             || entry.tests.is_empty()

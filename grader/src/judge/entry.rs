@@ -9,7 +9,7 @@ use super::prepare::unknown_limit;
 use crate::content::{Digest, Source};
 use crate::engine::{Judgement, Origin, Outcome, Score};
 use crate::language::STEM;
-use crate::results::{BuildRecord, Entry, Failure, GroupRecord, GroupScore, TestResult, Verdict};
+use crate::results::{BuildRecord, Failure, GroupRecord, GroupScore, SubmissionResult, TestResult, Verdict};
 use crate::text::Clean;
 use crate::units::round;
 
@@ -17,17 +17,17 @@ const INPUT_SHOWN: u64 = 1024;
 
 impl PreparedProblem {
     /// An entry with no verdict yet: nothing submitted.
-    pub fn blank_entry(&self, student: &str) -> Entry {
-        Entry {
+    pub fn blank_result(&self, student: &str) -> SubmissionResult {
+        SubmissionResult {
             student: student.to_owned(),
             problem: self.record.id.clone(),
             max_score: self.record.max_score,
-            ..Entry::default()
+            ..SubmissionResult::default()
         }
     }
 
     /// Fills in `entry` with how `source` did.
-    pub fn entry(&self, mut entry: Entry, source: &Source, judgement: &Judgement) -> Entry {
+    pub fn entry(&self, mut entry: SubmissionResult, source: &Source, judgement: &Judgement) -> SubmissionResult {
         entry.language.clone_from(&judgement.language);
         entry.time_limit_ms = judgement.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3));
         add_origins(&mut entry, source, &judgement.origins);
@@ -36,7 +36,7 @@ impl PreparedProblem {
             Err(fault) => {
                 let (verdict, message) = fault.verdict();
                 let score = (verdict != Verdict::JudgeError).then_some(0.0);
-                return Entry { verdict, score, message: with_own_name(&message, source), ..entry };
+                return SubmissionResult { verdict, score, message: with_own_name(&message, source), ..entry };
             }
         };
         entry.tests = self.test_results(score, source);
@@ -53,7 +53,11 @@ impl PreparedProblem {
         let scores = match &score.groups {
             Ok(scores) => scores,
             Err(refusal) => {
-                return Entry { verdict: Verdict::JudgeError, message: self.blame_checker(refusal), ..entry };
+                return SubmissionResult {
+                    verdict: Verdict::JudgeError,
+                    message: self.blame_checker(refusal),
+                    ..entry
+                };
             }
         };
         let mut total = round(scores.iter().sum(), 6);
@@ -123,7 +127,7 @@ impl PreparedProblem {
 }
 
 /// Records who built and ran it. On a cluster that may be several workers.
-fn add_origins(entry: &mut Entry, source: &Source, origins: &[Arc<Origin>]) {
+fn add_origins(entry: &mut SubmissionResult, source: &Source, origins: &[Arc<Origin>]) {
     let Some(first) = origins.first() else { return };
     let list = |names: BTreeSet<&str>, separator| Vec::from_iter(names).join(separator);
     let workers = list(origins.iter().filter_map(|origin| origin.worker.as_deref()).collect(), ", ");

@@ -9,20 +9,20 @@ use crate::content::Source;
 use crate::engine::{Job, TaskContext};
 use crate::fault::Fault;
 use crate::problem::Problem;
-use crate::results::Entry;
+use crate::results::SubmissionResult;
 use crate::runner::Build;
 
 pub struct Submission<'a> {
     pub prepared: &'a PreparedProblem,
-    /// [`PreparedProblem::blank_entry`], with whatever is known already.
-    pub entry: Entry,
+    /// [`PreparedProblem::blank_result`], with whatever is known already.
+    pub entry: SubmissionResult,
     /// An error says why it cannot be judged, and makes it JE.
     pub source: Result<Source, String>,
 }
 
 impl Judge {
     /// An entry for each submission.
-    pub fn grade(&self, submissions: Vec<Submission>) -> Result<Vec<Entry>, Fault> {
+    pub fn grade(&self, submissions: Vec<Submission>) -> Result<Vec<SubmissionResult>, Fault> {
         let job = |Submission { prepared, source, .. }: &Submission| match source {
             Ok(source) => self.job(&prepared.problem, source, prepared.task.clone()),
             Err(reason) => Err(Fault::Unusable(reason.clone())),

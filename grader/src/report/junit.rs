@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::results::{Entry, Results, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 use crate::text::{printable, printable_lines};
 
 pub fn render(results: &Results) -> Result<String> {
@@ -14,7 +14,7 @@ pub fn render(results: &Results) -> Result<String> {
     Ok(report.to_string()?)
 }
 
-fn suite(entry: &Entry) -> TestSuite {
+fn suite(entry: &SubmissionResult) -> TestSuite {
     let name = printable(&format!("{}/{}", entry.student, entry.problem)).into_owned();
     let mut suite = TestSuite::new(name.as_str());
     suite.add_properties(entry.score.map(|score| ("score".to_owned(), score.to_string())));

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::{Candidate, CandidateResult, SearchOptions, SearchResults, StressContext, search};
 use crate::content::Source;
-use crate::results::{Entry, TestResult, Verdict};
+use crate::results::{SubmissionResult, TestResult, Verdict};
 
 /// The name of a counterexample among an entry's tests. Like a fresh test, it counts for the verdict and not the score.
 const TEST: &str = "stress";
@@ -12,7 +12,7 @@ const TEST: &str = "stress";
 /// Only the entries that have a source are searched, but the results hold a candidate for every entry.
 pub fn search_entries(
     context: &StressContext,
-    entries: &mut [Entry],
+    entries: &mut [SubmissionResult],
     sources: &[Option<Source>],
     options: &SearchOptions,
 ) -> Result<SearchResults> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::checkup::{Finding, Level, Topic};
+use super::check_report::{Finding, Level, Topic};
 use super::subject::Subject;
 use crate::content::{Blob, Digest};
 use crate::engine::{Case, Outcome, Task};

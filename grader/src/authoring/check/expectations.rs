@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use crate::problem::Expectation;
-use crate::results::{Entry, TestResult, Verdict};
+use crate::results::{SubmissionResult, TestResult, Verdict};
 use crate::units::decimal;
 
 /// A score may be stated to two decimals.
 const SLACK: f64 = 0.005 + 1e-9;
 
 /// How the entry falls short of the expectation, with the test that shows it.
-pub fn unmet<'a>(expectation: &Expectation, entry: &'a Entry) -> Option<(String, Option<&'a TestResult>)> {
+pub fn unmet<'a>(expectation: &Expectation, entry: &'a SubmissionResult) -> Option<(String, Option<&'a TestResult>)> {
     let score = entry.score.unwrap_or_default();
     let among = |tests: &[usize]| tests.iter().filter_map(|&test| entry.tests.get(test)).collect::<Vec<_>>();
     let scope = |tests: &[usize]| match among(tests)[..] {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::checkup::{Finding, Level, Topic};
+use super::check_report::{Finding, Level, Topic};
 use super::programs::Broken;
 use super::subject::Subject;
 use crate::authoring::fingerprint::fingerprint;

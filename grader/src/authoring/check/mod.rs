@@ -3,8 +3,8 @@
 //! All problems go through each stage together, so that no core waits for one of them: first the builds and the
 //! inputs, then one batch of every solution, then the conclusions.
 
+mod check_report;
 mod checker;
-mod checkup;
 mod expectations;
 mod inputs;
 mod programs;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub use self::checkup::{Checked, Checkup, Finding, GroupRule, Level, Status, Topic, Tried};
+pub use self::check_report::{CheckReport, Checked, Finding, GroupRule, Level, Status, Topic, Tried};
 use self::inputs::Groundwork;
 use self::subject::Subject;
 use crate::engine::Judgement;

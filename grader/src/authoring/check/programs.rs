@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::checkup::{Finding, Level, Topic};
+use super::check_report::{Finding, Level, Topic};
 use super::subject::Subject;
 use crate::fault::Fault;
 use crate::judge::JuryProgram;

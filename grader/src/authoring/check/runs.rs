@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::checkup::{Checked, Finding, GroupResult, Level, Topic, Tried};
+use super::check_report::{Checked, Finding, GroupResult, Level, Topic, Tried};
 use super::expectations::unmet;
 use super::subject::Subject;
 use crate::content::Source;
@@ -14,7 +14,7 @@ use crate::engine::{Job, Judgement, Outcome, Task, TaskContext};
 use crate::fault::Fault;
 use crate::judge::{PreparedProblem, Selection, TRIAL_TIME};
 use crate::problem::{Expectation, Kind, Program, Solution};
-use crate::results::{Entry, TestResult, Verdict};
+use crate::results::{SubmissionResult, TestResult, Verdict};
 use crate::units::{count, round, show_time};
 
 /// A right solution that takes more than this share of the limit is close to it.
@@ -78,7 +78,7 @@ impl<'a> Subject<'a> {
             Candidate::Reference(program) => (self.file_of(program), &Source::default()),
             Candidate::Solution(solution) => (solution.file.display().to_string(), &solution.source),
         };
-        let entry = prepared.entry(prepared.blank_entry(""), source, judgement);
+        let entry = prepared.entry(prepared.blank_result(""), source, judgement);
         let findings = match candidate {
             Candidate::Solution(_) if matches!(judgement.result, Err(Fault::MissingTool(_) | Fault::Unusable(_))) => {
                 let message = format!("not run: {}", entry.message);
@@ -188,7 +188,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn hold(solution: &Solution, entry: &Entry, judgement: &Judgement) -> Vec<Finding> {
+fn hold(solution: &Solution, entry: &SubmissionResult, judgement: &Judgement) -> Vec<Finding> {
     if entry.verdict == Verdict::CompileError {
         let allows = |expectation: &Expectation| matches!(expectation, Expectation::Verdict(verdicts) if verdicts.contains(&entry.verdict));
         let level = if solution.expectations.is_empty() { Level::Warning } else { Level::Failure };
@@ -207,7 +207,7 @@ fn hold(solution: &Solution, entry: &Entry, judgement: &Judgement) -> Vec<Findin
 }
 
 /// Sets a right solution's slowest test against the limit.
-fn time(prepared: &PreparedProblem, file: &str, entry: &Entry, slowest: &TestResult, checked: &mut Checked) {
+fn time(prepared: &PreparedProblem, file: &str, entry: &SubmissionResult, slowest: &TestResult, checked: &mut Checked) {
     let limit_ms = entry.time_limit_ms.unwrap_or(prepared.record.time_limit_ms);
     let share = slowest.time_ms / limit_ms;
     let suggested = (share * prepared.record.time_limit_ms * MARGIN / STEP_MS).ceil().max(1.0) * STEP_MS;
@@ -220,7 +220,7 @@ fn time(prepared: &PreparedProblem, file: &str, entry: &Entry, slowest: &TestRes
     }
 }
 
-fn by_group(prepared: &PreparedProblem, entry: &Entry) -> Vec<GroupResult> {
+fn by_group(prepared: &PreparedProblem, entry: &SubmissionResult) -> Vec<GroupResult> {
     let groups = prepared.record.groups.iter().enumerate().filter(|_| !entry.tests.is_empty());
     let results = groups.map(|(index, group)| {
         let mut verdicts = group.tests.iter().map(|&test| entry.tests[test].verdict);

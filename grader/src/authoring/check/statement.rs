@@ -3,7 +3,7 @@
 use anyhow::Result;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use super::checkup::{Finding, Level, Topic};
+use super::check_report::{Finding, Level, Topic};
 use super::subject::Subject;
 use crate::compare::{Comparison, Mode};
 use crate::content::Blob;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checkup::{Finding, Level, Topic};
+use super::check_report::{Finding, Level, Topic};
 use crate::judge::Judge;
 use crate::problem::{Problem, Test};
 

@@ -1,5 +1,6 @@
 //! Rules, messages and diffs by example.
 
+use crate::compare::rows::{Row, Span};
 use crate::compare::*;
 
 const TOKENS: Comparison = Comparison { mode: Mode::Tokens, ignore_case: false, tolerance: None };

@@ -1,16 +1,16 @@
 use std::path::{self, Path};
 
 use super::in_full;
-use crate::authoring::check::{Checkup, Finding};
+use crate::authoring::check::{CheckReport, Finding};
 use crate::text::printable;
 
 /// GitHub shows this many errors and this many warnings for a step, and silently drops the rest.
 const MAX_ANNOTATIONS: usize = 10;
 
 /// Workflow commands that pin each finding to its file, whose path they give from the root of the checkout.
-pub fn annotations(checkup: &Checkup, checkout: Option<&Path>) -> String {
+pub fn annotations(check_report: &CheckReport, checkout: Option<&Path>) -> String {
     let mut findings: Vec<(&str, &Finding)> =
-        checkup.problems.iter().flat_map(|problem| problem.findings.iter().map(|it| (&*problem.id, it))).collect();
+        check_report.problems.iter().flat_map(|problem| problem.findings.iter().map(|it| (&*problem.id, it))).collect();
     findings.sort_by_key(|(_, finding)| finding.level);
     let checkout = checkout.and_then(|checkout| checkout.canonicalize().ok());
     let annotation = |command: &str, id: &str, finding: &Finding| {
@@ -25,7 +25,7 @@ pub fn annotations(checkup: &Checkup, checkout: Option<&Path>) -> String {
         )
     };
     let (errors, warnings): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|(_, finding)| finding.level.fails(checkup.strict));
+        findings.into_iter().partition(|(_, finding)| finding.level.fails(check_report.strict));
     let mut text = String::new();
     for (command, findings) in [("error", errors), ("warning", warnings)] {
         // Where they do not all fit, the last annotation counts the rest.

@@ -2,13 +2,13 @@ use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{in_full, word};
-use crate::authoring::check::{Checked, Checkup, Finding, Level};
+use crate::authoring::check::{CheckReport, Checked, Finding, Level};
 use crate::text::printable;
 
 /// A suite for each problem, with a case for each finding and for each thing that was found sound.
-pub fn junit(checkup: &Checkup) -> Result<String> {
+pub fn junit(check_report: &CheckReport) -> Result<String> {
     let mut report = Report::new("grader check");
-    report.add_test_suites(checkup.problems.iter().map(|problem| suite(problem, checkup.strict)));
+    report.add_test_suites(check_report.problems.iter().map(|problem| suite(problem, check_report.strict)));
     Ok(report.to_string()?)
 }
 

@@ -1,4 +1,4 @@
-//! A [`Checkup`](crate::authoring::check::Checkup) as text, as JUnit XML, and as annotations for GitHub Actions.
+//! A [`CheckReport`](crate::authoring::check::Checkup) as text, as JUnit XML, and as annotations for GitHub Actions.
 
 mod github;
 mod junit;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::word;
-use crate::authoring::check::{Checked, Checkup, Finding, GroupRule, Level, Status, Tried};
+use crate::authoring::check::{CheckReport, Checked, Finding, GroupRule, Level, Status, Tried};
 use crate::report::terminal::style::{self, BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint};
 use crate::report::terminal::table::{self, Cell};
 use crate::report::terminal::{columns, diff};
@@ -13,13 +13,13 @@ const NAMED: usize = 20;
 const IN_FULL: usize = 3;
 const MAX_LINES: usize = 20;
 
-pub fn text(checkup: &Checkup) -> String {
-    let mut text: String = checkup.problems.iter().map(problem).collect();
-    let Checkup { verified, failed, unverified, warnings, .. } = *checkup;
+pub fn text(check_report: &CheckReport) -> String {
+    let mut text: String = check_report.problems.iter().map(problem).collect();
+    let CheckReport { verified, failed, unverified, warnings, .. } = *check_report;
     let mut tally = format!("{verified} verified, {failed} failed, {unverified} unverified");
     tally.extend((warnings > 0).then(|| format!("; {}", count(warnings, "warning"))));
-    tally.extend((!checkup.passed && failed == 0).then_some("; --strict makes that a failure"));
-    text += &paint(if checkup.passed { GOOD.bold() } else { BAD.bold() }, &tally);
+    tally.extend((!check_report.passed && failed == 0).then_some("; --strict makes that a failure"));
+    text += &paint(if check_report.passed { GOOD.bold() } else { BAD.bold() }, &tally);
     text + "\n"
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
-use crate::results::{Entry, Results, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 use crate::units::decimal;
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Differences {
             let old = unmatched.remove(&(&entry.student, &entry.problem));
             differences.changes.extend(Change::of(entry, old.map(Mark::of).unwrap_or_default(), Mark::of(entry)));
             if let Some(old) = old {
-                let source = |entry: &Entry| entry.build.as_ref().map(|build| build.source_hash);
+                let source = |entry: &SubmissionResult| entry.build.as_ref().map(|build| build.source_hash);
                 differences.needs_backup |= old.score.is_some() && source(old) != source(entry);
                 differences.needs_backup |= old.name.is_some() && old.name != entry.name;
             }
@@ -68,12 +68,12 @@ impl Differences {
 }
 
 impl Change {
-    pub fn between(old: &Entry, new: &Entry) -> Option<Self> {
+    pub fn between(old: &SubmissionResult, new: &SubmissionResult) -> Option<Self> {
         Self::of(new, Mark::of(old), Mark::of(new))
     }
 
-    fn of(entry: &Entry, before: Mark, after: Mark) -> Option<Self> {
-        let Entry { student, name, problem, .. } = entry;
+    fn of(entry: &SubmissionResult, before: Mark, after: Mark) -> Option<Self> {
+        let SubmissionResult { student, name, problem, .. } = entry;
         (before != after).then(|| Self {
             student: student.clone(),
             name: name.clone(),
@@ -85,7 +85,7 @@ impl Change {
 }
 
 impl Mark {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &SubmissionResult) -> Self {
         Self(entry.score, entry.verdict)
     }
 }

@@ -24,7 +24,7 @@ use super::sheets;
 use crate::class::RESULTS_MARK;
 use crate::content::{Blob, Digest};
 use crate::results::{self, Results};
-use crate::{copies, files};
+use crate::{files, similarity};
 
 pub const RESULTS: &str = "results.json";
 pub const SCORES: &str = "scores.csv";
@@ -246,9 +246,9 @@ fn render(
 ) -> Result<Vec<(String, Contents)>> {
     let mut works = Vec::new();
     for ((student, problem), submitted) in &extras.submissions {
-        works.push(copies::Work { student, problem, source: &submitted.source });
+        works.push(similarity::Work { student, problem, source: &submitted.source });
     }
-    extras.pairs = Some(copies::find(&works, &[], copies::DEFAULT_MIN_SCORE));
+    extras.pairs = Some(similarity::find(&works, &[], similarity::DEFAULT_MIN_SCORE));
 
     type Make<'a> = &'a (dyn Fn() -> Result<Vec<u8>> + Sync);
     let data: [(&str, Make); 4] = [

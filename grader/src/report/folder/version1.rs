@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::record::{self, Batch, KeptSubmission, ProblemRules, Record, Settings};
 use crate::content::{Blob, Digest};
 use crate::judge::TimeLimit;
-use crate::results::{Entry, ProblemRecord, Results};
+use crate::results::{ProblemRecord, Results, SubmissionResult};
 use crate::units::parse_time;
 
 #[derive(Default, Deserialize)]
@@ -115,7 +115,7 @@ impl OldRecord {
 }
 
 impl OldSubmission {
-    fn upgrade(&self, entry: Option<&Entry>) -> KeptSubmission {
+    fn upgrade(&self, entry: Option<&SubmissionResult>) -> KeptSubmission {
         let mut kept = KeptSubmission {
             file: self.file.clone(),
             files: self.texts.iter().map(|(name, text)| (name.clone(), Blob::from_bytes(text.as_bytes()))).collect(),

@@ -6,8 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Extras;
 use super::markup::anchor;
-use crate::copies::Pair;
-use crate::results::{Entry, ProblemRecord, Results, Verdict};
+use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
+use crate::similarity::Pair;
 use crate::text::natural_order;
 use crate::units::round;
 
@@ -38,7 +38,7 @@ pub struct Student<'a> {
 pub struct Cell<'a> {
     pub problem: &'a ProblemRecord,
     /// `None` if nothing was submitted.
-    pub entry: Option<&'a Entry>,
+    pub entry: Option<&'a SubmissionResult>,
     pub anchor: String,
 }
 
@@ -47,7 +47,7 @@ pub const MAX_PAIRS: usize = 200;
 
 impl<'a> Class<'a> {
     pub fn new(results: &'a Results, extras: &'a Extras) -> Self {
-        let mut entries: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+        let mut entries: BTreeMap<&str, Vec<&SubmissionResult>> = BTreeMap::new();
         for entry in &results.results {
             entries.entry(&entry.student).or_default().push(entry);
         }
@@ -87,7 +87,7 @@ impl<'a> Class<'a> {
 }
 
 impl<'a> Student<'a> {
-    fn new(id: &'a str, entries: Vec<&'a Entry>, problems: &'a [ProblemRecord], page: String) -> Self {
+    fn new(id: &'a str, entries: Vec<&'a SubmissionResult>, problems: &'a [ProblemRecord], page: String) -> Self {
         let cell = |problem: &'a ProblemRecord| Cell {
             problem,
             entry: entries
@@ -103,7 +103,7 @@ impl<'a> Student<'a> {
     }
 
     /// What the student submitted.
-    pub fn work(&self) -> impl Iterator<Item = (&'a Entry, &Cell<'a>)> {
+    pub fn work(&self) -> impl Iterator<Item = (&'a SubmissionResult, &Cell<'a>)> {
         self.cells.iter().filter_map(|cell| Some((cell.entry?, cell)))
     }
 

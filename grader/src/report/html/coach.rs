@@ -16,8 +16,8 @@ use super::pairs::Pairs;
 use super::problem::Overview;
 use super::submission::{self, Input, Submission};
 use crate::content::Digest;
-use crate::copies::Pair;
-use crate::results::{Entry, Verdict};
+use crate::results::{SubmissionResult, Verdict};
+use crate::similarity::Pair;
 use crate::units::count;
 
 const SCRIPT: &str = include_str!("assets/report.js");
@@ -40,7 +40,7 @@ struct View<'a> {
     class: &'a Class<'a>,
     student: &'a Student<'a>,
     cell: &'a Cell<'a>,
-    entry: &'a Entry,
+    entry: &'a SubmissionResult,
     submission: Submission<'a>,
 }
 

@@ -7,7 +7,7 @@ use askama::filters::Escaper;
 
 use super::Extras;
 use super::markup::AsText;
-use crate::results::Entry;
+use crate::results::SubmissionResult;
 use crate::syntax::{self, Kind, SourceFile};
 
 /// How much of a submission's text a page shows.
@@ -23,7 +23,7 @@ pub struct Listing {
     pub faulty_line: Option<String>,
 }
 
-pub fn of_submission(entry: &Entry, extras: &Extras) -> Vec<Listing> {
+pub fn of_submission(entry: &SubmissionResult, extras: &Extras) -> Vec<Listing> {
     let Some(submitted) = extras.submitted(&entry.student, &entry.problem) else { return Vec::new() };
     let files = SourceFile::all_of(&submitted.source);
     let fault = entry.diagnosis.as_ref().and_then(|diagnosis| {

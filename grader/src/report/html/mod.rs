@@ -20,8 +20,8 @@ use rayon::prelude::*;
 
 use self::class::Class;
 use crate::content::{Digest, Source};
-use crate::copies::Pair;
 use crate::results::{Feedback, Results};
+use crate::similarity::Pair;
 
 pub const REPORT: &str = "report.html";
 
@@ -34,7 +34,7 @@ pub struct Extras {
     pub documents: BTreeMap<String, Documents>,
     /// SVG, by the hash of the input that it draws: a test's `input_hash`, or that of a counterexample's text.
     pub pictures: BTreeMap<Digest, Vec<u8>>,
-    /// From [`crate::copies::find`]; `None` if nobody looked.
+    /// From [`crate::similarity::find`]; `None` if nobody looked.
     pub pairs: Option<Vec<Pair>>,
     pub feedback: Feedback,
 }

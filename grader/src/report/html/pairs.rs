@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::class::{Class, MAX_PAIRS, title};
 use super::listing;
 use super::markup::{anchor, percent};
-use crate::copies::{Pair, Place};
+use crate::similarity::{Pair, Place};
 use crate::syntax::SourceFile;
 use crate::units::count;
 

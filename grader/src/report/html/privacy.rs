@@ -3,9 +3,14 @@
 //! Every field is named here, so that a new one does not build until somebody has decided on it.
 
 use super::listing::Listing;
-use crate::results::{Counterexample, Diagnosis, Entry, Feedback, ProblemRecord, TestResult, Verdict};
+use crate::results::{Counterexample, Diagnosis, Feedback, ProblemRecord, SubmissionResult, TestResult, Verdict};
 
-pub fn for_student(entry: &Entry, problem: &ProblemRecord, listings: &[Listing], feedback: Feedback) -> Entry {
+pub fn for_student(
+    entry: &SubmissionResult,
+    problem: &ProblemRecord,
+    listings: &[Listing],
+    feedback: Feedback,
+) -> SubmissionResult {
     let is_open = |at: usize| {
         let is_sample = problem.tests.get(at).is_some_and(|test| test.sample && test.name == entry.tests[at].name);
         is_sample || feedback == Feedback::Full
@@ -47,7 +52,7 @@ pub fn for_student(entry: &Entry, problem: &ProblemRecord, listings: &[Listing],
         message: found.message.clone(),
         jury_message: String::new(),
     };
-    Entry {
+    SubmissionResult {
         student: entry.student.clone(),
         name: entry.name.clone(),
         problem: entry.problem.clone(),

@@ -9,7 +9,7 @@ use super::class::{Cell, Class, Student, title};
 use super::markdown;
 use super::markup::{self, percent};
 use super::submission::SmallInput;
-use crate::results::{Entry, ProblemRecord, Verdict};
+use crate::results::{ProblemRecord, SubmissionResult, Verdict};
 use crate::units::count;
 
 /// Past this many tests, the map shows the hardest.
@@ -32,7 +32,7 @@ pub struct Overview<'a> {
 struct Row<'a> {
     student: &'a Student<'a>,
     cell: &'a Cell<'a>,
-    entry: &'a Entry,
+    entry: &'a SubmissionResult,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -128,7 +128,7 @@ impl<'a> Overview<'a> {
     }
 
     /// A row of the map. Passed and skipped tests are drawn in runs, which keeps a large map light.
-    fn runs(&self, entry: &Entry) -> Vec<(Verdict, usize)> {
+    fn runs(&self, entry: &SubmissionResult) -> Vec<(Verdict, usize)> {
         let verdicts: Vec<_> = self.columns.iter().map(|column| verdict_on(entry, self.problem, column.test)).collect();
         verdicts.chunk_by(|a, b| a == b && !a.is_failure()).map(|run| (run[0], run.len())).collect()
     }
@@ -175,7 +175,7 @@ struct Mistake<'a> {
 }
 
 /// A result of an earlier run may not have this test.
-fn verdict_on(entry: &Entry, problem: &ProblemRecord, test: usize) -> Verdict {
+fn verdict_on(entry: &SubmissionResult, problem: &ProblemRecord, test: usize) -> Verdict {
     let result = entry.tests.get(test).filter(|result| result.name == problem.tests[test].name);
     result.map_or(Verdict::Skipped, |result| result.verdict)
 }

@@ -3,9 +3,9 @@
 //! Results keep the I/O and the comparison only in the problem's one-line summary, so they are read from that.
 
 use super::markup::{memory, time};
-use crate::results::{Entry, ProblemRecord};
+use crate::results::{ProblemRecord, SubmissionResult};
 
-pub fn in_plain_words(problem: &ProblemRecord, entry: &Entry) -> String {
+pub fn in_plain_words(problem: &ProblemRecord, entry: &SubmissionResult) -> String {
     let summary = problem.summary.replace(" (default)", "");
     let mut sentences = Vec::new();
     if !summary.contains(", output only") {

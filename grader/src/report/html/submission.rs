@@ -8,7 +8,9 @@ use super::markup::{self, image_address};
 use crate::compare::{Excerpts, Side};
 use crate::content::Digest;
 use crate::report::terminal::older_standard;
-use crate::results::{Counterexample, Diagnosis, Entry, Failure, GroupRecord, ProblemRecord, TestResult, Verdict};
+use crate::results::{
+    Counterexample, Diagnosis, Failure, GroupRecord, ProblemRecord, SubmissionResult, TestResult, Verdict,
+};
 use crate::units::{Size, count, decimal};
 
 /// Past this many tests, the table keeps the failures first.
@@ -19,7 +21,7 @@ const MAX_FAILURES: usize = 10;
 #[derive(Template)]
 #[template(path = "submission.html")]
 pub struct Submission<'a> {
-    pub entry: &'a Entry,
+    pub entry: &'a SubmissionResult,
     pub problem: &'a ProblemRecord,
     pub listings: &'a [Listing],
     pub extras: &'a Extras,
@@ -61,7 +63,7 @@ pub struct Failed<'a> {
     pub input_hash: Option<Digest>,
 }
 
-pub fn failures<'a>(entry: &'a Entry, problem: &'a ProblemRecord) -> impl Iterator<Item = Failed<'a>> {
+pub fn failures<'a>(entry: &'a SubmissionResult, problem: &'a ProblemRecord) -> impl Iterator<Item = Failed<'a>> {
     let failed = |(at, test): (usize, &'a TestResult)| {
         let failure = test.failure.as_deref()?;
         let record = problem.tests.get(at).filter(|record| record.name == test.name);

@@ -39,8 +39,8 @@ fn failed(name: &str, mark: &str) -> TestResult {
     }
 }
 
-fn entry(student: &str) -> Entry {
-    Entry {
+fn entry(student: &str) -> SubmissionResult {
+    SubmissionResult {
         student: student.into(),
         problem: "sum".into(),
         verdict: Verdict::WrongAnswer,
@@ -56,11 +56,11 @@ fn entry(student: &str) -> Entry {
             line: Some(2),
             shared_with: vec!["classmate".into()],
         }),
-        ..Entry::default()
+        ..SubmissionResult::default()
     }
 }
 
-fn pages(entries: Vec<Entry>, extras: &Extras) -> BTreeMap<String, String> {
+fn pages(entries: Vec<SubmissionResult>, extras: &Extras) -> BTreeMap<String, String> {
     let files = render(&Results::new(vec![problem()], entries), extras).unwrap();
     files.into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())).collect()
 }
@@ -104,7 +104,7 @@ fn full_feedback_shows_hidden_tests_but_still_no_classmate() {
 
 #[test]
 fn a_student_sees_the_compilers_message_but_not_the_judges() {
-    let said = |student: &str, verdict| Entry { verdict, tests: vec![], diagnosis: None, ..entry(student) };
+    let said = |student: &str, verdict| SubmissionResult { verdict, tests: vec![], diagnosis: None, ..entry(student) };
     let pages = pages(vec![said("ce", Verdict::CompileError), said("je", Verdict::JudgeError)], &Extras::default());
     assert!(pages["students/ce.html"].contains("HIDDENsummary"));
     assert!(!pages["students/je.html"].contains("HIDDEN"));
@@ -112,20 +112,20 @@ fn a_student_sees_the_compilers_message_but_not_the_judges() {
 
 #[test]
 fn a_test_that_moved_is_not_taken_for_the_sample_now_in_its_place() {
-    let stale = Entry { tests: vec![failed("secret", "HIDDEN")], ..entry("me") };
+    let stale = SubmissionResult { tests: vec![failed("secret", "HIDDEN")], ..entry("me") };
     assert!(!pages(vec![stale], &Extras::default())["students/me.html"].contains("HIDDEN"));
 }
 
 #[test]
 fn a_languages_time_factor_is_shown_with_its_cause() {
-    let slow = Entry { time_limit_ms: Some(3000.0), language: Some("python".into()), ..entry("me") };
+    let slow = SubmissionResult { time_limit_ms: Some(3000.0), language: Some("python".into()), ..entry("me") };
     assert!(pages(vec![slow], &Extras::default()).values().all(|page| page.contains("3 s (3 × 1 s for python)")));
 }
 
 #[test]
 fn a_counterexample_whose_output_was_not_kept_claims_none() {
     let found = Counterexample { input: "1".into(), verdict: Verdict::TimeLimit, ..Counterexample::default() };
-    let slow = Entry { counterexample: Some(found), tests: vec![], ..entry("me") };
+    let slow = SubmissionResult { counterexample: Some(found), tests: vec![], ..entry("me") };
     for page in pages(vec![slow], &Extras::default()).values() {
         assert!(page.contains("A small input") && !page.contains("<h4>Output") && !page.contains("is empty"));
     }
@@ -142,7 +142,7 @@ fn the_faulty_line_is_marked_and_bad_bytes_are_shown() {
 fn a_huge_test_set_keeps_its_failures_in_view() {
     let passed = TestResult { name: "easy".into(), verdict: Verdict::Accepted, ..TestResult::default() };
     let tests = [vec![passed; 10_000], vec![failed("last", "HIDDEN")]].concat();
-    let page = &pages(vec![Entry { tests, ..entry("me") }], &Extras::default())["students/me.html"];
+    let page = &pages(vec![SubmissionResult { tests, ..entry("me") }], &Extras::default())["students/me.html"];
     assert!(page.contains("<td>last") && page.contains("And 9701 more tests") && page.len() < 100_000);
 }
 

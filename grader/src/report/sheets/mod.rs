@@ -8,9 +8,9 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use self::gradebook::{Filled, Gradebook};
+pub use self::gradebook::Gradebook;
 pub use self::scores::{csv, xlsx};
-use crate::results::{Entry, Results, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 
 /// Scores are given to this many decimals.
 const PLACES: i32 = 2;
@@ -20,7 +20,7 @@ struct StudentScores<'a> {
     id: &'a str,
     name: Option<&'a str>,
     /// For each problem, unless nothing was submitted.
-    work: Vec<Option<&'a Entry>>,
+    work: Vec<Option<&'a SubmissionResult>>,
 }
 
 /// The students, in the order of the results.
@@ -40,6 +40,6 @@ fn student_scores(results: &Results) -> Vec<StudentScores<'_>> {
 }
 
 /// Nothing if there is no work, or if the judge failed on some: neither is a zero.
-fn total<'a>(work: impl Iterator<Item = &'a Entry>) -> Option<f64> {
+fn total<'a>(work: impl Iterator<Item = &'a SubmissionResult>) -> Option<f64> {
     work.map(|entry| entry.score).reduce(|sum, score| Some(sum? + score?))?
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet};
 
 use super::{PLACES, StudentScores, student_scores, total};
-use crate::results::{Entry, Results, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 use crate::text::{printable, shorten};
 use crate::units::{decimal, round};
 
@@ -56,7 +56,7 @@ fn submissions(results: &Results) -> Vec<Vec<Cell>> {
     let heading =
         ["student", "name", "problem", "verdict", "score", "out of", "first failing test", "language", "file"];
     let optional = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
-    let line = |entry: &Entry| {
+    let line = |entry: &SubmissionResult| {
         vec![
             text(&entry.student),
             optional(&entry.name),

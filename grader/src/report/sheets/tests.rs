@@ -12,14 +12,14 @@ fn results(students: &[(&str, [&str; 2])]) -> Results {
     let entries = students.iter().flat_map(|(who, scores)| {
         let (id, name) =
             who.split_once('=').filter(|(id, _)| !id.is_empty()).map_or((*who, None), |(id, name)| (id, Some(name)));
-        ids.iter().zip(scores).map(move |(problem, score)| Entry {
+        ids.iter().zip(scores).map(move |(problem, score)| SubmissionResult {
             student: id.into(),
             name: name.map(str::to_owned),
             problem: problem.to_string(),
             verdict: if *score == "-" { Verdict::Missing } else { score.parse().unwrap_or(Verdict::WrongAnswer) },
             score: score.parse().ok(),
             max_score: 100.0,
-            ..Entry::default()
+            ..SubmissionResult::default()
         })
     });
     let problem = |id: &str| ProblemRecord { id: id.into(), max_score: 100.0, ..ProblemRecord::default() };

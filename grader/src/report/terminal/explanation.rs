@@ -6,7 +6,7 @@ use super::failure::{counterexample, headline};
 use super::style::{FAINT, STRONG, paint};
 use super::table::{self, Cell};
 use crate::explain::first_error;
-use crate::results::{Diagnosis, Entry, Results, Verdict};
+use crate::results::{Diagnosis, Results, SubmissionResult, Verdict};
 use crate::text::{printable, printable_lines, shorten};
 
 /// In a class's table, a cause is cut to this many columns, and a small input to the second.
@@ -74,7 +74,7 @@ pub fn class_explanations(results: &Results) -> String {
 }
 
 /// The cause and the small failing input, a line each. With neither, what the compiler or the failed test said.
-fn reasons(entry: &Entry) -> Vec<String> {
+fn reasons(entry: &SubmissionResult) -> Vec<String> {
     let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
     let mut reasons = Vec::new();
     if let Some(diagnosis) = cause(entry) {
@@ -98,6 +98,6 @@ fn reasons(entry: &Entry) -> Vec<String> {
 }
 
 /// A diagnosis that only names classmates gives no cause.
-fn cause(entry: &Entry) -> Option<&Diagnosis> {
+fn cause(entry: &SubmissionResult) -> Option<&Diagnosis> {
     entry.diagnosis.as_ref().filter(|diagnosis| !diagnosis.message.is_empty())
 }

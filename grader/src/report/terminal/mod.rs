@@ -18,7 +18,7 @@ use std::io::Write;
 pub use self::authoring::{catalogue, generated};
 pub use self::doctor::{Finding, Health, findings};
 pub use self::explanation::{class_explanations, explanations};
-pub use self::failure::{block, counterexample, diff, difference, headline, transcript};
+pub use self::failure::{diff, difference, headline, transcript};
 pub use self::matches::{changes, matches};
 pub use self::progress::Progress;
 pub use self::run::{older_standard, runs};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::failure::{block, diff, headline, jury_message};
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::results::{Entry, Results, TestResult, Verdict};
+use crate::results::{Results, SubmissionResult, TestResult, Verdict};
 use crate::text::{printable, printable_lines, shorten};
 use crate::units::{Size, decimal, show_time};
 
@@ -24,7 +24,7 @@ pub fn older_standard(flag: &str) -> String {
     )
 }
 
-fn run(entry: &Entry) -> String {
+fn run(entry: &SubmissionResult) -> String {
     let file = printable(entry.file.as_deref().unwrap_or(&entry.student)).into_owned();
     let mut text = format!("\n{}", paint(STRONG, &file));
     if let Some(limit) = entry.time_limit_ms {

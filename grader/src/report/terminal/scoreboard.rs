@@ -6,7 +6,7 @@ use super::columns;
 use super::matches::label;
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::results::{Entry, ProblemRecord, Results, Verdict};
+use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
 use crate::text::{printable, shorten};
 use crate::units::{count, decimal};
 
@@ -15,7 +15,7 @@ const NARROWEST_NAME: usize = 12;
 const ENOUGH_TO_DOUBT: usize = 2;
 
 pub fn scoreboard(results: &Results) -> String {
-    let students: Vec<&[Entry]> = results.results.chunk_by(|a, b| a.student == b.student).collect();
+    let students: Vec<&[SubmissionResult]> = results.results.chunk_by(|a, b| a.student == b.student).collect();
     let fit = |compact: bool| {
         let gap = if compact { 1 } else { 2 };
         let widths = table::widths(&rows(results, &students, compact, usize::MAX));
@@ -33,7 +33,7 @@ pub fn scoreboard(results: &Results) -> String {
     text
 }
 
-fn rows(results: &Results, students: &[&[Entry]], compact: bool, name_width: usize) -> Vec<Vec<Cell>> {
+fn rows(results: &Results, students: &[&[SubmissionResult]], compact: bool, name_width: usize) -> Vec<Vec<Cell>> {
     let title = |(index, problem): (usize, &ProblemRecord)| match compact {
         true => Cell::right(&format!("#{}", index + 1)),
         false => Cell::left(&problem.id),
@@ -44,7 +44,7 @@ fn rows(results: &Results, students: &[&[Entry]], compact: bool, name_width: usi
         .chain([Cell::right("total")]);
     let mut rows = vec![header.map(|cell| cell.styled(STRONG)).collect()];
     for entries in students {
-        let Entry { student, name, .. } = &entries[0];
+        let SubmissionResult { student, name, .. } = &entries[0];
         let name = label(student, name.as_deref());
         let mut row = vec![Cell::left(&shorten(&printable(&name), name_width))];
         row.extend(
@@ -65,7 +65,7 @@ fn rows(results: &Results, students: &[&[Entry]], compact: bool, name_width: usi
     rows
 }
 
-fn cell(entry: Option<&Entry>, compact: bool) -> Cell {
+fn cell(entry: Option<&SubmissionResult>, compact: bool) -> Cell {
     let (verdict, score) = entry.map_or((Verdict::Missing, None), |entry| (entry.verdict, entry.score));
     let cell = match (score, compact) {
         (Some(score), true) if score > 0.0 && verdict != Verdict::Accepted => {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::style::FAINT;
 use super::table::{self, Cell};
 use crate::class::Class;
-use crate::copies::{Pair, Place, Work};
+use crate::similarity::{Pair, Place, Work};
 use crate::text::printable;
 use crate::units::{count, decimal};
 

@@ -3,7 +3,7 @@
 use super::failure::{block, headline, jury_message};
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::results::{Entry, Verdict};
+use crate::results::{SubmissionResult, Verdict};
 use crate::stress::{CandidateResult, SearchResults};
 use crate::text::{printable, printable_lines, shorten};
 use crate::units::{Size, count, decimal};
@@ -12,12 +12,13 @@ const MAX_LINES: usize = 40;
 /// Of the programs that one input breaks, this many have their output shown.
 const MAX_OUTPUTS: usize = 3;
 
-pub fn stress(entries: &[Entry], search: &SearchResults) -> String {
+pub fn stress(entries: &[SubmissionResult], search: &SearchResults) -> String {
     let programs = || entries.iter().zip(&search.candidates);
     let mut text = String::new();
     for (index, case) in search.cases.iter().enumerate() {
-        let is_broken =
-            |(_, result): &(&Entry, &CandidateResult)| result.failure.as_ref().is_some_and(|it| it.case == index);
+        let is_broken = |(_, result): &(&SubmissionResult, &CandidateResult)| {
+            result.failure.as_ref().is_some_and(|it| it.case == index)
+        };
         let broken: Vec<_> = programs().filter(is_broken).map(|(entry, _)| entry).collect();
         // A shorter input may be shown for every program that this one breaks.
         if broken.is_empty() {
@@ -40,7 +41,7 @@ pub fn stress(entries: &[Entry], search: &SearchResults) -> String {
         text += &format!("\n{}", table::render(&rows, 2, 2));
     }
     // A program of a class that does not build is only one more that fails the tests.
-    let is_news = |entry: &&Entry| match entry.verdict {
+    let is_news = |entry: &&SubmissionResult| match entry.verdict {
         Verdict::CompileError => entry.score.is_none() || entries.len() == 1,
         verdict => verdict == Verdict::JudgeError,
     };
@@ -67,7 +68,7 @@ pub fn stress(entries: &[Entry], search: &SearchResults) -> String {
     text + "\n"
 }
 
-fn row(entry: &Entry, result: &CandidateResult) -> Option<Vec<Cell>> {
+fn row(entry: &SubmissionResult, result: &CandidateResult) -> Option<Vec<Cell>> {
     let (verdict, remark) = match result.failure.as_ref().zip(entry.counterexample.as_ref()) {
         Some((failure, found)) => {
             let message = shorten(&headline(&found.message, &found.jury_message), 100).into_owned();
@@ -79,6 +80,6 @@ fn row(entry: &Entry, result: &CandidateResult) -> Option<Vec<Cell>> {
     Some(vec![Cell::left(file(entry)), Cell::verdict(verdict), Cell::left(&remark)])
 }
 
-fn file(entry: &Entry) -> &str {
+fn file(entry: &SubmissionResult) -> &str {
     entry.file.as_deref().unwrap_or(&entry.student)
 }

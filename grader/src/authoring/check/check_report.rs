@@ -11,7 +11,7 @@ use crate::results::Verdict;
 const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize)]
-pub struct Checkup {
+pub struct CheckReport {
     version: u32,
     /// Warnings, and whatever is unverified, count as failures.
     pub strict: bool,
@@ -122,7 +122,7 @@ pub enum Topic {
     Time,
 }
 
-impl Checkup {
+impl CheckReport {
     pub fn new(problems: Vec<Checked>, strict: bool) -> Self {
         let with = |status| problems.iter().filter(|problem| problem.status == status).count();
         let findings = || problems.iter().flat_map(|problem| &problem.findings);
