@@ -35,13 +35,13 @@ pub enum Links {
 
 /// How much may come out of one archive.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub struct ZipLimits {
     pub total: Size,
     pub each: Size,
     pub entries: usize,
 }
 
-impl Limits {
+impl ZipLimits {
     pub const PACKAGE: Self = Self { total: Size::mib(64 << 10), each: Size::mib(64 << 10), entries: 1_000_000 };
 }
 
@@ -67,7 +67,7 @@ pub struct Skipped {
 /// A file that is damaged or encrypted is an error.
 pub fn unpack(zip: &Path, into: &Path, links: Links) -> Result<Vec<String>> {
     let attempt = || {
-        let skipped = salvage(zip, into, links, Limits::PACKAGE, None, |_| true)?.skipped;
+        let skipped = unpack_readable(zip, into, links, ZipLimits::PACKAGE, None, |_| true)?.skipped;
         let line = |Skipped { name, reason, .. }: &Skipped| format!("{}: {reason}", name.escape_debug());
         match skipped.iter().find(|entry| entry.lost) {
             Some(entry) => Err(anyhow!(line(entry))),
@@ -80,11 +80,11 @@ pub fn unpack(zip: &Path, into: &Path, links: Links) -> Result<Vec<String>> {
 /// Unpacks as many of the `wanted` entries as can be had, into a new or empty folder.
 ///
 /// `encoding` is that of the names, in a zip where they are not UTF-8.
-pub fn salvage(
+pub fn unpack_readable(
     zip: &Path,
     into: &Path,
     links: Links,
-    limits: Limits,
+    limits: ZipLimits,
     encoding: Option<&'static Encoding>,
     wanted: impl Fn(&str) -> bool,
 ) -> Result<Unpacked> {
@@ -102,35 +102,36 @@ pub fn salvage(
     for (name, (index, kind)) in entries {
         let path = into.join(&name);
         let mut attempt = || {
-            fs::create_dir_all(if kind == Kind::Folder { &path } else { path.parent().unwrap_or(into) })?;
+            fs::create_dir_all(if kind == EntryKind::Folder { &path } else { path.parent().unwrap_or(into) })?;
             match kind {
-                Kind::Folder => Ok(()),
-                Kind::File => write(archive.by_index(index)?, &path, &mut buffer),
-                Kind::Link if links == Links::Skip => Err(Fault::Refused("it is a link")),
-                Kind::Link => {
+                EntryKind::Folder => Ok(()),
+                EntryKind::File => write(archive.by_index(index)?, &path, &mut buffer),
+                EntryKind::Link if links == Links::Skip => Err(EntryError::Refused("it is a link")),
+                EntryKind::Link => {
                     let mut target = String::new();
                     archive.by_index(index)?.take(4096).read_to_string(&mut target).map_err(damaged)?;
-                    let target = inward(&name, &target).ok_or(Fault::Refused("it is a link out of the zip"))?;
+                    let target =
+                        target_inside(&name, &target).ok_or(EntryError::Refused("it is a link out of the zip"))?;
                     pending_links.push((name.clone(), target));
                     Ok(())
                 }
             }
         };
-        if let Err(fault) = attempt() {
-            skipped.push(fault.skip(name)?);
+        if let Err(error) = attempt() {
+            skipped.push(error.skip(name)?);
         }
     }
     // Links come last, in folders that exist already, so nothing is ever written through one.
     for (name, target) in pending_links {
         if let Err(error) = symlink(target, into.join(&name)) {
-            skipped.push(Fault::from(error).skip(name)?);
+            skipped.push(EntryError::from(error).skip(name)?);
         }
     }
     Ok(Unpacked { skipped, has_undecoded_names: has_legacy_names && encoding.is_none() })
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum EntryKind {
     Folder,
     File,
     Link,
@@ -139,11 +140,11 @@ enum Kind {
 /// The entries to unpack, by path. The limits are checked before anything is written.
 fn plan(
     archive: &ZipArchive<BufReader<File>>,
-    limits: Limits,
+    limits: ZipLimits,
     encoding: Option<&'static Encoding>,
     wanted: impl Fn(&str) -> bool,
     skipped: &mut Vec<Skipped>,
-) -> Result<BTreeMap<String, (usize, Kind)>> {
+) -> Result<BTreeMap<String, (usize, EntryKind)>> {
     let (mut entries, mut total) = (BTreeMap::new(), 0);
     for index in 0..archive.len() {
         let entry = archive.by_index_data(index)?;
@@ -155,22 +156,22 @@ fn plan(
                 })?
                 .replace('\\', "/"),
             None if str::from_utf8(raw).is_ok() => name.replace('\\', "/"),
-            None => undecoded(&name),
+            None => with_slashes(&name),
         };
         let mut skip =
             |name: &str, reason: &str, lost| skipped.push(Skipped { name: name.into(), reason: reason.into(), lost });
         let parts: Vec<_> = written.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let name = parts.join("/");
         let kind = match () {
-            () if written.ends_with('/') => Kind::Folder,
-            () if entry.is_symlink() => Kind::Link,
-            () => Kind::File,
+            () if written.ends_with('/') => EntryKind::Folder,
+            () if entry.is_symlink() => EntryKind::Link,
+            () => EntryKind::File,
         };
         if parts.contains(&"..") || name.contains('\0') {
             skip(&written, "its path leads out of the zip", false);
         } else if name.is_empty() || !wanted(&name) {
             continue;
-        } else if parts.len() - usize::from(kind != Kind::Folder) > MAX_DEPTH {
+        } else if parts.len() - usize::from(kind != EntryKind::Folder) > MAX_DEPTH {
             skip(&name, &format!("it lies over {MAX_DEPTH} folders deep"), true);
         } else if entry.size() > limits.each.0 {
             skip(&name, &format!("it is over {}", limits.each), true);
@@ -178,7 +179,7 @@ fn plan(
             total += entry.size();
             ensure!(total <= limits.total.0, "it holds over {}, the limit", limits.total);
             ensure!(entries.len() < limits.entries, "it holds over {} files and folders, the limit", limits.entries);
-            if entries.insert(name.clone(), (index, kind)).is_some_and(|(_, earlier)| earlier != Kind::Folder) {
+            if entries.insert(name.clone(), (index, kind)).is_some_and(|(_, earlier)| earlier != EntryKind::Folder) {
                 skip(&name, REPLACED, false);
             }
         }
@@ -188,7 +189,7 @@ fn plan(
 
 /// In Big5, GBK and Shift JIS the second byte of a letter may be a backslash, which must not start a folder:
 /// everybody whose name starts with that letter would be one student.
-fn undecoded(name: &str) -> String {
+fn with_slashes(name: &str) -> String {
     let before = ['/'].into_iter().chain(name.chars());
     name.chars()
         .zip(before)
@@ -210,10 +211,10 @@ fn shadowed(zip: &Path) -> Result<Vec<Skipped>> {
     Ok(skipped)
 }
 
-fn write(mut entry: ZipFile<'_, BufReader<File>>, path: &Path, buffer: &mut [u8]) -> Result<(), Fault> {
+fn write(mut entry: ZipFile<'_, BufReader<File>>, path: &Path, buffer: &mut [u8]) -> Result<(), EntryError> {
     let mode = if entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0) { 0o777 } else { 0o666 };
     let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
-    let mut copy = || -> Result<(), Fault> {
+    let mut copy = || -> Result<(), EntryError> {
         // The limits were checked against the declared size, so the entry is held to it.
         let mut left = entry.size();
         while let length @ 1.. = entry.read(buffer).map_err(damaged)? {
@@ -245,7 +246,7 @@ fn modified(entry: &ZipFile<'_, BufReader<File>>) -> Option<SystemTime> {
 }
 
 /// A link's target with `..` only at its start and never above the top, so that no chain of links leads out.
-fn inward(link: &str, target: &str) -> Option<String> {
+fn target_inside(link: &str, target: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in target.split('/').filter(|part| !matches!(*part, "" | ".")) {
         if part == ".." && parts.last().is_some_and(|last| *last != "..") {
@@ -260,14 +261,14 @@ fn inward(link: &str, target: &str) -> Option<String> {
 }
 
 /// Why one entry was not unpacked.
-enum Fault {
+enum EntryError {
     Refused(&'static str),
     Lost(String),
     /// No later entry would fare better.
     Disk(io::Error),
 }
 
-impl Fault {
+impl EntryError {
     fn skip(self, name: String) -> Result<Skipped> {
         match self {
             Self::Refused(reason) => Ok(Skipped { name, reason: reason.into(), lost: false }),
@@ -277,11 +278,11 @@ impl Fault {
     }
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Fault {
-    Fault::Lost(format!("it is damaged ({cause})"))
+fn damaged(cause: impl std::fmt::Display) -> EntryError {
+    EntryError::Lost(format!("it is damaged ({cause})"))
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for EntryError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
@@ -293,7 +294,7 @@ impl From<io::Error> for Fault {
     }
 }
 
-impl From<ZipError> for Fault {
+impl From<ZipError> for EntryError {
     fn from(error: ZipError) -> Self {
         match error {
             ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) | ZipError::InvalidPassword => {

@@ -51,8 +51,8 @@ impl Scratch {
         unpack(&self.0.path().join("a.zip"), &self.path(""), links)
     }
 
-    fn salvage(&self, limits: Limits) -> Result<Vec<Skipped>> {
-        salvage(&self.0.path().join("a.zip"), &self.path(""), Links::Skip, limits, None, |_| true)
+    fn unpack_readable(&self, limits: ZipLimits) -> Result<Vec<Skipped>> {
+        unpack_readable(&self.0.path().join("a.zip"), &self.path(""), Links::Skip, limits, None, |_| true)
             .map(|unpacked| unpacked.skipped)
     }
 
@@ -114,7 +114,7 @@ fn a_damaged_or_encrypted_file_fails_a_package_and_is_listed_in_a_salvage() {
         let error = format!("{:#}", Scratch::with(&zip).unpack(Links::Skip).unwrap_err());
         assert!(error.contains(&format!("bad: it is {cause}")), "{error}");
         let scratch = Scratch::with(&zip);
-        assert!(scratch.salvage(Limits::PACKAGE).unwrap()[0].lost);
+        assert!(scratch.unpack_readable(ZipLimits::PACKAGE).unwrap()[0].lost);
         assert_eq!(scratch.read("good"), "1");
         assert!(!scratch.path("bad").exists());
     }
@@ -123,11 +123,11 @@ fn a_damaged_or_encrypted_file_fails_a_package_and_is_listed_in_a_salvage() {
 #[test]
 fn limits_are_checked_before_anything_is_written() {
     let scratch = Scratch::with(&zip_of(&[("a", "12345"), ("b", "123")]));
-    for limits in [Limits { total: Size(7), ..Limits::PACKAGE }, Limits { entries: 1, ..Limits::PACKAGE }] {
-        assert!(scratch.salvage(limits).unwrap_err().to_string().contains("the limit"));
+    for limits in [ZipLimits { total: Size(7), ..ZipLimits::PACKAGE }, ZipLimits { entries: 1, ..ZipLimits::PACKAGE }] {
+        assert!(scratch.unpack_readable(limits).unwrap_err().to_string().contains("the limit"));
         assert!(!scratch.path("").exists());
     }
-    assert_eq!(scratch.salvage(Limits { each: Size(4), ..Limits::PACKAGE }).unwrap()[0].name, "a");
+    assert_eq!(scratch.unpack_readable(ZipLimits { each: Size(4), ..ZipLimits::PACKAGE }).unwrap()[0].name, "a");
 }
 
 proptest! {

@@ -3,25 +3,25 @@
 use std::collections::BTreeSet;
 
 use super::problems::{Problems, is_generic};
-use super::program::{self, Parts};
+use super::program::{self, StudentProgram};
 use super::student_file::{MatchKind, StudentFile};
-use super::work::Role;
-use super::{Search, Submission, names};
+use super::work::Placement;
+use super::{ClassSearch, StudentSubmission, names};
 use crate::content::paths;
 
 /// Among more files than this for one problem, what each imports is not looked at.
 const MAX_CANDIDATES: usize = 50;
 
-type Files<'a> = Vec<&'a StudentFile<'a>>;
+type FileList<'a> = Vec<&'a StudentFile<'a>>;
 
 pub struct Chooser<'a> {
-    pub search: &'a Search<'a>,
+    pub search: &'a ClassSearch<'a>,
     pub problems: &'a Problems<'a>,
     pub files: &'a [StudentFile<'a>],
 }
 
 pub struct Choice {
-    pub submission: Submission,
+    pub submission: StudentSubmission,
     /// When the attempt that counts was sent.
     pub time: String,
     /// Says which file was taken, where its name does not.
@@ -36,9 +36,9 @@ impl<'a> Chooser<'a> {
         let time = candidates.iter().map(|file| &file.item.attempt.time).max()?.clone();
         // A file that has no time may be the latest.
         let is_current = |file: &&StudentFile| file.item.attempt.time == time || file.item.attempt.time.is_empty();
-        let (current, earlier): (Files, Files) = candidates.into_iter().partition(is_current);
+        let (current, earlier): (FileList, FileList) = candidates.into_iter().partition(is_current);
         let is_replaced = |file: &&StudentFile| current.iter().any(|other| replaces(other, file));
-        let (replaced, current): (Files, Files) = current.iter().copied().partition(is_replaced);
+        let (replaced, current): (FileList, FileList) = current.iter().copied().partition(is_replaced);
         let (mut submission, note) = if is_output_only {
             (output_submission(&current), None)
         } else {
@@ -55,27 +55,27 @@ impl<'a> Chooser<'a> {
     }
 
     /// The sources that are matched to a problem or, with none, the executables, or else sources that will be JE.
-    fn programs(&self, problem: &str) -> Files<'a> {
+    fn programs(&self, problem: &str) -> FileList<'a> {
         let matched = || self.files.iter().filter(|file| file.match_for(problem).is_some());
-        let sources: Files = matched().filter(|file| file.language.is_some()).collect();
+        let sources: FileList = matched().filter(|file| file.language.is_some()).collect();
         if !sources.is_empty() {
             return sources;
         }
         // Beside a source for another problem, an `a.out` is most likely built from it.
         let has_sources = self.files.iter().any(|file| file.language.is_some());
         let may_count = |file: &&StudentFile| !has_sources || file.match_for(problem) != Some(MatchKind::OnlyProblem);
-        let executables: Files = matched().filter(may_count).filter(|file| file.is_executable()).collect();
+        let executables: FileList = matched().filter(may_count).filter(|file| file.is_executable()).collect();
         if !executables.is_empty() {
             return executables;
         }
         matched().filter(|file| names::is_in_another_language(file.path())).collect()
     }
 
-    fn program_submission(&self, problem: &str, mut candidates: Files<'a>) -> (Submission, Option<String>) {
+    fn program_submission(&self, problem: &str, mut candidates: FileList<'a>) -> (StudentSubmission, Option<String>) {
         self.drop_unlikely(problem, &mut candidates);
         let gather = |entry: &'a StudentFile<'a>| match candidates.len() {
             ..=MAX_CANDIDATES => (entry, program::gather(entry, problem, self.files)),
-            _ => (entry, Parts::from([(entry.path().to_owned(), entry)])),
+            _ => (entry, program::alone(entry)),
         };
         let mut programs: Vec<_> = candidates.iter().copied().map(gather).collect();
         let mut imported = BTreeSet::new();
@@ -91,8 +91,8 @@ impl<'a> Chooser<'a> {
         programs.iter().flat_map(|(_, parts)| parts.values()).for_each(|part| part.is_used.set(true));
 
         let (entry, parts) = &programs[0];
-        let digests = |parts: &Parts| -> BTreeSet<_> {
-            parts.values().map(|part| part.file.blob().map(|blob| blob.digest())).collect()
+        let digests = |parts: &StudentProgram| -> BTreeSet<_> {
+            parts.values().map(|part| part.blob().map(|blob| blob.digest())).collect()
         };
         let (source, note) = if programs[1..].iter().all(|(_, other)| digests(other) == digests(parts)) {
             let note = self.needs_note(entry, problem).then(|| format!("{} was taken for {problem}", entry.shown()));
@@ -101,11 +101,11 @@ impl<'a> Chooser<'a> {
             (Err(ambiguity(problem, programs.iter().map(|(entry, _)| *entry).collect())), None)
         };
         let late = parts.values().any(|part| part.item.attempt.late);
-        (Submission { file: entry.shown().into(), source, late, earlier_attempts: Vec::new() }, note)
+        (StudentSubmission { file: entry.shown().into(), source, late, earlier_attempts: Vec::new() }, note)
     }
 
     /// Drops the files that give way to another. Whatever is left has an equal claim, `a.py` and `a_v2.py` alike.
-    fn drop_unlikely(&self, problem: &str, candidates: &mut Files<'a>) {
+    fn drop_unlikely(&self, problem: &str, candidates: &mut FileList<'a>) {
         let kind = |file: &StudentFile| file.match_for(problem);
         // A problem may itself be called `test`.
         prefer(candidates, |file| {
@@ -114,19 +114,19 @@ impl<'a> Chooser<'a> {
         prefer(candidates, |file| kind(file) != Some(MatchKind::OnlyProblem));
         prefer(candidates, |file| !names::is_auxiliary(file.path()));
         let is_named = |file: &StudentFile| matches!(kind(file), Some(MatchKind::Name | MatchKind::Word));
-        let named: Files = candidates.iter().copied().filter(|file| is_named(file)).collect();
+        let named: FileList = candidates.iter().copied().filter(|file| is_named(file)).collect();
         candidates.retain(|file| {
             let folder = file.problem_folder(self.problems).map_or(names::split(file.path()).0, |(_, folder)| folder);
             is_named(file) || !named.iter().any(|named| named.path().starts_with(folder))
         });
         prefer(candidates, |file| file.file.has_main() != Some(false));
-        prefer(candidates, |file| file.file.blob().ok().is_none_or(|blob| blob.size() > 0));
+        prefer(candidates, |file| file.blob().ok().is_none_or(|blob| blob.size() > 0));
     }
 
     fn needs_note(&self, entry: &StudentFile, problem: &str) -> bool {
         match entry.match_for(problem) {
             Some(MatchKind::Name) | None => false,
-            _ if entry.item.role != Role::Unknown => false,
+            _ if entry.item.placement != Placement::Unknown => false,
             Some(MatchKind::Folder) => names::is_auxiliary(names::split(entry.path()).1),
             Some(MatchKind::Word | MatchKind::FolderWord) => true,
             Some(MatchKind::OnlyProblem) => !self.search.chosen || !is_generic(names::stem(entry.path())),
@@ -134,13 +134,13 @@ impl<'a> Chooser<'a> {
     }
 
     /// The files that may be outputs of an output-only problem.
-    fn outputs(&self, problem: &str) -> Files<'a> {
+    fn outputs(&self, problem: &str) -> FileList<'a> {
         let is_only_one = self.search.output_only.len() == 1;
         let is_output = |file: &&StudentFile| {
             let extension = names::extension(file.path());
             let is_numbered = file.path().contains(|letter: char| letter.is_ascii_digit());
             let is_likely = is_only_one && is_numbered && names::is_among(&extension, "out txt ans sol");
-            let is_free = file.matched.is_none() && file.item.role != Role::Unmatched;
+            let is_free = file.matched.is_none() && file.item.placement != Placement::Unmatched;
             (file.match_for(problem).is_some() || is_free && is_likely)
                 && !file.is_code()
                 && !names::is_among(&extension, "in inp exe o class pdf md docx bak")
@@ -150,10 +150,10 @@ impl<'a> Chooser<'a> {
     }
 }
 
-fn output_submission(outputs: &Files) -> Submission {
+fn output_submission(outputs: &FileList) -> StudentSubmission {
     outputs.iter().for_each(|file| file.is_used.set(true));
     let folder = paths::common_folder(outputs.iter().map(|file| file.shown())).trim_end_matches('/');
-    Submission {
+    StudentSubmission {
         file: if folder.is_empty() { outputs[0].shown() } else { folder }.into(),
         source: program::source(&outputs.iter().map(|file| (file.path().to_owned(), *file)).collect(), None),
         late: outputs.iter().any(|file| file.item.attempt.late),
@@ -161,7 +161,7 @@ fn output_submission(outputs: &Files) -> Submission {
     }
 }
 
-fn ambiguity(problem: &str, files: Files) -> String {
+fn ambiguity(problem: &str, files: FileList) -> String {
     let top_folders: BTreeSet<_> = files.iter().map(|file| file.path().split_once('/').map(|(top, _)| top)).collect();
     let may_be_students = top_folders.len() > 1 && !top_folders.contains(&None);
     let hint = if may_be_students {

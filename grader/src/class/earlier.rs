@@ -10,7 +10,7 @@ use super::{Class, lms, names};
 
 /// What is known of a class from its earlier work. It tells one student's folder from a folder of students.
 #[derive(Clone, Debug, Default)]
-pub struct Earlier {
+pub struct KnownStudents {
     ids: HashSet<String>,
     /// The ids like `7a/ann`, by the name after the group.
     namesakes: HashMap<String, BTreeSet<String>>,
@@ -20,8 +20,8 @@ pub struct Earlier {
     has_file_per_student: bool,
 }
 
-impl Earlier {
-    /// Adds a student, with the [`Submission::file`](super::Submission::file) of one of their submissions.
+impl KnownStudents {
+    /// Adds a student, with the [`StudentSubmission::file`](super::StudentSubmission::file) of one of their submissions.
     pub fn add(&mut self, id: &str, file: Option<&str>) {
         let own_id = names::split(id).1;
         self.ids.insert(id.into());

@@ -5,19 +5,21 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::pattern::Pattern;
+use super::pattern::LayoutPattern;
 use super::problems::{Problems, is_generic};
-use super::work::Work;
-use super::{Search, layout, names, tree};
+use super::work::StudentWork;
+use super::{ClassSearch, layout, names, tree};
 
 /// The names that several students gave their files or folders.
 ///
 /// There are none if the class seems to have done one problem under various names: some students share no name with
 /// another, and nobody has two shared names. `search` has one problem, under any name.
-pub fn guess_problems(path: &Path, search: &Search) -> Result<Vec<String>> {
+pub fn guess_problems(path: &Path, search: &ClassSearch) -> Result<Vec<String>> {
     let (problems, root) = (Problems::new(search), tree::read(path, search)?);
     let works = match search.pattern {
-        Some(pattern) => Pattern::new(&pattern.replace("{problem}", "*"), &problems)?.read_class(&root, search)?,
+        Some(pattern) => {
+            LayoutPattern::new(&pattern.replace("{problem}", "*"), &problems)?.read_class(&root, search)?
+        }
         None => layout::read_class(&root, search, &problems)?,
     };
     let titles: Vec<_> = works.by_student.values().map(|work| titles(work, search)).collect();
@@ -29,7 +31,7 @@ pub fn guess_problems(path: &Path, search: &Search) -> Result<Vec<String>> {
 }
 
 /// For each source, the last part of its path that is not a name like `main` or `src`.
-fn titles(work: &Work, search: &Search) -> BTreeSet<String> {
+fn titles(work: &StudentWork, search: &ClassSearch) -> BTreeSet<String> {
     let title = |own: &str| {
         let (folder, name) = names::split(own);
         let name = names::repair(name, search.languages);

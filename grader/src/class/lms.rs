@@ -6,16 +6,16 @@ use super::names::{self, is_number};
 
 /// What the name of one file or folder of a download says.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Upload {
+pub struct UploadName {
     pub id: String,
     pub name: Option<String>,
     /// The name that the student gave it; empty for a folder of the system's, or its receipt.
     pub own: String,
-    pub attempt: Attempt,
+    pub attempt: UploadAttempt,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Attempt {
+pub struct UploadAttempt {
     /// Files with one time were sent together. Later times sort later.
     pub time: String,
     /// Canvas's number for a file, which grows with each upload.
@@ -25,7 +25,7 @@ pub struct Attempt {
 
 /// The systems whose names are hardest to mistake come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum System {
+pub enum Lms {
     Moodle,
     Blackboard,
     Brightspace,
@@ -33,13 +33,13 @@ pub enum System {
 }
 
 /// The system that gave a file or folder its name, and what the name says.
-pub fn read(entry: &str) -> Option<(System, Upload)> {
-    let systems = [System::Moodle, System::Blackboard, System::Brightspace, System::Canvas];
+pub fn read(entry: &str) -> Option<(Lms, UploadName)> {
+    let systems = [Lms::Moodle, Lms::Blackboard, Lms::Brightspace, Lms::Canvas];
     systems.into_iter().find_map(|system| Some((system, system.read(entry)?)))
 }
 
-impl System {
-    pub fn read(self, entry: &str) -> Option<Upload> {
+impl Lms {
+    pub fn read(self, entry: &str) -> Option<UploadName> {
         match self {
             Self::Moodle => moodle(entry),
             Self::Blackboard => blackboard(entry),
@@ -59,7 +59,7 @@ impl System {
     }
 
     /// Corrects the ids that can only be told from the whole download.
-    pub fn settle_ids(self, uploads: &mut [Upload]) {
+    pub fn resolve_ids(self, uploads: &mut [UploadName]) {
         match self {
             Self::Blackboard => remove_title(uploads),
             Self::Canvas => separate_shared_ids(uploads),
@@ -69,34 +69,34 @@ impl System {
 }
 
 /// `Name_657755_assignsubmission_file`, then nothing, `_` or `_sum.cpp`.
-fn moodle(entry: &str) -> Option<Upload> {
+fn moodle(entry: &str) -> Option<UploadName> {
     let (who, rest) = entry.split_once("_assignsubmission_")?;
     let own = rest.split_once('_').map_or("", |(_, own)| own).into();
     Some(match who.rsplit_once('_').filter(|(_, number)| is_number(number)) {
-        Some((name, number)) => Upload { id: number.into(), name: Some(name.into()), own, ..Upload::default() },
+        Some((name, number)) => UploadName { id: number.into(), name: Some(name.into()), own, ..UploadName::default() },
         // The default team has no number.
-        None => Upload { id: who.trim_end_matches('_').into(), own, ..Upload::default() },
+        None => UploadName { id: who.trim_end_matches('_').into(), own, ..UploadName::default() },
     })
 }
 
 /// `Title_login_attempt_2021-12-10-22-29-43_sum.cpp`, and a receipt that ends at the time.
-fn blackboard(entry: &str) -> Option<Upload> {
+fn blackboard(entry: &str) -> Option<UploadName> {
     entry.match_indices("_attempt_").find_map(|(at, mark)| {
         let (time, rest) = entry[at + mark.len()..].split_at_checked(19)?;
         let own = rest.strip_prefix('_').or((rest == ".txt").then_some(""))?;
-        let upload = Upload {
+        let upload = UploadName {
             // Both may hold underscores: `remove_title` moves the cut once the whole download is known.
             id: entry[..at].into(),
             name: None,
             own: own.into(),
-            attempt: Attempt { time: time.into(), ..Attempt::default() },
+            attempt: UploadAttempt { time: time.into(), ..UploadAttempt::default() },
         };
         (time.split('-').filter(|part| is_number(part)).count() == 6 && upload.id.contains('_')).then_some(upload)
     })
 }
 
 /// `271836-442356 - Name - Dec 5, 2024 1149 AM - Sum.zip`, or a folder that ends at the time.
-fn brightspace(entry: &str) -> Option<Upload> {
+fn brightspace(entry: &str) -> Option<UploadName> {
     let mut parts = entry.split(" - ");
     let (user, folder) = parts.next()?.split_once('-')?;
     if !is_number(user) || !is_number(folder) {
@@ -107,8 +107,8 @@ fn brightspace(entry: &str) -> Option<Upload> {
     let at = parts.iter().skip(1).position(has_year)? + 1;
     // A time that cannot be read orders nothing, so two attempts with it are ambiguous.
     let time = brightspace_time(parts[at]).unwrap_or_default();
-    let attempt = Attempt { time, ..Attempt::default() };
-    Some(Upload { id: user.into(), name: Some(parts[..at].join(" - ")), own: parts[at + 1..].join(" - "), attempt })
+    let attempt = UploadAttempt { time, ..UploadAttempt::default() };
+    Some(UploadName { id: user.into(), name: Some(parts[..at].join(" - ")), own: parts[at + 1..].join(" - "), attempt })
 }
 
 /// `Dec 5, 2024 949 PM` or `5 December 2024 21_49`.
@@ -129,7 +129,7 @@ fn brightspace_time(text: &str) -> Option<String> {
 /// `name_3143_207797_sum.cpp`, with `LATE_` after the name; `anon_aB3xZ_207797_sum.cpp`, with `LATE_` first.
 ///
 /// The name keeps its underscores and may end with a number, as in `red_1`, though it never has one between two.
-fn canvas(entry: &str) -> Option<Upload> {
+fn canvas(entry: &str) -> Option<UploadName> {
     let parts: Vec<_> = entry.split('_').collect();
     let is_file = |at: usize| match &parts[at..] {
         ["text.html" | "link.html"] => true,
@@ -153,19 +153,19 @@ fn canvas(entry: &str) -> Option<Upload> {
 
     let name: Vec<_> = parts[..at].iter().copied().filter(|part| *part != "LATE").collect();
     let serial = parts[at + 1].parse().ok();
-    Some(Upload {
+    Some(UploadName {
         id: parts[at].into(),
         name: Some(name.join("_")).filter(|name| !name.is_empty() && !is_anonymous(at)),
         own: parts[at + 1 + usize::from(serial.is_some())..].join("_"),
-        attempt: Attempt { time: String::new(), serial, late: name.len() < at },
+        attempt: UploadAttempt { time: String::new(), serial, late: name.len() < at },
     })
 }
 
 /// Canvas gives one id one name. Where two names share a number, as in `ann_7_1_sum.py` and `bob_7_2_sum.py`,
 /// it is something else, and the names keep the students apart.
-fn separate_shared_ids(uploads: &mut [Upload]) {
+fn separate_shared_ids(uploads: &mut [UploadName]) {
     let mut only_name = HashMap::new();
-    for Upload { id, name, .. } in uploads.iter() {
+    for UploadName { id, name, .. } in uploads.iter() {
         let known = only_name.entry(id.clone()).or_insert_with(|| Some(name.clone()));
         known.take_if(|known| known != name);
     }
@@ -175,7 +175,7 @@ fn separate_shared_ids(uploads: &mut [Upload]) {
 }
 
 /// Takes the assignment's title off the ids of a Blackboard download.
-fn remove_title(uploads: &mut [Upload]) {
+fn remove_title(uploads: &mut [UploadName]) {
     let Some(first) = uploads.first().map(|upload| upload.id.clone()) else { return };
     let shared = |end: &usize| uploads.iter().all(|upload| upload.id.starts_with(&first[..*end]));
     let title = first.rmatch_indices('_').map(|(at, _)| at + 1).find(shared);

@@ -31,22 +31,22 @@ use encoding_rs::Encoding;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
-pub use self::earlier::Earlier;
+pub use self::earlier::KnownStudents;
 pub use self::guess::guess_problems;
-use self::pattern::Pattern;
+use self::pattern::LayoutPattern;
 use self::problems::Problems;
 pub use self::problems::problem_named;
 pub use self::roster::Roster;
 use self::student::StudentPart;
 pub use self::tree::RESULTS_MARK;
-use self::work::Works;
+use self::work::ClassWork;
 use crate::cache::Cache;
 use crate::content::Source;
 use crate::language::Languages;
 use crate::text::natural_order;
 
 /// What to look for in a class, and how to read it.
-pub struct Search<'a> {
+pub struct ClassSearch<'a> {
     /// The ids of the problems that files may be matched to.
     pub problems: &'a [String],
     /// The user named exactly these problems.
@@ -60,7 +60,7 @@ pub struct Search<'a> {
     /// The coach's own files and folders, which may lie among the students'.
     pub excluded: &'a [PathBuf],
     /// The class that this work joins, which is empty if there is none.
-    pub earlier: &'a Earlier,
+    pub earlier: &'a KnownStudents,
     /// The user said that the path is one student's folder.
     pub one_student: bool,
     /// How the names in zips and the roster are written where they are not UTF-8.
@@ -90,11 +90,11 @@ pub struct Student {
     pub id: String,
     pub name: Option<String>,
     /// By problem id.
-    pub submissions: BTreeMap<String, Submission>,
+    pub submissions: BTreeMap<String, StudentSubmission>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Submission {
+pub struct StudentSubmission {
     /// Relative to the class, such as `s04/camelot.cpp`. A zip counts as a folder.
     pub file: String,
     /// The program, or why it cannot be judged.
@@ -112,12 +112,12 @@ pub struct Unplaced {
 }
 
 /// The class in a folder or a zip.
-pub fn find(path: &Path, search: &Search) -> Result<Class> {
+pub fn find(path: &Path, search: &ClassSearch) -> Result<Class> {
     let problems = Problems::new(search);
-    let pattern = search.pattern.map(|pattern| Pattern::new(pattern, &problems)).transpose()?;
+    let pattern = search.pattern.map(|pattern| LayoutPattern::new(pattern, &problems)).transpose()?;
     let roster = search.roster.map(|path| Roster::read(path, search.encoding)).transpose()?;
     let root = tree::read(path, search)?;
-    let Works { by_student, mut class } = match pattern {
+    let ClassWork { by_student, mut class } = match pattern {
         Some(pattern) => pattern.read_class(&root, search)?,
         None => layout::read_class(&root, search, &problems)?,
     };
@@ -170,7 +170,7 @@ fn files_or_error<S: Serializer>(source: &Result<Source, String>, serializer: S)
 }
 
 impl Class {
-    pub fn submissions(&self) -> impl Iterator<Item = &Submission> {
+    pub fn submissions(&self) -> impl Iterator<Item = &StudentSubmission> {
         self.students.iter().flat_map(|student| student.submissions.values())
     }
 

@@ -5,13 +5,13 @@ use rayon::prelude::*;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use super::lms::Attempt;
+use super::lms::UploadAttempt;
 use super::problems::{Problems, single};
-use super::tree::{Found, Node};
-use super::work::{self, Item, Role, Works};
-use super::{Search, names};
+use super::tree::{Leaf, Node};
+use super::work::{self, ClassWork, Item, Placement};
+use super::{ClassSearch, names};
 
-pub struct Pattern<'a> {
+pub struct LayoutPattern<'a> {
     text: &'a str,
     problems: &'a Problems<'a>,
     whole: Regex,
@@ -21,16 +21,16 @@ pub struct Pattern<'a> {
 
 /// What a path says.
 #[derive(Debug, PartialEq)]
-pub struct Reading {
+pub struct PatternMatch {
     pub student: String,
     /// What `{group}` matched, or nothing.
     group: String,
-    pub role: Role,
+    pub placement: Placement,
     /// How many parts of the path come before the student's own.
     skipped: usize,
 }
 
-impl<'a> Pattern<'a> {
+impl<'a> LayoutPattern<'a> {
     pub fn new(text: &'a str, problems: &'a Problems) -> Result<Self> {
         let attempt = || {
             let tidy = text.nfc().collect::<String>().replace('\\', "/");
@@ -46,16 +46,16 @@ impl<'a> Pattern<'a> {
             .with_context(|| format!("cannot use --pattern {text:?}; one that works is '{{student}}/{{problem}}.*'"))
     }
 
-    pub fn read_class(&self, root: &Node, search: &Search) -> Result<Works> {
+    pub fn read_class(&self, root: &Node, search: &ClassSearch) -> Result<ClassWork> {
         let top: Vec<_> = root.children(search).into_iter().flat_map(|children| children.values()).collect();
         let leaves: Vec<_> = top.par_iter().flat_map_iter(|node| node.leaves(search)).collect();
-        let read = |shown: &str, found: &Found, wrapper: usize| {
+        let read = |shown: &str, found: &Leaf, wrapper: usize| {
             let path = shown.get(wrapper..)?;
             let (folder, name) = names::split(path);
             let unzipped: String =
                 folder.split_terminator('/').map(|part| format!("{}/", names::unarchived(part))).collect();
             let repaired = match found {
-                Found::UnreadableArchive(_) => format!("{}/", names::unarchived(name)),
+                Leaf::UnreadableArchive(_) => format!("{}/", names::unarchived(name)),
                 _ => names::repair(name, search.languages),
             };
             let forms = [format!("{unzipped}{repaired}"), format!("{folder}{repaired}"), path.to_owned()];
@@ -63,31 +63,34 @@ impl<'a> Pattern<'a> {
             reading.or_else(|| forms.iter().find_map(|form| self.read_home(form)))
         };
         let matches = |wrapper| {
-            let reads = |(shown, found): &(String, Found)| read(shown, found, wrapper);
-            leaves.iter().filter_map(reads).any(|reading| reading.role != Role::Unmatched)
+            let reads = |(shown, found): &(String, Leaf)| read(shown, found, wrapper);
+            leaves.iter().filter_map(reads).any(|reading| reading.placement != Placement::Unmatched)
         };
         // A zip often holds one folder with everything in it.
         let wrapper = single(top.iter().filter(|node| node.holds_files())).map(|node| node.shown.len() + 1);
         let Some(wrapper) = [0].into_iter().chain(wrapper).find(|wrapper| matches(*wrapper)) else {
-            let example = leaves.iter().find(|(_, found)| matches!(found, Found::File(_)));
+            let example = leaves.iter().find(|(_, found)| matches!(found, Leaf::File(_)));
             let example = example.map_or(String::new(), |(shown, _)| format!("; the paths are like {shown:?}"));
             bail!("no file matches --pattern {:?}{example}", self.text)
         };
 
-        let (mut works, mut matched) = (Works::default(), Vec::new());
+        let (mut works, mut matched) = (ClassWork::default(), Vec::new());
         works.class.layout = "laid out by --pattern";
         let inside = top.iter().find(|node| node.holds_files()).and_then(|node| node.shown.get(..wrapper.max(1) - 1));
         for (shown, found) in leaves {
             let reading = read(&shown, &found, wrapper).filter(|_| inside.is_none_or(|top| shown.starts_with(top)));
             match (reading, found) {
-                (None, Found::ClutterFolder) if !names::is_usual_clutter(names::split(&shown).1) => {
+                (None, Leaf::ClutterFolder) if !names::is_usual_clutter(names::split(&shown).1) => {
                     works.class.cannot_place(&shown, names::CLUTTER_FOLDER);
                 }
-                (_, Found::Clutter | Found::ClutterFolder) => works.class.ignored.push(shown),
+                (_, Leaf::Clutter | Leaf::ClutterFolder) => works.class.ignored.push(shown),
                 (None, _) => works.class.cannot_place(&shown, "it does not match --pattern"),
                 (Some(reading), found) => {
                     let own = shown[wrapper..].splitn(reading.skipped + 1, '/').last().unwrap_or_default().to_owned();
-                    matched.push((Item::new(shown, own, found, Attempt::default(), reading.role.clone()), reading));
+                    matched.push((
+                        Item::new(shown, own, found, UploadAttempt::default(), reading.placement.clone()),
+                        reading,
+                    ));
                 }
             }
         }
@@ -100,7 +103,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// With `*/{student}`, namesakes in two folders are one student, which the user may not have meant.
-    fn note_on_joined_folders(&self, works: &Works) -> Option<String> {
+    fn note_on_joined_folders(&self, works: &ClassWork) -> Option<String> {
         let before_student = self.text.split("{student}").next()?;
         if !before_student.contains("*/") || self.text.contains("{group}") || before_student.contains("{problem}") {
             return None;
@@ -113,29 +116,29 @@ impl<'a> Pattern<'a> {
         Some(format!("{one} and {other} were both taken for {id}; to keep namesakes apart, put {{group}} in --pattern"))
     }
 
-    pub fn read(&self, path: &str) -> Option<Reading> {
+    pub fn read(&self, path: &str) -> Option<PatternMatch> {
         let captures = self.whole.captures(path)?;
         let mut named = (0..captures.len()).filter_map(|index| captures.name(&format!("problem{index}")));
-        let role = match named.next().map(|name| self.problems.named(name.as_str())) {
-            None => Role::Unknown,
+        let placement = match named.next().map(|name| self.problems.named(name.as_str())) {
+            None => Placement::Unknown,
             Some(problem) if named.all(|name| self.problems.named(name.as_str()) == problem) => {
-                Role::Problem(problem?.into())
+                Placement::Problem(problem?.into())
             }
             Some(_) => return None,
         };
-        reading(path, &captures, role)
+        reading(path, &captures, placement)
     }
 
-    fn read_home(&self, path: &str) -> Option<Reading> {
-        reading(path, &self.home.as_ref()?.captures(path)?, Role::Unmatched)
+    fn read_home(&self, path: &str) -> Option<PatternMatch> {
+        reading(path, &self.home.as_ref()?.captures(path)?, Placement::Unmatched)
     }
 }
 
-fn reading(path: &str, captures: &regex::Captures, role: Role) -> Option<Reading> {
+fn reading(path: &str, captures: &regex::Captures, placement: Placement) -> Option<PatternMatch> {
     let (student, group) = (captures.name("student")?, captures.name("group").map_or("", |group| group.as_str()));
     let skipped = path[..student.start()].matches('/').count() + usize::from(path[student.end()..].contains('/'));
     let student = student.as_str().trim();
-    (!student.is_empty()).then(|| Reading { student: student.into(), group: group.into(), role, skipped })
+    (!student.is_empty()).then(|| PatternMatch { student: student.into(), group: group.into(), placement, skipped })
 }
 
 fn compile(pattern: &str, ending: &str, problems: &Problems) -> Result<Regex> {

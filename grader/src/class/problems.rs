@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Search, names};
+use super::{ClassSearch, names};
 
 pub struct Problems<'a> {
     /// The problems that are graded and those that are not, each with the words of its id.
@@ -11,7 +11,7 @@ pub struct Problems<'a> {
 }
 
 impl<'a> Problems<'a> {
-    pub fn new(search: &Search<'a>) -> Self {
+    pub fn new(search: &ClassSearch<'a>) -> Self {
         Self::among(search.problems, search.others)
     }
 

@@ -4,14 +4,18 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::names;
 use super::student_file::{MatchKind, StudentFile};
-use crate::content::{self, Candidates, Import, ImportKind, Source, paths};
+use crate::content::{self, FileFinder, Import, ImportKind, Source, paths};
 
 const MAX_PARTS: usize = 200;
 
-pub type Parts<'a> = content::Parts<&'a StudentFile<'a>>;
+pub type StudentProgram<'a> = content::ProgramFiles<&'a StudentFile<'a>>;
 
 /// `entry` with whatever it needs from the files that were sent with it.
-pub fn gather<'a>(entry: &'a StudentFile<'a>, problem: &str, files: &'a [StudentFile<'a>]) -> Parts<'a> {
+pub fn gather<'a>(entry: &'a StudentFile<'a>, problem: &str, files: &'a [StudentFile<'a>]) -> StudentProgram<'a> {
+    // Most programs have no other file to take, and are then not searched for what they need.
+    if !entry.is_code() || files.iter().filter(|file| file.is_code()).count() == 1 {
+        return alone(entry);
+    }
     let mut others = OtherFiles { by_name: HashMap::new(), linkable: Vec::new() };
     for file in files.iter().filter(|file| file.is_code() && file.item.attempt.time == entry.item.attempt.time) {
         for name in BTreeSet::from([file.path(), &file.item.own].map(lower_name)) {
@@ -29,13 +33,17 @@ pub fn gather<'a>(entry: &'a StudentFile<'a>, problem: &str, files: &'a [Student
     content::gather(&others, &[entry], MAX_PARTS)
 }
 
+pub fn alone<'a>(entry: &'a StudentFile<'a>) -> StudentProgram<'a> {
+    StudentProgram::from([(entry.path().to_owned(), entry)])
+}
+
 struct OtherFiles<'a> {
     /// By [`lower_name`], both as it was sent and as it was repaired.
     by_name: HashMap<String, Vec<&'a StudentFile<'a>>>,
     linkable: Vec<&'a StudentFile<'a>>,
 }
 
-impl<'a> Candidates for OtherFiles<'a> {
+impl<'a> FileFinder for OtherFiles<'a> {
     type File = &'a StudentFile<'a>;
 
     fn find(&self, path: &str, import: &Import) -> Option<Self::File> {
@@ -59,14 +67,14 @@ fn lower_name(path: &str) -> String {
 }
 
 /// The parts as a source, from the deepest folder that holds them all.
-pub fn source(parts: &Parts, entry: Option<&StudentFile>) -> Result<Source, String> {
+pub fn source(parts: &StudentProgram, entry: Option<&StudentFile>) -> Result<Source, String> {
     if let Some(entry) = entry.filter(|_| parts.len() > MAX_PARTS) {
         return Err(format!("{} needs over {MAX_PARTS} files, the limit", entry.shown()));
     }
     let root = paths::common_folder(parts.keys().map(String::as_str)).len();
     let mut source = Source { entry: entry.map(|entry| entry.path()[root..].to_owned()), ..Source::default() };
     for (path, part) in parts {
-        let blob = part.file.blob().map_err(|why| format!("{}: {why}", part.shown()))?;
+        let blob = part.blob().map_err(|why| format!("{}: {why}", part.shown()))?;
         source.files.insert(path[root..].to_owned(), blob);
     }
     Ok(source)

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 
 use super::people::{self, Person};
-use super::table::{Row, Table};
+use super::table::{CsvRow, CsvTable};
 use super::{Class, Student, lms};
 
 const IDS: &str = "id canvasuserid studentid userid githubusername login username user folder idnumber sisloginid loginid sisuserid \
@@ -21,23 +21,24 @@ const GROUPS: &str = "groupname group groups team teamname class група гр
 
 pub struct Roster {
     file: String,
-    heading: Option<Row>,
+    heading: Option<CsvRow>,
     group_column: Option<usize>,
-    rows: Vec<Row>,
+    rows: Vec<CsvRow>,
 }
 
 impl Roster {
     pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
-        let mut rows = Table::read(path, encoding)?.rows;
-        let is_remark = |row: &Row| ["# ", "```", "Points Possible"].iter().any(|start| row.cell(0).starts_with(start));
+        let mut rows = CsvTable::read(path, encoding)?.rows;
+        let is_remark =
+            |row: &CsvRow| ["# ", "```", "Points Possible"].iter().any(|start| row.cell(0).starts_with(start));
         rows.retain(|row| !row.is_blank() && !is_remark(row));
-        let is_heading = |row: &Row| [IDS, NAMES, LAST_NAMES].iter().any(|headings| row.column(headings).is_some());
+        let is_heading = |row: &CsvRow| [IDS, NAMES, LAST_NAMES].iter().any(|headings| row.column(headings).is_some());
         let heading = match rows.iter().take(10).position(is_heading) {
             Some(at) => rows.drain(..=at).next_back(),
             None => {
                 // A title fills one cell, and a heading in another language lacks the digits that every id has.
                 let title = rows.iter().take(10).position(|row| row.filled() > 1).unwrap_or(0);
-                let has_digit = |row: &Row| row.cells.iter().any(|cell| cell.contains(char::is_numeric));
+                let has_digit = |row: &CsvRow| row.cells.iter().any(|cell| cell.contains(char::is_numeric));
                 let is_wide = rows[title..].iter().all(|row| row.filled() > 1);
                 rows.drain(..if is_wide { title } else { 0 });
                 (rows.len() > 1 && !has_digit(&rows[0]) && rows[1..].iter().all(has_digit)).then(|| rows.remove(0))
@@ -59,7 +60,7 @@ impl Roster {
         members.filter(|(_, group)| !group.is_empty()).collect()
     }
 
-    fn group<'a>(&self, row: &'a Row) -> &'a str {
+    fn group<'a>(&self, row: &'a CsvRow) -> &'a str {
         self.group_column.map_or("", |column| row.cell(column))
     }
 
@@ -190,7 +191,7 @@ impl Roster {
     }
 }
 
-fn person<'a>(row: &'a Row, ids: &[usize], names: &[usize]) -> Person<'a> {
+fn person<'a>(row: &'a CsvRow, ids: &[usize], names: &[usize]) -> Person<'a> {
     let name: Vec<_> = names.iter().flat_map(|column| row.cell(*column).split_whitespace()).collect();
     Person {
         ids: ids.iter().map(|column| row.id(*column)).filter(|id| !id.is_empty()).collect(),

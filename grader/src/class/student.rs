@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::choose::Chooser;
 use super::problems::Problems;
 use super::student_file::{Match, MatchKind, StudentFile};
-use super::tree::Found;
-use super::work::{Item, Role, Work};
-use super::{Search, Student, Submission, Unplaced, names};
+use super::tree::Leaf;
+use super::work::{Item, Placement, StudentWork};
+use super::{ClassSearch, Student, StudentSubmission, Unplaced, names};
 use crate::archive::MAX_DEPTH;
 use crate::content::paths;
 
@@ -30,24 +30,24 @@ pub struct StudentPart {
 /// An archive or a folder that cannot be looked into.
 struct UnreadableArchive {
     /// The JE that it gives.
-    submission: Submission,
+    submission: StudentSubmission,
     /// The problem that its name or its folder's stands for.
     problem: Option<String>,
     time: String,
 }
 
 impl StudentPart {
-    pub fn new(id: &str, work: &Work, search: &Search, problems: &Problems) -> Self {
+    pub fn new(id: &str, work: &StudentWork, search: &ClassSearch, problems: &Problems) -> Self {
         let student = Student { id: id.into(), name: work.name.clone(), submissions: BTreeMap::new() };
         let (mut part, mut files) = (Self { student, ..Self::default() }, Vec::new());
         for item in &work.items {
             match &item.found {
-                Found::Clutter | Found::ClutterFolder => part.ignored.push(item.shown.clone()),
+                Leaf::Clutter | Leaf::ClutterFolder => part.ignored.push(item.shown.clone()),
                 // The receipt of a download.
-                Found::File(_) if item.own.is_empty() => part.ignored.push(item.shown.clone()),
-                Found::Refused(why) => part.cannot_place(&item.shown, why),
-                Found::UnreadableArchive(why) => part.cannot_open(item, &item.shown, why, problem_of(item, problems)),
-                Found::File(_) | Found::UnreadableFile(_) => files.push(StudentFile::new(item, search, problems)),
+                Leaf::File(_) if item.own.is_empty() => part.ignored.push(item.shown.clone()),
+                Leaf::Refused(why) => part.cannot_place(&item.shown, why),
+                Leaf::UnreadableArchive(why) => part.cannot_open(item, &item.shown, why, problem_of(item, problems)),
+                Leaf::File(_) | Leaf::UnreadableFile(_) => files.push(StudentFile::new(item, search, problems)),
             }
         }
         let is_too_deep = |item: &Item| item.found.fault().is_some() && item.shown.matches('/').count() >= MAX_DEPTH;
@@ -63,7 +63,7 @@ impl StudentPart {
         }
         // Of two uploads with one name, the later is found first; of a file and its copy, the file.
         files.sort_by_key(|file| (Reverse(file.item.attempt.serial), file.path() != file.item.own));
-        part.settle_misplaced_files(&mut files, problems);
+        part.match_misplaced_files(&mut files, problems);
 
         let chooser = Chooser { search, problems, files: &files };
         for problem in search.problems {
@@ -83,7 +83,7 @@ impl StudentPart {
     }
 
     /// `sum/max.py` is for `max`, unless `max/` has a source too. A note says which it was.
-    fn settle_misplaced_files<'a>(&mut self, files: &mut [StudentFile<'a>], problems: &Problems<'a>) {
+    fn match_misplaced_files<'a>(&mut self, files: &mut [StudentFile<'a>], problems: &Problems<'a>) {
         let sources = files.iter().filter(|file| file.language.is_some());
         let at_home = |file: &StudentFile<'a>| {
             file.problem_folder(problems).map(|(problem, _)| problem).filter(|home| file.match_for(home).is_some())
@@ -96,7 +96,10 @@ impl StudentPart {
                 continue;
             };
             // An archive is named for whichever file was selected first.
-            if named == home || file.item.role != Role::Unknown || names::is_archive(folder.trim_end_matches('/')) {
+            if named == home
+                || file.item.placement != Placement::Unknown
+                || names::is_archive(folder.trim_end_matches('/'))
+            {
                 continue;
             }
             let problem = if in_own_folder.contains(named) { home } else { named };
@@ -131,7 +134,7 @@ impl StudentPart {
         }
         Some(if let Some(why) = file.item.found.fault() {
             why.into()
-        } else if file.item.role == Role::Unmatched {
+        } else if file.item.placement == Placement::Unmatched {
             "it does not match --pattern".into()
         } else if names::is_among(file.path(), "onlinetext.html text.html link.html") {
             "it is pasted text or a link; save the program as a file".into()
@@ -156,7 +159,8 @@ impl StudentPart {
                     self.times.insert(problem.clone(), time.clone());
                     let earlier = self.student.submissions.remove(problem);
                     let earlier = earlier.map(|earlier| [earlier.earlier_attempts, vec![earlier.file]].concat());
-                    let submission = Submission { earlier_attempts: earlier.unwrap_or_default(), ..submission.clone() };
+                    let submission =
+                        StudentSubmission { earlier_attempts: earlier.unwrap_or_default(), ..submission.clone() };
                     self.student.submissions.insert(problem.clone(), submission);
                 }
             }
@@ -167,7 +171,7 @@ impl StudentPart {
         self.cannot_place(file, why);
         let source = Err(format!("cannot open {file}: {why}"));
         let submission =
-            Submission { file: file.into(), source, late: item.attempt.late, earlier_attempts: Vec::new() };
+            StudentSubmission { file: file.into(), source, late: item.attempt.late, earlier_attempts: Vec::new() };
         self.unreadable.push(UnreadableArchive { submission, problem, time: item.attempt.time.clone() });
     }
 
@@ -177,8 +181,8 @@ impl StudentPart {
 }
 
 fn problem_of(archive: &Item, problems: &Problems) -> Option<String> {
-    match &archive.role {
-        Role::Problem(problem) => Some(problem.clone()),
+    match &archive.placement {
+        Placement::Problem(problem) => Some(problem.clone()),
         _ => archive.own.rsplit('/').find_map(|part| problems.named(names::unarchived(part))).map(str::to_owned),
     }
 }

@@ -5,10 +5,11 @@ use std::io::Read;
 use std::path::Path;
 
 use super::problems::Problems;
-use super::tree::Found;
-use super::work::{Item, Role};
-use super::{Search, names};
-use crate::content::{ProgramFile, is_elf, is_header};
+use super::tree::Leaf;
+use super::work::{Item, Placement};
+use super::{ClassSearch, names};
+use crate::cache::Cache;
+use crate::content::{Blob, ProgramFile, is_elf, is_header};
 use crate::files;
 
 pub struct StudentFile<'a> {
@@ -19,6 +20,7 @@ pub struct StudentFile<'a> {
     pub matched: Option<Match<'a>>,
     /// Whether it is in a submission, or listed as an earlier attempt.
     pub is_used: Cell<bool>,
+    cache: &'a Cache,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +45,7 @@ pub enum MatchKind {
 }
 
 impl<'a> StudentFile<'a> {
-    pub fn new(item: &'a Item, search: &Search<'a>, problems: &Problems<'a>) -> Self {
+    pub fn new(item: &'a Item, search: &ClassSearch<'a>, problems: &Problems<'a>) -> Self {
         let (folder, name) = names::split(&item.own);
         let mut repaired = names::repair(name, search.languages);
         // A problem may really be called `task-1`.
@@ -51,16 +53,17 @@ impl<'a> StudentFile<'a> {
             repaired = names::repair(&names::without_upload_count(name), search.languages);
         }
         let origin = match &item.found {
-            Found::File(path) => Ok(path.clone()),
+            Leaf::File(path) => Ok(path.clone()),
             other => Err(other.fault().unwrap_or_default().to_owned()),
         };
         let path = format!("{folder}{repaired}");
         Self {
             item,
             language: search.languages.of_file(&repaired),
-            matched: find_match(&path, &item.role, problems),
+            matched: find_match(&path, &item.placement, problems),
             file: ProgramFile::new(path, origin),
             is_used: Cell::new(false),
+            cache: search.cache,
         }
     }
 
@@ -70,6 +73,11 @@ impl<'a> StudentFile<'a> {
 
     pub fn shown(&self) -> &'a str {
         &self.item.shown
+    }
+
+    /// Only code is held in memory, where a class's executables and outputs would not fit.
+    pub fn blob(&self) -> Result<Blob, String> {
+        if self.is_code() { self.file.blob() } else { self.file.blob_from(|path| self.cache.read(path)) }
     }
 
     /// Why it is for `problem`, if it is.
@@ -83,7 +91,7 @@ impl<'a> StudentFile<'a> {
     }
 
     pub fn is_executable(&self) -> bool {
-        self.language.is_none() && matches!(&self.item.found, Found::File(path) if is_executable(path))
+        self.language.is_none() && matches!(&self.item.found, Leaf::File(path) if is_executable(path))
     }
 
     pub fn is_code(&self) -> bool {
@@ -98,17 +106,17 @@ impl AsRef<ProgramFile> for StudentFile<'_> {
 }
 
 /// A file's own name comes before its folder's.
-fn find_match<'a>(path: &str, role: &'a Role, problems: &Problems<'a>) -> Option<Match<'a>> {
+fn find_match<'a>(path: &str, placement: &'a Placement, problems: &Problems<'a>) -> Option<Match<'a>> {
     let ((folder, name), stem) = (names::split(path), names::stem(path));
     let by = |kind| move |problem| Match { problem, kind };
     let named = problems.named(stem).or_else(|| problems.named(name));
-    let folder_problem = match role {
-        Role::Unmatched => return None,
-        Role::Problem(problem) => Some(problem.as_str()),
-        Role::Unknown => problem_folder(path, problems).map(|(problem, _)| problem),
+    let folder_problem = match placement {
+        Placement::Unmatched => return None,
+        Placement::Problem(problem) => Some(problem.as_str()),
+        Placement::Unknown => problem_folder(path, problems).map(|(problem, _)| problem),
     };
     let agrees = |problem: &&str| folder_problem.is_none_or(|folder| folder == *problem);
-    let may_count = |problem: &&str| *role == Role::Unknown || agrees(problem);
+    let may_count = |problem: &&str| *placement == Placement::Unknown || agrees(problem);
     // Among other words, a problem's id may be there by chance, as `sum` is in `max/sum_of_digits.py`.
     let mentioned = || problems.version_of(stem).filter(may_count).or_else(|| problems.mentioned(stem).filter(agrees));
     (named.filter(may_count).map(by(MatchKind::Name)))

@@ -11,19 +11,19 @@ use crate::units::Size;
 
 const MAX_SIZE: Size = Size::mib(64);
 
-pub struct Table {
+pub struct CsvTable {
     separator: u8,
     ends_lines_with_crlf: bool,
     has_byte_order_mark: bool,
-    pub rows: Vec<Row>,
+    pub rows: Vec<CsvRow>,
 }
 
-pub struct Row {
+pub struct CsvRow {
     pub line: u64,
     pub cells: Vec<String>,
 }
 
-impl Table {
+impl CsvTable {
     /// `encoding` is used only if the file is not UTF-8 and has no byte order mark.
     pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         let name = path.display();
@@ -49,8 +49,9 @@ impl Table {
                 best = Some(table);
             }
         }
-        let table =
-            best.filter(|table| !table.rows.iter().all(Row::is_blank)).with_context(|| format!("{name} is empty"))?;
+        let table = best
+            .filter(|table| !table.rows.iter().all(CsvRow::is_blank))
+            .with_context(|| format!("{name} is empty"))?;
         // A spreadsheet reads the UTF-8 copy of a file in a code page rightly only if it is marked.
         let has_byte_order_mark = bytes.starts_with(b"\xef\xbb\xbf") || encoding.output_encoding() != UTF_8;
         Ok(Self { has_byte_order_mark, ..table })
@@ -77,7 +78,7 @@ impl Table {
             let (line, start) = record.position().map_or((1, 0), |position| (position.line(), position.byte()));
             let ends = text.bytes().skip(start as usize).take_while(|byte| b"\r\n".contains(byte));
             let line = line + ends.filter(|byte| *byte == b'\n').count() as u64;
-            Row { line, cells: record.iter().map(str::to_owned).collect() }
+            CsvRow { line, cells: record.iter().map(str::to_owned).collect() }
         };
         let rows = reader.records().map(|record| record.map(row)).collect::<Result<_, _>>()?;
         Ok(Self { separator, ends_lines_with_crlf: text.contains("\r\n"), has_byte_order_mark: false, rows })
@@ -90,7 +91,7 @@ impl Table {
     }
 }
 
-impl Row {
+impl CsvRow {
     /// A cell without the spaces around it. It is empty past the end of the row.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.trim())

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
-use super::lms::System::{Blackboard, Brightspace, Canvas, Moodle};
-use super::work::Role;
+use super::lms::Lms::{Blackboard, Brightspace, Canvas, Moodle};
+use super::work::Placement;
 use super::*;
 
 const MAIN: &str = "int main() {}";
@@ -19,7 +19,7 @@ struct Fixture {
     output_only: Vec<String>,
     pattern: Option<&'static str>,
     roster: Option<PathBuf>,
-    earlier: Earlier,
+    earlier: KnownStudents,
     languages: Languages,
     cache: Cache,
 }
@@ -61,7 +61,7 @@ impl Fixture {
             output_only: Vec::new(),
             pattern: None,
             roster: None,
-            earlier: Earlier::default(),
+            earlier: KnownStudents::default(),
             languages: Languages::new(&BTreeMap::new()).unwrap(),
             cache: Cache::temporary().unwrap(),
         }
@@ -94,8 +94,8 @@ impl Fixture {
         format!("{:#}", find(&self.folder.path().join("top").join(path), &self.search()).unwrap_err())
     }
 
-    fn search(&self) -> Search<'_> {
-        Search {
+    fn search(&self) -> ClassSearch<'_> {
+        ClassSearch {
             problems: &self.problems,
             chosen: self.problems.len() == 1,
             others: &self.others,
@@ -334,7 +334,7 @@ fn late_work_is_one_students_unless_it_holds_students() {
 
     let unclear = Fixture::of(&["cy/Knights/chess.c"]).joining(&[named]);
     assert!(unclear.find_in("cy").notes[0].contains("--one-student"));
-    let class = find(&unclear.folder.path().join("top/cy"), &Search { one_student: true, ..unclear.search() });
+    let class = find(&unclear.folder.path().join("top/cy"), &ClassSearch { one_student: true, ..unclear.search() });
     assert_eq!(lines(&class.unwrap()), ["cy chess chess.c"]);
     let attempts = Fixture::of(&["7/1/chess.c", "7/2/chess.c"]).joining(&[("1", ""), ("7", "")]);
     assert!(attempts.error_in("7").contains("--one-student"));
@@ -606,8 +606,8 @@ proptest! {
         let problems = Problems::new(&search);
         let path = pattern.replace("**", "x/y").replace(".*", ".cpp").replace('*', "m.c");
         let path = path.replace("{problem}", &problem.to_uppercase()).replace("{student}", &student);
-        let reading = Pattern::new(pattern, &problems).unwrap().read(&path).unwrap();
-        prop_assert_eq!((reading.student, reading.role), (student, Role::Problem(problem.into())));
+        let reading = LayoutPattern::new(pattern, &problems).unwrap().read(&path).unwrap();
+        prop_assert_eq!((reading.student, reading.placement), (student, Placement::Problem(problem.into())));
     }
 
     #[test]

@@ -11,15 +11,15 @@ use anyhow::{Context, Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Search, names};
-use crate::archive::{self, Limits, Links, MAX_DEPTH, Skipped, Unpacked};
+use super::{ClassSearch, names};
+use crate::archive::{self, Links, MAX_DEPTH, Skipped, Unpacked, ZipLimits};
 use crate::units::Size;
 
 /// A folder that holds this is the grader's own output.
 pub const RESULTS_MARK: &str = ".grader";
 
-const CLASS_LIMITS: Limits = Limits { total: Size::mib(16 << 10), each: Size::mib(512), entries: 1_000_000 };
-const INNER_ZIP_LIMITS: Limits = Limits { total: Size::mib(512), each: Size::mib(512), entries: 50_000 };
+const CLASS_LIMITS: ZipLimits = ZipLimits { total: Size::mib(16 << 10), each: Size::mib(512), entries: 1_000_000 };
+const INNER_ZIP_LIMITS: ZipLimits = ZipLimits { total: Size::mib(512), each: Size::mib(512), entries: 50_000 };
 /// How many zips one zip may hold in all.
 const MAX_ZIPS: usize = 2000;
 const MAX_ZIP_DEPTH: usize = 5;
@@ -30,13 +30,13 @@ pub struct Node {
     pub name: String,
     /// The path from the top of the class.
     pub shown: String,
-    kind: Kind,
+    kind: NodeKind,
     /// Why the name may not be the one that its owner sees.
     note: Option<String>,
 }
 
-enum Kind {
-    Leaf(Found),
+enum NodeKind {
+    Leaf(Leaf),
     Folder(Children),
     Zip(PathBuf, OnceLock<Result<Unzipped, String>>),
 }
@@ -52,7 +52,7 @@ struct Unzipped {
 
 /// Anything but a folder or a zip that can be looked into.
 #[derive(Clone, Debug)]
-pub enum Found {
+pub enum Leaf {
     File(PathBuf),
     UnreadableFile(String),
     /// An archive or a folder that cannot be opened, and why.
@@ -65,7 +65,7 @@ pub enum Found {
     ClutterFolder,
 }
 
-impl Found {
+impl Leaf {
     /// Why it cannot be read.
     pub fn fault(&self) -> Option<&str> {
         match self {
@@ -75,7 +75,7 @@ impl Found {
     }
 }
 
-pub fn read(path: &Path, search: &Search) -> Result<Node> {
+pub fn read(path: &Path, search: &ClassSearch) -> Result<Node> {
     let unreadable = || format!("cannot read the class in {}", path.display());
     let real = path.canonicalize().with_context(unreadable)?;
     let name = decode(real.file_name().unwrap_or_default(), search);
@@ -85,10 +85,10 @@ pub fn read(path: &Path, search: &Search) -> Result<Node> {
         fs::read_dir(&real).with_context(unreadable)?;
         let mut children = walk(&real, &excluded, search)?;
         assign_names(&mut children, "");
-        Kind::Folder(children)
+        NodeKind::Folder(children)
     } else if names::extension(&name) == "zip" || names::extension(&name).is_empty() {
         let unzipped = unzip(&real, "", CLASS_LIMITS, search);
-        Kind::Zip(real, OnceLock::from(Ok(unzipped.with_context(|| format!("cannot unpack {}", path.display()))?)))
+        NodeKind::Zip(real, OnceLock::from(Ok(unzipped.with_context(|| format!("cannot unpack {}", path.display()))?)))
     } else if names::is_archive(&name) {
         bail!("{} is not a zip; unpack it, and grade the folder", path.display())
     } else {
@@ -98,16 +98,16 @@ pub fn read(path: &Path, search: &Search) -> Result<Node> {
 }
 
 impl Node {
-    fn new(name: String, kind: Kind) -> Self {
+    fn new(name: String, kind: NodeKind) -> Self {
         Self { name, shown: String::new(), kind, note: None }
     }
 
     /// What a folder or a zip holds. A zip is unpacked when it is first asked.
-    pub fn children(&self, search: &Search) -> Option<&Children> {
+    pub fn children(&self, search: &ClassSearch) -> Option<&Children> {
         match &self.kind {
-            Kind::Leaf(_) => None,
-            Kind::Folder(children) => Some(children),
-            Kind::Zip(path, contents) => {
+            NodeKind::Leaf(_) => None,
+            NodeKind::Folder(children) => Some(children),
+            NodeKind::Zip(path, contents) => {
                 let open = || unzip(path, &self.shown, INNER_ZIP_LIMITS, search).map_err(|error| format!("{error:#}"));
                 contents.get_or_init(open).as_ref().ok().map(|unzipped| &unzipped.children)
             }
@@ -117,26 +117,26 @@ impl Node {
     /// Whether it is a folder or an archive, even one that cannot be opened.
     pub fn holds_files(&self) -> bool {
         match &self.kind {
-            Kind::Leaf(Found::UnreadableFile(_)) => names::is_archive(&self.name),
-            Kind::Leaf(found) => matches!(found, Found::UnreadableArchive(_)),
+            NodeKind::Leaf(Leaf::UnreadableFile(_)) => names::is_archive(&self.name),
+            NodeKind::Leaf(found) => matches!(found, Leaf::UnreadableArchive(_)),
             _ => true,
         }
     }
 
     pub fn is_folder(&self) -> bool {
-        matches!(self.kind, Kind::Folder(_))
+        matches!(self.kind, NodeKind::Folder(_))
     }
 
     pub fn is_zip(&self) -> bool {
-        matches!(self.kind, Kind::Zip(..))
+        matches!(self.kind, NodeKind::Zip(..))
     }
 
     pub fn is_clutter(&self) -> bool {
-        matches!(self.kind, Kind::Leaf(Found::Clutter | Found::ClutterFolder))
+        matches!(self.kind, NodeKind::Leaf(Leaf::Clutter | Leaf::ClutterFolder))
     }
 
-    pub fn found(&self) -> Option<&Found> {
-        if let Kind::Leaf(found) = &self.kind { Some(found) } else { None }
+    pub fn found(&self) -> Option<&Leaf> {
+        if let NodeKind::Leaf(found) = &self.kind { Some(found) } else { None }
     }
 
     /// A folder's name, or an archive's without its extension.
@@ -148,9 +148,9 @@ impl Node {
     pub fn add_notes(&self, notes: &mut Vec<String>) {
         notes.extend(self.note.clone());
         let children = match &self.kind {
-            Kind::Leaf(_) => return,
-            Kind::Folder(children) => children,
-            Kind::Zip(_, contents) => {
+            NodeKind::Leaf(_) => return,
+            NodeKind::Folder(children) => children,
+            NodeKind::Zip(_, contents) => {
                 let Some(Ok(unzipped)) = contents.get() else { return };
                 if unzipped.has_undecoded_names {
                     let zip = if self.shown.is_empty() { &self.name } else { &self.shown };
@@ -163,52 +163,52 @@ impl Node {
     }
 
     /// Everything at or under this node but folders, with its path from the top of the class.
-    pub fn leaves(&self, search: &Search) -> Vec<(String, Found)> {
+    pub fn leaves(&self, search: &ClassSearch) -> Vec<(String, Leaf)> {
         let mut leaves = Vec::new();
-        self.add_leaves(search, 0, &mut Spent::default(), &mut leaves);
+        self.add_leaves(search, 0, &mut ZipUsage::default(), &mut leaves);
         leaves
     }
 
     /// `zips` is how many zips lie around this node.
-    fn add_leaves(&self, search: &Search, zips: usize, spent: &mut Spent, leaves: &mut Vec<(String, Found)>) {
+    fn add_leaves(&self, search: &ClassSearch, zips: usize, usage: &mut ZipUsage, leaves: &mut Vec<(String, Leaf)>) {
         let mut leaf = |found| leaves.push((self.shown.clone(), found));
         let (children, zips) = match &self.kind {
-            Kind::Leaf(Found::UnreadableFile(why)) if self.holds_files() => {
-                return leaf(Found::UnreadableArchive(why.clone()));
+            NodeKind::Leaf(Leaf::UnreadableFile(why)) if self.holds_files() => {
+                return leaf(Leaf::UnreadableArchive(why.clone()));
             }
-            Kind::Leaf(found) => return leaf(found.clone()),
-            Kind::Folder(children) => (children, zips),
-            Kind::Zip(_, contents) => {
+            NodeKind::Leaf(found) => return leaf(found.clone()),
+            NodeKind::Folder(children) => (children, zips),
+            NodeKind::Zip(_, contents) => {
                 if zips == 0 {
-                    *spent = Spent::default();
+                    *usage = ZipUsage::default();
                 }
-                if zips >= MAX_ZIP_DEPTH || spent.zips >= MAX_ZIPS || spent.bytes > INNER_ZIP_LIMITS.total.0 {
+                if zips >= MAX_ZIP_DEPTH || usage.zips >= MAX_ZIPS || usage.bytes > INNER_ZIP_LIMITS.total.0 {
                     let limits = format!("{MAX_ZIP_DEPTH} deep, {MAX_ZIPS} in all and {}", INNER_ZIP_LIMITS.total);
-                    return leaf(Found::UnreadableArchive(format!("zips within zips are limited to {limits}")));
+                    return leaf(Leaf::UnreadableArchive(format!("zips within zips are limited to {limits}")));
                 }
                 self.children(search);
                 match contents.wait() {
-                    Err(why) => return leaf(Found::UnreadableArchive(why.clone())),
+                    Err(why) => return leaf(Leaf::UnreadableArchive(why.clone())),
                     Ok(unzipped) => {
-                        spent.zips += 1;
-                        spent.bytes += unzipped.size;
+                        usage.zips += 1;
+                        usage.bytes += unzipped.size;
                         (&unzipped.children, zips + 1)
                     }
                 }
             }
         };
-        children.values().for_each(|child| child.add_leaves(search, zips, spent, leaves));
+        children.values().for_each(|child| child.add_leaves(search, zips, usage, leaves));
     }
 }
 
 /// What has come out of the outermost zip around a node.
 #[derive(Default)]
-struct Spent {
+struct ZipUsage {
     zips: usize,
     bytes: u64,
 }
 
-fn walk(root: &Path, excluded: &[PathBuf], search: &Search) -> Result<Children> {
+fn walk(root: &Path, excluded: &[PathBuf], search: &ClassSearch) -> Result<Children> {
     let mut children = Children::new();
     let mut entries = WalkDir::new(root).min_depth(1).into_iter();
     let (mut seen, limit) = (0, CLASS_LIMITS.entries);
@@ -218,11 +218,11 @@ fn walk(root: &Path, excluded: &[PathBuf], search: &Search) -> Result<Children> 
         let (path, kind) = match entry {
             Err(error) => {
                 let why = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                (error.path().unwrap_or(root).to_owned(), Kind::Leaf(Found::UnreadableArchive(why)))
+                (error.path().unwrap_or(root).to_owned(), NodeKind::Leaf(Leaf::UnreadableArchive(why)))
             }
             Ok(entry) => {
                 let kind = kind_of(&entry, excluded, search);
-                if entry.file_type().is_dir() && !matches!(kind, Kind::Folder(_)) {
+                if entry.file_type().is_dir() && !matches!(kind, NodeKind::Folder(_)) {
                     entries.skip_current_dir();
                 }
                 (entry.into_path(), kind)
@@ -234,43 +234,44 @@ fn walk(root: &Path, excluded: &[PathBuf], search: &Search) -> Result<Children> 
     Ok(children)
 }
 
-fn kind_of(entry: &DirEntry, excluded: &[PathBuf], search: &Search) -> Kind {
+fn kind_of(entry: &DirEntry, excluded: &[PathBuf], search: &ClassSearch) -> NodeKind {
     let (path, name, file_type) = (entry.path(), entry.file_name().to_string_lossy(), entry.file_type());
     // A Python environment, the grader's results and its cache are known by what is in them.
     let is_a_tools = || ["pyvenv.cfg", RESULTS_MARK, "grader-entries"].iter().any(|mark| path.join(mark).exists());
     // macOS puts `._sum.py` beside a source, and Emacs `.#sum.py`.
     let is_hidden_source =
         name.starts_with('.') && !name[1..].starts_with(['_', '#']) && search.languages.of_file(&name).is_some();
-    Kind::Leaf(match () {
-        () if excluded.iter().any(|excluded| excluded == path) => Found::Clutter,
-        () if file_type.is_dir() && names::is_clutter(&name) => Found::ClutterFolder,
-        () if file_type.is_dir() && is_a_tools() => Found::Clutter,
+    NodeKind::Leaf(match () {
+        () if excluded.iter().any(|excluded| excluded == path) => Leaf::Clutter,
+        () if file_type.is_dir() && names::is_clutter(&name) => Leaf::ClutterFolder,
+        () if file_type.is_dir() && is_a_tools() => Leaf::Clutter,
         () if file_type.is_dir() && entry.depth() > MAX_DEPTH => {
-            Found::UnreadableArchive(format!("it lies over {MAX_DEPTH} folders deep, the limit"))
+            Leaf::UnreadableArchive(format!("it lies over {MAX_DEPTH} folders deep, the limit"))
         }
-        () if file_type.is_dir() => return Kind::Folder(Children::new()),
-        () if is_hidden_source => Found::Refused("it is a hidden file; if it is a solution, rename it".into()),
-        () if names::is_clutter(&name) => Found::Clutter,
-        () if file_type.is_symlink() => Found::Refused("it is a link".into()),
-        () if !file_type.is_file() => Found::Refused("it is not a regular file".into()),
-        () if names::extension(&name) == "zip" => return Kind::Zip(path.into(), OnceLock::new()),
+        () if file_type.is_dir() => return NodeKind::Folder(Children::new()),
+        () if is_hidden_source => Leaf::Refused("it is a hidden file; if it is a solution, rename it".into()),
+        () if names::is_clutter(&name) => Leaf::Clutter,
+        () if file_type.is_symlink() => Leaf::Refused("it is a link".into()),
+        () if !file_type.is_file() => Leaf::Refused("it is not a regular file".into()),
+        () if names::extension(&name) == "zip" => return NodeKind::Zip(path.into(), OnceLock::new()),
         () if names::is_archive(&name) => {
-            Found::UnreadableArchive("only zip archives are opened; unpack it where it is".into())
+            Leaf::UnreadableArchive("only zip archives are opened; unpack it where it is".into())
         }
-        () => Found::File(path.into()),
+        () => Leaf::File(path.into()),
     })
 }
 
-fn insert(children: &mut Children, parts: &[String], kind: Kind) {
+fn insert(children: &mut Children, parts: &[String], kind: NodeKind) {
     let Some((name, rest)) = parts.split_first() else { return };
-    let node = children.entry(name.clone()).or_insert_with(|| Node::new(name.clone(), Kind::Folder(Children::new())));
+    let node =
+        children.entry(name.clone()).or_insert_with(|| Node::new(name.clone(), NodeKind::Folder(Children::new())));
     match &mut node.kind {
-        Kind::Folder(inner) if !rest.is_empty() => insert(inner, rest, kind),
-        Kind::Folder(inner) if inner.is_empty() => node.kind = kind,
+        NodeKind::Folder(inner) if !rest.is_empty() => insert(inner, rest, kind),
+        NodeKind::Folder(inner) if inner.is_empty() => node.kind = kind,
         // The place is taken, as by the later of two zip entries with one name.
         _ => {
-            if let Kind::Leaf(Found::Refused(why) | Found::UnreadableFile(why)) = kind {
-                let node = Node::new(parts.join("/"), Kind::Leaf(Found::Refused(why)));
+            if let NodeKind::Leaf(Leaf::Refused(why) | Leaf::UnreadableFile(why)) = kind {
+                let node = Node::new(parts.join("/"), NodeKind::Leaf(Leaf::Refused(why)));
                 children.insert(format!("{name}/{}", children.len()), node);
             }
         }
@@ -295,13 +296,13 @@ fn assign_names(children: &mut Children, folder: &str) {
         } else if node.name.contains("\\x") {
             node.note = Some(format!("names like {} are not UTF-8; {ENCODING_HINT}", node.shown));
         }
-        if let Kind::Folder(inner) = &mut node.kind {
+        if let NodeKind::Folder(inner) = &mut node.kind {
             assign_names(inner, &node.shown);
         }
     }
 }
 
-fn unzip(zip: &Path, shown: &str, limits: Limits, search: &Search) -> Result<Unzipped> {
+fn unzip(zip: &Path, shown: &str, limits: ZipLimits, search: &ClassSearch) -> Result<Unzipped> {
     let key = (search.cache.read(zip)?.digest(), limits.total, search.encoding.map(|encoding| encoding.name()));
     let folder = search.cache.folder("class", &key, |folder| {
         let clutter = RefCell::new(BTreeSet::new());
@@ -311,7 +312,8 @@ fn unzip(zip: &Path, shown: &str, limits: Limits, search: &Search) -> Result<Unz
             clutter.borrow_mut().extend(cluttered.map(str::to_owned));
             cluttered.is_none()
         };
-        let unpacked = archive::salvage(zip, &folder.join("files"), Links::Skip, limits, search.encoding, wanted)?;
+        let unpacked =
+            archive::unpack_readable(zip, &folder.join("files"), Links::Skip, limits, search.encoding, wanted)?;
         let sizes = WalkDir::new(folder).into_iter().flatten().flat_map(|entry| entry.metadata());
         let size: u64 = sizes.map(|metadata| metadata.len()).sum();
         Ok(fs::write(folder.join("report"), serde_json::to_vec(&(unpacked, clutter, size))?)?)
@@ -321,20 +323,20 @@ fn unzip(zip: &Path, shown: &str, limits: Limits, search: &Search) -> Result<Unz
         serde_json::from_slice(&fs::read(folder.join("report"))?)?;
     let parts = |name: &str, count| name.splitn(count, '/').map(str::to_owned).collect::<Vec<_>>();
     for name in clutter {
-        insert(&mut children, &parts(&name, MAX_DEPTH), Kind::Leaf(Found::ClutterFolder));
+        insert(&mut children, &parts(&name, MAX_DEPTH), NodeKind::Leaf(Leaf::ClutterFolder));
     }
     for Skipped { name, reason, lost } in skipped {
         // A path that leads out belongs to no folder in here.
         let count = if name.split('/').any(|part| part == "..") { 1 } else { MAX_DEPTH };
-        let found = if lost { Found::UnreadableFile(reason) } else { Found::Refused(reason) };
-        insert(&mut children, &parts(&name, count), Kind::Leaf(found));
+        let found = if lost { Leaf::UnreadableFile(reason) } else { Leaf::Refused(reason) };
+        insert(&mut children, &parts(&name, count), NodeKind::Leaf(found));
     }
     assign_names(&mut children, shown);
     Ok(Unzipped { children, size, has_undecoded_names })
 }
 
 /// Bytes that are neither UTF-8 nor in the user's encoding are spelled out, so that two students never get one name.
-fn decode(name: &OsStr, search: &Search) -> String {
+fn decode(name: &OsStr, search: &ClassSearch) -> String {
     let bytes = name.as_encoded_bytes();
     let decoded = || search.encoding?.decode_without_bom_handling_and_without_replacement(bytes);
     match name.to_str().map(Into::into).or_else(decoded) {

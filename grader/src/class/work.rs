@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::lms::Attempt;
-use super::tree::Found;
+use super::lms::UploadAttempt;
+use super::tree::Leaf;
 use super::{Class, names};
 
 /// What a layout or a pattern makes of a class.
 #[derive(Default)]
-pub struct Works {
+pub struct ClassWork {
     /// By the student's id.
-    pub by_student: BTreeMap<String, Work>,
+    pub by_student: BTreeMap<String, StudentWork>,
     /// A class with no students yet, which holds what belongs to nobody.
     pub class: Class,
 }
 
 #[derive(Default)]
-pub struct Work {
+pub struct StudentWork {
     pub name: Option<String>,
     pub items: Vec<Item>,
 }
@@ -27,14 +27,14 @@ pub struct Item {
     pub shown: String,
     /// The path that the student gave it.
     pub own: String,
-    pub found: Found,
-    pub attempt: Attempt,
-    pub role: Role,
+    pub found: Leaf,
+    pub attempt: UploadAttempt,
+    pub placement: Placement,
 }
 
 /// What the layout says a file is for.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Role {
+pub enum Placement {
     #[default]
     Unknown,
     Problem(String),
@@ -44,15 +44,15 @@ pub enum Role {
 
 impl Item {
     /// A folder that is named for a time holds one attempt, and VPL puts its own log in `TIME.ceg` beside it.
-    pub fn new(shown: String, own: String, mut found: Found, mut attempt: Attempt, role: Role) -> Self {
+    pub fn new(shown: String, own: String, mut found: Leaf, mut attempt: UploadAttempt, placement: Placement) -> Self {
         for folder in names::split(&own).0.split('/') {
             if names::is_timestamp(folder) {
                 attempt.time += folder;
             } else if folder.strip_suffix(".ceg").is_some_and(names::is_timestamp) {
-                found = Found::Clutter;
+                found = Leaf::Clutter;
             }
         }
-        Self { shown, own, found, attempt, role }
+        Self { shown, own, found, attempt, placement }
     }
 }
 

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::context::Context;
-use crate::class::{self, Class, Earlier, Roster, Search};
+use crate::class::{self, Class, ClassSearch, KnownStudents, Roster};
 use crate::problem::{Kind, Problem};
 use crate::report::sheets::Gradebook;
 use crate::report::terminal;
@@ -42,7 +42,7 @@ impl Layout {
         chosen: &[String],
         excluded: &[PathBuf],
     ) -> Result<(Class, Vec<Problem>)> {
-        self.find_joining(context, path, chosen, excluded, &Earlier::default())
+        self.find_joining(context, path, chosen, excluded, &KnownStudents::default())
     }
 
     /// Like [`Layout::find`], for work that joins an `earlier` class: a later path, or `--add`. The path may then be
@@ -53,7 +53,7 @@ impl Layout {
         path: &Path,
         chosen: &[String],
         excluded: &[PathBuf],
-        earlier: &Earlier,
+        earlier: &KnownStudents,
     ) -> Result<(Class, Vec<Problem>)> {
         let known = context.workspace.problem_ids()?;
         let mut loaded: Vec<(String, Result<Problem>)> = Vec::new();
@@ -83,7 +83,7 @@ impl Layout {
         let root = context.workspace.root.iter();
         let mut excluded: Vec<_> = problems().flat_map(|problem| &problem.folders).chain(excluded).cloned().collect();
         excluded.extend(root.flat_map(|root| ["judge.toml", "problems", "testdata"].map(|name| root.join(name))));
-        let search = Search {
+        let search = ClassSearch {
             problems: &ids,
             chosen: !chosen.is_empty(),
             others: &others,

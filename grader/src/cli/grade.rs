@@ -12,8 +12,8 @@ use super::{Status, print, print_bytes};
 use crate::class::{Class, RESULTS_MARK, Roster};
 use crate::files::familiar;
 use crate::grading::{self, Graded, Grading, JoinCommands};
-use crate::report::folder::record::Record;
-use crate::report::folder::{self, Folder, Saved, Stored, Update, storable};
+use crate::report::folder::record::FolderRecord;
+use crate::report::folder::{self, ResultsFolder, Saved, StoredResults, Update, storable};
 use crate::report::{html, terminal};
 use crate::results::{Results, SubmissionResult};
 use crate::text::printable;
@@ -80,7 +80,7 @@ impl Args {
         let context = Context::open(&self.judging.running)?;
         self.problem = context.workspace.expand(&self.problem)?;
         self.paths.iter().try_for_each(|path| self.check_out_is_apart(path))?;
-        let mut folder = Folder::open(&self.out, || terminal::note("waiting for another grader to finish"));
+        let mut folder = ResultsFolder::open(&self.out, || terminal::note("waiting for another grader to finish"));
         let Plan { mut record, base, layout, found: Found { problems, mut class, .. } } =
             self.plan(&context, &folder)?;
         let ids: Vec<_> = problems.iter().map(|problem| problem.id.clone()).collect();
@@ -154,7 +154,7 @@ impl Args {
         [&self.out].into_iter().chain(&self.gradebook).chain(&layout.roster).cloned().collect()
     }
 
-    fn commands<'a>(&self, record: &'a Record) -> JoinCommands<'a> {
+    fn commands<'a>(&self, record: &'a FolderRecord) -> JoinCommands<'a> {
         let mut other_words = Vec::new();
         let out = Some(&self.out).filter(|out| *out != Path::new(DEFAULT_OUT));
         for (option, folder) in [("-C", self.folder.as_ref()), ("--out", out)] {
@@ -165,7 +165,13 @@ impl Args {
     }
 
     /// What became of earlier results and earlier work.
-    fn notes(&self, folder: &Folder, record: &Record, base: Option<&Stored>, saved: &Saved) -> Vec<String> {
+    fn notes(
+        &self,
+        folder: &ResultsFolder,
+        record: &FolderRecord,
+        base: Option<&StoredResults>,
+        saved: &Saved,
+    ) -> Vec<String> {
         let (mut notes, commands) = (saved.notes.clone(), self.commands(record));
         if let Some(place) = &saved.archived {
             let mut note = format!("the results that were here are now in {}", place.display());
@@ -192,7 +198,7 @@ impl Args {
     }
 
     fn explanations(&self, results: &Results) -> String {
-        let has_failed = |entry: &SubmissionResult| entry.verdict.is_failure() && entry.score.is_some();
+        let has_failed = |result: &SubmissionResult| result.verdict.is_failure() && result.score.is_some();
         if self.explain {
             terminal::class_explanations(results)
         } else if results.results.iter().any(has_failed) {

@@ -8,11 +8,11 @@ use super::class::{parse_encoding, warn_of_unplaced};
 use super::context::Context;
 use super::options::RunOptions;
 use super::{Status, print, print_bytes};
-use crate::class::{self, Class, Earlier, Search};
+use crate::class::{self, Class, ClassSearch, KnownStudents};
 use crate::content::Source;
 use crate::report::terminal;
 use crate::results::VERSION;
-use crate::similarity::{self, Pair, Work};
+use crate::similarity::{self, ComparedSource, SimilarPair};
 
 /// The problem's name where the files' names tell of none.
 const UNNAMED: &str = "assignment";
@@ -44,19 +44,19 @@ pub struct Args {
     min_score: f64,
     /// How to print the pairs
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
-    format: Format,
+    format: PairsFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum PairsFormat {
     Text,
     Json,
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct PairsDocument<'a> {
     version: u32,
-    pairs: &'a [Pair],
+    pairs: &'a [SimilarPair],
 }
 
 impl Args {
@@ -74,7 +74,7 @@ impl Args {
         for student in &class.students {
             for (problem, submission) in &student.submissions {
                 match &submission.source {
-                    Ok(source) => works.push(Work { student: &student.id, problem, source }),
+                    Ok(source) => works.push(ComparedSource { student: &student.id, problem, source }),
                     Err(reason) => {
                         left_out(&submission.file, reason);
                         status = Status::Incomplete;
@@ -86,9 +86,9 @@ impl Args {
 
         let pairs = similarity::find(&works, &starters, self.min_score);
         match self.format {
-            Format::Text => print(&terminal::similar(&pairs, &class, &works, self.min_score))?,
-            Format::Json => {
-                let json = serde_json::to_string(&Document { version: VERSION, pairs: &pairs })?;
+            PairsFormat::Text => print(&terminal::similar(&pairs, &class, &works, self.min_score))?,
+            PairsFormat::Json => {
+                let json = serde_json::to_string(&PairsDocument { version: VERSION, pairs: &pairs })?;
                 print_bytes((json + "\n").as_bytes())?;
             }
         }
@@ -97,7 +97,7 @@ impl Args {
 
     fn class(&self, context: &Context) -> Result<Class> {
         let unnamed = [UNNAMED.to_owned()];
-        let search = Search {
+        let search = ClassSearch {
             problems: &unnamed,
             chosen: true,
             others: &[],
@@ -106,7 +106,7 @@ impl Args {
             pattern: self.pattern.as_deref(),
             roster: None,
             excluded: &self.starter,
-            earlier: &Earlier::default(),
+            earlier: &KnownStudents::default(),
             one_student: false,
             encoding: self.encoding,
             cache: &context.cache,
@@ -129,9 +129,9 @@ impl Args {
 
         if !chosen.is_empty() {
             known.retain(|id| class::problem_named(&chosen, id).is_none());
-            class::find(&self.path, &Search { problems: &chosen, others: &known, ..search })
+            class::find(&self.path, &ClassSearch { problems: &chosen, others: &known, ..search })
         } else if !known.is_empty() {
-            let class = class::find(&self.path, &Search { problems: &known, chosen: false, ..search })?;
+            let class = class::find(&self.path, &ClassSearch { problems: &known, chosen: false, ..search })?;
             if is_guessed && known.len() > class.students.len() {
                 terminal::warning(
                     "the folders were taken for students; if they are problems, name each with --problem",

@@ -12,7 +12,7 @@ use crate::content::Source;
 use crate::explain::locate_crash;
 use crate::judge::{Judge, PreparedProblem, Submission};
 use crate::problem::Problem;
-use crate::report::folder::Change;
+use crate::report::folder::ScoreChange;
 use crate::report::terminal;
 use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
 use crate::stress::{self, SearchOptions, SearchResults, StressContext};
@@ -186,7 +186,7 @@ impl Args {
             let prepared = judge.prepare(context.load(name)?, &self.judging.selection())?;
             let after = grade(judge, &prepared, &judged)?;
             let changes: Vec<_> =
-                before.iter().zip(&after).filter_map(|(old, new)| Change::between(old, new)).collect();
+                before.iter().zip(&after).filter_map(|(old, new)| ScoreChange::between(old, new)).collect();
             let changes = if changes.is_empty() { "No score changes.\n".into() } else { terminal::changes(&changes) };
             self.judging.format.remark(&changes)?;
         }

@@ -7,6 +7,7 @@ use super::paths::{self, has_extension, is_c_source, is_header};
 /// A statement that is never closed runs to the end of the file, so only this many of Pascal's are read.
 const MAX_STATEMENTS: usize = 20;
 const MAX_NAME: usize = 200;
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// A file that a source may need. One statement gives several, since `import a` may mean `a.py` or `a/__init__.py`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,13 +101,18 @@ fn quoted(text: &str) -> Option<&str> {
 }
 
 fn c(text: &str) -> Vec<Import> {
-    let included = |line: &str| {
-        let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
+    let included = |at: usize| {
+        let before = text[..at].trim_end_matches(|letter: char| letter.is_whitespace() && !LINE_ENDS.contains(&letter));
+        if !before.is_empty() && !before.ends_with(LINE_ENDS) {
+            return None;
+        }
+        let rest = text[at + 1..].split(LINE_ENDS).next()?.trim_start().strip_prefix("include")?.trim_start();
         let path = rest.split(['"', '<', '>']).nth(1)?.replace('\\', "/");
         let kind = if rest.starts_with('<') { ImportKind::System } else { ImportKind::Path };
         (is_header(&path) || is_c_source(&path)).then(|| import(path, kind))
     };
-    text.split(['\n', '\r']).filter_map(included).collect()
+    // To look for the sign is many times quicker than to split every line.
+    memchr::memchr_iter(b'#', text.as_bytes()).filter_map(included).collect()
 }
 
 fn python(text: &str) -> Vec<Import> {
@@ -243,6 +249,7 @@ mod tests {
         for (name, text) in [
             ("s.cpp", "#include \"1.ans\"\n#include \"/usr/a.h\""),
             ("s.rs", "include!(\"1.ans\"); include_str!(\"1.ans\")"),
+            ("s.cpp", "// #include \"a.cpp\"\n#include\n\"b.cpp\""),
             ("s.pas", "{$I 1.ans}"),
             ("s.ans", "import 1"),
         ] {

@@ -12,5 +12,5 @@ pub use blob::Blob;
 pub use digest::Digest;
 pub use imports::{Import, ImportKind, imports};
 pub use paths::is_header;
-pub use program::{Candidates, Parts, ProgramFile, gather};
+pub use program::{FileFinder, ProgramFile, ProgramFiles, gather};
 pub use source::{Source, is_elf};

@@ -21,51 +21,59 @@ pub struct ProgramFile {
     pub path: String,
     /// Where it is on disk, or why it cannot be had.
     origin: Result<PathBuf, String>,
-    contents: OnceCell<Result<(Blob, String), String>>,
+    blob: OnceCell<Result<Blob, String>>,
     symbols: OnceCell<Symbols>,
 }
 
 impl ProgramFile {
     pub fn new(path: String, origin: Result<PathBuf, String>) -> Self {
-        Self { path, origin, contents: OnceCell::new(), symbols: OnceCell::new() }
+        Self { path, origin, blob: OnceCell::new(), symbols: OnceCell::new() }
     }
 
-    /// The file's bytes, or why they cannot be read.
+    /// The file's bytes, or why they cannot be read. They are held in memory, unless the file is large.
     pub fn blob(&self) -> Result<Blob, String> {
-        self.contents().as_ref().map(|(blob, _)| blob.clone()).map_err(String::clone)
+        self.blob_from(|path| {
+            let (mut file, metadata) = files::open(path)?;
+            if metadata.len() > MAX_TEXT.0 {
+                return Blob::from_file(path);
+            }
+            let mut bytes = Vec::with_capacity(metadata.len() as usize);
+            file.read_to_end(&mut bytes)?;
+            Ok(Blob::from_bytes(bytes))
+        })
+    }
+
+    /// Like [`Self::blob`], with another way to read it.
+    pub fn blob_from(&self, read: impl FnOnce(&Path) -> anyhow::Result<Blob>) -> Result<Blob, String> {
+        let read = || {
+            let path = self.origin.as_ref()?;
+            if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_SIZE.0) {
+                return Err(format!("it is over {MAX_SIZE}, the limit for a program"));
+            }
+            read(path).map_err(|error| error.root_cause().to_string())
+        };
+        self.blob.get_or_init(read).clone()
     }
 
     /// Whether it has a `main`, in the languages where a program needs one.
     pub fn has_main(&self) -> Option<bool> {
-        self.contents().as_ref().ok().and_then(|_| self.symbols().has_main)
+        self.blob().ok().and_then(|_| self.symbols().has_main)
     }
 
     fn symbols(&self) -> &Symbols {
-        self.symbols.get_or_init(|| Symbols::of(&self.path, self.text()))
+        self.symbols.get_or_init(|| Symbols::of(&self.path, &self.text()))
     }
 
-    fn text(&self) -> &str {
-        self.contents().as_ref().map_or("", |(_, text)| text)
-    }
-
-    fn contents(&self) -> &Result<(Blob, String), String> {
-        let read = |path: &Path| {
-            let (mut file, metadata) = files::open(path)?;
-            anyhow::ensure!(metadata.len() <= MAX_SIZE.0, "it is over {MAX_SIZE}, the limit for a program");
-            if metadata.len() > MAX_TEXT.0 {
-                return Ok((Blob::from_file(path)?, String::new()));
-            }
-            let mut bytes = Vec::with_capacity(metadata.len() as usize);
-            file.read_to_end(&mut bytes)?;
-            let text = if is_elf(&bytes) { String::new() } else { encoding_rs::UTF_8.decode(&bytes).0.into_owned() };
-            Ok((Blob::from_bytes(bytes), text))
-        };
-        self.contents.get_or_init(|| read(&self.origin.clone()?).map_err(|error| error.root_cause().to_string()))
+    /// It is empty for a file that is large, binary or unreadable.
+    fn text(&self) -> String {
+        let blob = self.blob().ok().filter(|blob| blob.size() <= MAX_TEXT.0);
+        let bytes = blob.and_then(|blob| blob.bytes().ok()).filter(|bytes| !is_elf(bytes)).unwrap_or_default();
+        encoding_rs::UTF_8.decode(&bytes).0.into_owned()
     }
 }
 
 /// The files that a program may take.
-pub trait Candidates {
+pub trait FileFinder {
     type File: AsRef<ProgramFile> + Clone;
 
     /// The file at `path`, which `import` names.
@@ -79,13 +87,13 @@ pub trait Candidates {
 }
 
 /// The files of a program, each by the path at which the compiler looks for it.
-pub type Parts<File> = BTreeMap<String, File>;
+pub type ProgramFiles<File> = BTreeMap<String, File>;
 
 /// `start` with whatever it needs, the entry being its first file. Gathering stops once there are over `max_files`.
-pub fn gather<C: Candidates>(candidates: &C, start: &[C::File], max_files: usize) -> Parts<C::File> {
-    let Some(entry) = start.first() else { return Parts::new() };
+pub fn gather<F: FileFinder>(finder: &F, start: &[F::File], max_files: usize) -> ProgramFiles<F::File> {
+    let Some(entry) = start.first() else { return ProgramFiles::new() };
     let entry = entry.as_ref();
-    let mut program = Program { candidates, entry, max_files, parts: Parts::new(), folders: BTreeSet::new() };
+    let mut program = PartialProgram { finder, entry, max_files, parts: ProgramFiles::new(), folders: BTreeSet::new() };
     program.add(start);
     while program.parts.len() <= max_files
         && let Some(file) = program.next_to_link()
@@ -96,25 +104,25 @@ pub fn gather<C: Candidates>(candidates: &C, start: &[C::File], max_files: usize
 }
 
 /// A program while it grows.
-struct Program<'a, C: Candidates> {
-    candidates: &'a C,
+struct PartialProgram<'a, F: FileFinder> {
+    finder: &'a F,
     entry: &'a ProgramFile,
     max_files: usize,
-    parts: Parts<C::File>,
+    parts: ProgramFiles<F::File>,
     /// The folders of its files and of the packages that they import, each with its slash.
     folders: BTreeSet<String>,
 }
 
-impl<C: Candidates> Program<'_, C> {
+impl<F: FileFinder> PartialProgram<'_, F> {
     /// Takes files, and whatever they import.
-    fn add(&mut self, files: &[C::File]) {
+    fn add(&mut self, files: &[F::File]) {
         let mut waiting: Vec<_> = files.iter().map(|file| (file.as_ref().path.clone(), file.clone())).collect();
         self.parts.extend(waiting.clone());
         while let Some((place, file)) = waiting.pop() {
             let (folder, text) = (paths::split(&place).0, file.as_ref().text());
             let changes_search_path = text.contains("sys.path");
             self.folders.insert(folder.to_owned());
-            for import in imports(&place, text) {
+            for import in imports(&place, &text) {
                 if import.kind == ImportKind::Package {
                     self.folders.extend(paths::join(self.root(), &import.path).map(|package| package + "/"));
                 } else if self.parts.len() <= self.max_files
@@ -133,10 +141,10 @@ impl<C: Candidates> Program<'_, C> {
     }
 
     /// The file that an import in `folder` means, and where it must lie to be found.
-    fn resolve(&self, folder: &str, import: &Import, changes_search_path: bool) -> Option<(String, C::File)> {
+    fn resolve(&self, folder: &str, import: &Import, changes_search_path: bool) -> Option<(String, F::File)> {
         let find_from = |folder: &str| {
             let place = paths::join(folder, &import.path)?;
-            self.candidates.find(&place, import).map(|file| (place, file))
+            self.finder.find(&place, import).map(|file| (place, file))
         };
         if let Some(found) = find_from(folder) {
             return Some(found);
@@ -144,10 +152,10 @@ impl<C: Candidates> Program<'_, C> {
         match import.kind {
             // Projects keep headers in a folder of their own, which their build names to the compiler.
             ImportKind::Path if is_header(&import.path) => {
-                Some((paths::join(folder, &import.path)?, self.candidates.find_anywhere(&import.path)?))
+                Some((paths::join(folder, &import.path)?, self.finder.find_anywhere(&import.path)?))
             }
             ImportKind::Module if changes_search_path => {
-                self.candidates.find_anywhere(&import.path).map(|file| (file.as_ref().path.clone(), file))
+                self.finder.find_anywhere(&import.path).map(|file| (file.as_ref().path.clone(), file))
             }
             ImportKind::Module if folder != self.root() => find_from(self.root()),
             _ => None,
@@ -155,9 +163,9 @@ impl<C: Candidates> Program<'_, C> {
     }
 
     /// The likeliest source that defines something which the program lacks.
-    fn next_to_link(&self) -> Option<C::File> {
+    fn next_to_link(&self) -> Option<F::File> {
         let files = || self.parts.values().map(AsRef::as_ref);
-        let mut linkable = self.candidates.linkable(&self.folders);
+        let mut linkable = self.finder.linkable(&self.folders);
         linkable.retain(|file| !self.parts.contains_key(&file.as_ref().path));
         linkable.retain(|file| !files().any(|part| std::ptr::eq(part, file.as_ref())));
         if linkable.is_empty() {
@@ -187,7 +195,7 @@ impl<C: Candidates> Program<'_, C> {
                 // The entry is a library, and this is the program that calls it.
                 Some(true) if !has_main => {
                     let is_shared = |import: &Import| headers.contains(&paths::stem(&import.path).to_lowercase());
-                    imports(&file.path, file.text()).iter().any(is_shared)
+                    imports(&file.path, &file.text()).iter().any(is_shared)
                         || !self.entry.symbols().defines.is_disjoint(&file.symbols().uses)
                 }
                 // Each Java class may have a `main` of its own.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::{Blob, Candidates, Import, ImportKind, ProgramFile, gather, is_header, paths};
+use super::{Blob, FileFinder, Import, ImportKind, ProgramFile, gather, is_header, paths};
 
 const MAX_FILES: usize = 2000;
 
@@ -152,7 +152,7 @@ impl<'a> Disk<'a> {
     }
 }
 
-impl Candidates for Disk<'_> {
+impl FileFinder for Disk<'_> {
     type File = Rc<ProgramFile>;
 
     fn find(&self, path: &str, import: &Import) -> Option<Self::File> {

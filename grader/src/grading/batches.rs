@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::settings::shown;
 use crate::class::Class;
-use crate::report::folder::record::{Batch, KeptStudent, KeptSubmission, LayoutOptions, Record};
-use crate::report::folder::{Folder, Stored};
+use crate::report::folder::record::{Batch, FolderRecord, KeptStudent, KeptSubmission, LayoutOptions};
+use crate::report::folder::{ResultsFolder, StoredResults};
 
 pub fn batch_of(path: PathBuf, layout: LayoutOptions, class: &Class) -> Batch {
     let mut batch = Batch { path, layout, ..Batch::default() };
@@ -33,10 +33,10 @@ pub fn batch_of(path: PathBuf, layout: LayoutOptions, class: &Class) -> Batch {
 }
 
 /// The stored results that a run of these batches regrades, if any.
-pub fn find_base(folder: &Folder, batches: &[Batch]) -> Result<Option<Stored>> {
+pub fn find_base(folder: &ResultsFolder, batches: &[Batch]) -> Result<Option<StoredResults>> {
     let mut current = folder.current()?;
     for batch in batches {
-        let is_base = |stored: &Stored| is_same_class(&stored.record, batch);
+        let is_base = |stored: &StoredResults| is_same_class(&stored.record, batch);
         if let Some(base) = current.take_if(|stored| is_base(stored)).or_else(|| folder.earlier().find(is_base)) {
             return Ok(Some(base));
         }
@@ -48,7 +48,7 @@ pub fn find_base(folder: &Folder, batches: &[Batch]) -> Result<Option<Stored>> {
 ///
 /// The path alone does not prove it, since every download is submissions.zip and every class has an s01. That matters
 /// where work was added, which must not pass to another class; without it, a regrade shows the new batch alone anyway.
-fn is_same_class(record: &Record, batch: &Batch) -> bool {
+fn is_same_class(record: &FolderRecord, batch: &Batch) -> bool {
     let class = record.batches.iter().filter(|old| old.path == record.class);
     let submissions: Vec<_> = class.flat_map(Batch::submissions).collect();
     // Work that could not be read, such as a damaged zip, proves nothing.
@@ -67,7 +67,7 @@ fn is_same_class(record: &Record, batch: &Batch) -> bool {
 
 /// Sets the batches of a regrade. The `named` ones replace those of the same paths, and the others stay.
 /// Returns warnings.
-pub fn regrade(record: &mut Record, base: &Stored, named: Vec<Batch>) -> Vec<String> {
+pub fn regrade(record: &mut FolderRecord, base: &StoredResults, named: Vec<Batch>) -> Vec<String> {
     let (old, mut warnings) = (&base.record, Vec::new());
     let same_class = named.iter().find(|batch| is_same_class(old, batch));
     record.class = same_class.map_or(&old.class, |batch| &batch.path).clone();
@@ -114,7 +114,7 @@ pub fn regrade(record: &mut Record, base: &Stored, named: Vec<Batch>) -> Vec<Str
 }
 
 /// Sets the batches of a run that keeps all that `base` has, and adds `new` ones after them.
-pub fn add(record: &mut Record, base: &Stored, new: Vec<Batch>) {
+pub fn add(record: &mut FolderRecord, base: &StoredResults, new: Vec<Batch>) {
     record.class = base.record.class.clone();
     record.batches = base.record.batches.iter().map(|batch| base.open_batch(batch)).collect();
     for batch in new {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::settings::{Options, shown};
 use crate::problem::Problem;
-use crate::report::folder::record::{Batch, KeptSubmission, ProblemRules, Record, Settings};
+use crate::report::folder::record::{Batch, FolderRecord, GradingSettings, KeptSubmission, ProblemRules};
 
 /// Makes the commands that judge one submission as a run did.
 pub(super) struct RunCommands {
@@ -12,7 +12,7 @@ pub(super) struct RunCommands {
 }
 
 impl RunCommands {
-    pub(super) fn new(settings: &Settings, problem: &Problem) -> Self {
+    pub(super) fn new(settings: &GradingSettings, problem: &Problem) -> Self {
         let (names, origin) = (settings.problem_names(), problem.origin.canonicalize().unwrap_or_default());
         let by_path = settings.problems.iter().position(|name| origin.starts_with(name));
         let name = by_path.or((names.len() == 1).then_some(0)).map_or(&problem.id, |at| &names[at]);
@@ -36,7 +36,7 @@ impl RunCommands {
 
 /// Makes the commands that join a run's work to results in `earlier/`.
 pub struct JoinCommands<'a> {
-    pub record: &'a Record,
+    pub record: &'a FolderRecord,
     /// The paths that the run was given, as the record holds them.
     pub paths: Vec<PathBuf>,
     /// The run's options that no record holds, such as `--out`.
@@ -54,7 +54,7 @@ impl JoinCommands<'_> {
     }
 
     /// The command that shows the work together with the `old` results at `place`, if there is one.
-    pub fn join(&self, old: &Record, place: &Path) -> Option<String> {
+    pub fn join(&self, old: &FolderRecord, place: &Path) -> Option<String> {
         let record = self.record;
         // Other limits do not stand in the way, since added work gets those of its class.
         let is_known = |new: &ProblemRules| old.problem(&new.id).is_some_and(|old| old.has_same_tests(new));

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::report::folder::record::Record;
-use crate::report::folder::{Mark, Stored};
+use crate::report::folder::record::FolderRecord;
+use crate::report::folder::{ScoredVerdict, StoredResults};
 use crate::results::{Results, SubmissionResult, Verdict};
 
 #[derive(Default)]
-pub struct Carried {
+pub struct CarriedOver {
     /// The entries, by their index, whose diagnoses came from other tests or limits and must be found again.
     pub to_explain: HashSet<usize>,
     pub warnings: Vec<String>,
@@ -16,9 +16,9 @@ pub struct Carried {
 }
 
 /// Fills in `results` from the earlier entries of the same sources.
-pub fn carry_over(results: &mut Results, record: &Record, base: &Stored) -> Carried {
-    let mut carried = Carried::default();
-    let has_failed = results.results.iter().any(|entry| entry.verdict == Verdict::JudgeError);
+pub fn carry_over(results: &mut Results, record: &FolderRecord, base: &StoredResults) -> CarriedOver {
+    let mut carried = CarriedOver::default();
+    let has_failed = results.results.iter().any(|result| result.verdict == Verdict::JudgeError);
     let Some(earlier) = (has_failed || base.record.has_diagnoses).then(|| base.results()).flatten() else {
         return carried;
     };
@@ -33,10 +33,10 @@ pub fn carry_over(results: &mut Results, record: &Record, base: &Stored) -> Carr
     }
 
     let (old_sources, sources) = (base.record.latest(), record.latest());
-    let old_entries: HashMap<_, _> =
+    let old_results: HashMap<_, _> =
         earlier.results.iter().map(|old| ((old.student.as_str(), old.problem.as_str()), old)).collect();
-    for (index, entry) in results.results.iter_mut().enumerate() {
-        let Some(&old) = old_entries.get(&(&entry.student, &entry.problem)) else { continue };
+    for (index, result) in results.results.iter_mut().enumerate() {
+        let Some(&old) = old_results.get(&(&result.student, &result.problem)) else { continue };
         let whose = (old.student.as_str(), old.problem.as_str());
         let (Some((_, old_source)), Some((_, source))) = (old_sources.get(&whose), sources.get(&whose)) else {
             continue;
@@ -44,22 +44,22 @@ pub fn carry_over(results: &mut Results, record: &Record, base: &Stored) -> Carr
         if source.hash().is_none() || !source.has_same_files(old_source) {
             continue;
         }
-        let has_same_rules = unchanged.contains(&entry.problem);
-        if entry.verdict == Verdict::JudgeError && old.score.is_some() && has_same_rules {
-            let (student, problem, mark) = (&entry.student, &entry.problem, Mark::of(old));
+        let has_same_rules = unchanged.contains(&result.problem);
+        if result.verdict == Verdict::JudgeError && old.score.is_some() && has_same_rules {
+            let (student, problem, mark) = (&result.student, &result.problem, ScoredVerdict::of(old));
             carried.warnings.push(format!(
                 "{student}, {problem}: it was not judged this time, so the reports keep the earlier {mark} of the same \
                  source: {}",
-                entry.message
+                result.message
             ));
             carried.hides_failure |= source.fault.is_none();
-            *entry = SubmissionResult { name: entry.name.take(), ..old.clone() };
+            *result = SubmissionResult { name: result.name.take(), ..old.clone() };
         } else if old.diagnosis.is_some() || old.counterexample.is_some() {
             if has_same_rules
-                && old.tests.iter().map(|test| test.verdict).eq(entry.tests.iter().map(|test| test.verdict))
-                && old.verdict == entry.verdict
+                && old.tests.iter().map(|test| test.verdict).eq(result.tests.iter().map(|test| test.verdict))
+                && old.verdict == result.verdict
             {
-                (entry.diagnosis, entry.counterexample) = (old.diagnosis.clone(), old.counterexample.clone());
+                (result.diagnosis, result.counterexample) = (old.diagnosis.clone(), old.counterexample.clone());
             } else {
                 carried.to_explain.insert(index);
             }
@@ -71,12 +71,12 @@ pub fn carry_over(results: &mut Results, record: &Record, base: &Stored) -> Carr
 
 /// Whoever has sent new work no longer fails like the others.
 fn forget_mended_classmates(results: &mut Results) {
-    let diagnosed = results.results.iter().filter(|entry| entry.diagnosis.is_some());
-    let diagnosed: HashSet<_> = diagnosed.map(|entry| (entry.student.clone(), entry.problem.clone())).collect();
-    for entry in &mut results.results {
-        if let Some(diagnosis) = &mut entry.diagnosis {
-            diagnosis.shared_with.retain(|student| diagnosed.contains(&(student.clone(), entry.problem.clone())));
+    let diagnosed = results.results.iter().filter(|result| result.diagnosis.is_some());
+    let diagnosed: HashSet<_> = diagnosed.map(|result| (result.student.clone(), result.problem.clone())).collect();
+    for result in &mut results.results {
+        if let Some(diagnosis) = &mut result.diagnosis {
+            diagnosis.shared_with.retain(|student| diagnosed.contains(&(student.clone(), result.problem.clone())));
         }
-        entry.diagnosis.take_if(|diagnosis| diagnosis.kind.is_empty() && diagnosis.shared_with.is_empty());
+        result.diagnosis.take_if(|diagnosis| diagnosis.kind.is_empty() && diagnosis.shared_with.is_empty());
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::settings::shown;
 use crate::class::people::{self, Person};
-use crate::class::{self, Class, Roster, Student, Submission};
+use crate::class::{self, Class, Roster, Student, StudentSubmission};
 use crate::content::Source;
-use crate::report::folder::record::{Batch, Record};
+use crate::report::folder::record::{Batch, FolderRecord};
 
 /// Gives `class` its students, each with the latest submission to each of these problems.
-pub fn join(class: &mut Class, record: &Record, problems: &[String], roster: Option<&Roster>) {
+pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roster: Option<&Roster>) {
     // Notes on who is who go first, since only the first few are printed.
     let file_notes = std::mem::take(&mut class.notes);
     let mut students = BTreeMap::<&str, Student>::new();
@@ -29,7 +29,7 @@ pub fn join(class: &mut Class, record: &Record, problems: &[String], roster: Opt
                     Some(folder) => format!("{}/{file}", folder.display()),
                     None => file.clone(),
                 };
-                let mut submission = Submission {
+                let mut submission = StudentSubmission {
                     file: file(&kept.file),
                     source: kept
                         .fault

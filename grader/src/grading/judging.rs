@@ -15,8 +15,8 @@ use crate::explain::{Subject, explain};
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission, TimeLimit};
 use crate::problem::{Checker, Code, Problem};
-use crate::report::folder::Stored;
-use crate::report::folder::record::{ProblemRules, Record};
+use crate::report::folder::StoredResults;
+use crate::report::folder::record::{FolderRecord, ProblemRules};
 use crate::report::html::{Documents, Extras, Submitted};
 use crate::results::{ProblemRecord, Results, SubmissionResult};
 use crate::units::Size;
@@ -45,8 +45,8 @@ impl<'a> Grading<'a> {
     pub fn prepare(
         judge: &'a Judge,
         problems: Vec<Problem>,
-        record: &mut Record,
-        joins: Option<&Record>,
+        record: &mut FolderRecord,
+        joins: Option<&FolderRecord>,
     ) -> Result<Self> {
         let (selection, mut prepared_problems) = (record.settings.selection(), Vec::new());
         for mut problem in problems {
@@ -82,8 +82,8 @@ impl<'a> Grading<'a> {
     pub fn grade(
         &self,
         class: &Class,
-        record: &mut Record,
-        base: Option<&Stored>,
+        record: &mut FolderRecord,
+        base: Option<&StoredResults>,
         explains_all: bool,
     ) -> Result<Graded> {
         let mut results = self.results(class)?;
@@ -146,7 +146,7 @@ impl<'a> Grading<'a> {
         })
     }
 
-    fn submitted(&self, record: &Record) -> BTreeMap<(String, String), Submitted> {
+    fn submitted(&self, record: &FolderRecord) -> BTreeMap<(String, String), Submitted> {
         let commands = |prepared: &'_ PreparedProblem| {
             (prepared.record.id.clone(), RunCommands::new(&record.settings, &prepared.problem))
         };

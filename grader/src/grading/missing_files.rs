@@ -24,11 +24,12 @@ pub struct MissingFiles {
 
 impl MissingFiles {
     /// It reads the source and runs nothing, so that it is quick enough for every run.
-    pub fn check(&mut self, rules: &Rules, entry: &SubmissionResult, source: &Source) {
-        let passes_a_test = entry.tests.iter().any(|test| matches!(test.verdict, Verdict::Accepted | Verdict::Partial));
+    pub fn check(&mut self, rules: &Rules, result: &SubmissionResult, source: &Source) {
+        let passes_a_test =
+            result.tests.iter().any(|test| matches!(test.verdict, Verdict::Accepted | Verdict::Partial));
         if passes_a_test
-            || entry.tests.is_empty()
-            || entry.score.is_none()
+            || result.tests.is_empty()
+            || result.score.is_none()
             || !matches!(rules.kind, problem::Kind::Batch)
         {
             return;
@@ -47,7 +48,7 @@ impl MissingFiles {
             input: input.or(rules.input_file.as_ref()).cloned().unwrap_or_else(|| format!("{stem}.in")),
             output: output.or(rules.output_file.as_ref()).cloned().unwrap_or_else(|| format!("{stem}.out")),
         };
-        *self.wanted.entry(entry.problem.clone()).or_default().entry(files).or_default() += 1;
+        *self.wanted.entry(result.problem.clone()).or_default().entry(files).or_default() += 1;
     }
 
     /// `problems` is how many the run has, since one option has to serve them all.

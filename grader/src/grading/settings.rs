@@ -6,13 +6,13 @@ use anyhow::{Result, bail};
 
 use crate::files::familiar;
 use crate::judge::{Selection, TimeLimit};
-use crate::report::folder::record::{LayoutOptions, Record, Settings};
+use crate::report::folder::record::{FolderRecord, GradingSettings, LayoutOptions};
 use crate::units::decimal;
 
 /// An option's name without its dashes, and its value.
 pub type Options = Vec<(&'static str, String)>;
 
-impl Settings {
+impl GradingSettings {
     pub fn selection(&self) -> Selection {
         Selection {
             time_limit: self.time_limit,
@@ -94,7 +94,7 @@ impl Settings {
     }
 }
 
-impl Record {
+impl FolderRecord {
     /// What `--problem` must be given for the problems that were graded.
     pub fn problem_names(&self) -> Vec<String> {
         if self.settings.problems.is_empty() {

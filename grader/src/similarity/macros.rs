@@ -9,7 +9,7 @@ use crate::syntax::{Kind, Token};
 pub type Placed<'a> = (Token<'a>, u32);
 
 /// Longer definitions and arguments are left as they are, which keeps the work linear.
-const LONGEST: usize = 100;
+const MAX_LENGTH: usize = 100;
 
 #[derive(Default)]
 struct Macro<'a> {
@@ -38,7 +38,7 @@ pub fn expand<'a>(spaced: &[Placed<'a>]) -> Vec<Placed<'a>> {
 
 /// The definition that starts here, with its name and its length in tokens.
 fn definition<'a>(tokens: &[Placed<'a>], macros: &Macros<'a>) -> Option<(&'a str, Macro<'a>, usize)> {
-    let (first, window) = (tokens[0].0, &tokens[..tokens.len().min(2 * LONGEST)]);
+    let (first, window) = (tokens[0].0, &tokens[..tokens.len().min(2 * MAX_LENGTH)]);
     let words = |end: usize| window[1..end].iter().filter(|(token, _)| token.kind != Kind::Space && token.text != "\\");
     let (name, parameters, body, length) = if first.kind == Kind::Directive && first.text.ends_with("define") {
         let end = (1..window.len()).find(|&at| window[at].0.text.contains('\n') && window[at - 1].0.text != "\\")?;
@@ -63,10 +63,10 @@ fn definition<'a>(tokens: &[Placed<'a>], macros: &Macros<'a>) -> Option<(&'a str
         return None;
     };
     let (mut expanded, mut rest) = (Vec::new(), &body[..]);
-    while !rest.is_empty() && expanded.len() <= LONGEST {
+    while !rest.is_empty() && expanded.len() <= MAX_LENGTH {
         rest = &rest[expand_first(rest, macros, &mut expanded)..];
     }
-    (expanded.len() <= LONGEST).then_some((name, Macro { parameters, body: expanded }, length))
+    (expanded.len() <= MAX_LENGTH).then_some((name, Macro { parameters, body: expanded }, length))
 }
 
 /// Adds the first token or the macro call that it starts, and says how many tokens that took.
@@ -83,7 +83,9 @@ fn expand_first<'a>(tokens: &[Placed<'a>], macros: &Macros<'a>, out: &mut Vec<Pl
         let start = out.len();
         for (token, _) in body {
             match parameters.iter().position(|name| *name == token.text).and_then(|at| arguments.get(at)) {
-                Some(argument) if out.len() - start < LONGEST => argument.iter().for_each(|placed| plain(placed, out)),
+                Some(argument) if out.len() - start < MAX_LENGTH => {
+                    argument.iter().for_each(|placed| plain(placed, out))
+                }
                 _ => out.push((*token, line)),
             }
         }
@@ -96,7 +98,7 @@ fn expand_first<'a>(tokens: &[Placed<'a>], macros: &Macros<'a>, out: &mut Vec<Pl
 /// The arguments of the call that starts here, and its length.
 fn arguments<'t, 'a>(tokens: &'t [Placed<'a>]) -> Option<(Vec<&'t [Placed<'a>]>, usize)> {
     let (mut arguments, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, (token, _)) in tokens.iter().enumerate().take(LONGEST).skip(1) {
+    for (at, (token, _)) in tokens.iter().enumerate().take(MAX_LENGTH).skip(1) {
         match (token.text, depth) {
             ("(", 0) => (start, depth) = (at + 1, 1),
             (_, 0) if token.kind != Kind::Space => return None,

@@ -1,8 +1,8 @@
 //! Finds sources that look copied. docs/similar.md explains the method.
 
+mod corpus;
 mod macros;
 mod outline;
-mod pool;
 mod tiling;
 
 use std::collections::BTreeMap;
@@ -11,8 +11,8 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::corpus::Corpus;
 use self::outline::Outline;
-use self::pool::Pool;
 use crate::content::Source;
 use crate::syntax::{Family, SourceFile};
 use crate::units::round;
@@ -21,55 +21,55 @@ use crate::units::round;
 pub const DEFAULT_MIN_SCORE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Work<'a> {
+pub struct ComparedSource<'a> {
     pub student: &'a str,
     pub problem: &'a str,
     pub source: &'a Source,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Pair {
+pub struct SimilarPair {
     pub problem: String,
     pub students: [String; 2],
     /// From 0 to 1: how much of the smaller program's uncommon code the other has too.
     pub score: f64,
     /// Each passage's place in both programs, in the order of the first.
-    pub passages: Vec<[Place; 2]>,
+    pub passages: Vec<[LineRange; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Place {
+pub struct LineRange {
     pub file: String,
     /// From 1.
     pub lines: RangeInclusive<usize>,
 }
 
 /// The pairs that reach `min_score`, most alike first. Code that one of `starters` holds counts for nothing.
-pub fn find(works: &[Work], starters: &[Source], min_score: f64) -> Vec<Pair> {
+pub fn find(works: &[ComparedSource], starters: &[Source], min_score: f64) -> Vec<SimilarPair> {
     let outline = |source| Outline::new(&SourceFile::all_of(source));
     let starters: Vec<_> = starters.iter().map(outline).collect();
     let outlines: Vec<_> = works.par_iter().map(|work| outline(work.source)).collect();
     // What is common is told within a language: the six who write Java may all open their input alike.
-    let mut pools: BTreeMap<(&str, Family), BTreeMap<&str, &Outline>> = BTreeMap::new();
+    let mut corpora: BTreeMap<(&str, Family), BTreeMap<&str, &Outline>> = BTreeMap::new();
     for (work, outline) in works.iter().zip(&outlines) {
-        pools.entry((work.problem, outline.family)).or_default().insert(work.student, outline);
+        corpora.entry((work.problem, outline.family)).or_default().insert(work.student, outline);
     }
 
     let within = |((problem, _), members): ((&str, Family), BTreeMap<&str, &Outline>)| {
         let (students, outlines): (Vec<_>, Vec<_>) = members.into_iter().unzip();
-        let pool = Pool::new(&outlines, &starters);
+        let corpus = Corpus::new(&outlines, &starters);
         let pair = |both: [usize; 2]| {
-            let (score, tiles) = pool.compare(both);
-            (score >= min_score && !tiles.is_empty()).then(|| Pair {
+            let (score, tiles) = corpus.compare(both);
+            (score >= min_score && !tiles.is_empty()).then(|| SimilarPair {
                 problem: problem.to_owned(),
                 students: both.map(|at| students[at].to_owned()),
                 score: round(score, 3),
                 passages: tiling::passages(&tiles, both.map(|at| outlines[at])),
             })
         };
-        pool.candidates().into_par_iter().filter_map(pair).collect::<Vec<_>>()
+        corpus.candidates().into_par_iter().filter_map(pair).collect::<Vec<_>>()
     };
-    let mut pairs: Vec<_> = pools.into_par_iter().flat_map_iter(within).collect();
+    let mut pairs: Vec<_> = corpora.into_par_iter().flat_map_iter(within).collect();
     pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
     pairs
 }

@@ -47,14 +47,14 @@ fn source(name: &str, text: &str) -> Source {
 }
 
 /// The students are named by their positions.
-fn pairs_among(sources: &[Source], starters: &[Source]) -> Vec<Pair> {
+fn pairs_among(sources: &[Source], starters: &[Source]) -> Vec<SimilarPair> {
     let names: Vec<_> = (0..sources.len()).map(|at| at.to_string()).collect();
     let works: Vec<_> =
-        names.iter().zip(sources).map(|(student, source)| Work { student, problem: "p", source }).collect();
+        names.iter().zip(sources).map(|(student, source)| ComparedSource { student, problem: "p", source }).collect();
     find(&works, starters, DEFAULT_MIN_SCORE)
 }
 
-fn pairs(texts: &[String], starters: &[Source]) -> Vec<Pair> {
+fn pairs(texts: &[String], starters: &[Source]) -> Vec<SimilarPair> {
     pairs_among(&texts.iter().map(|text| source("p.cpp", text)).collect::<Vec<_>>(), starters)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Place;
+use super::LineRange;
 use super::outline::{Outline, WINDOW};
 
 /// A window that repeats is tried in this many places, which keeps the work linear.
@@ -69,8 +69,8 @@ fn shared_windows<'b>(a: &Outline, b: &'b Outline) -> Vec<(usize, &'b [(u64, u32
 }
 
 /// The tiles as lines of files.
-pub fn passages(tiles: &[Tile], outlines: [&Outline; 2]) -> Vec<[Place; 2]> {
-    let mut passages: Vec<[Place; 2]> = Vec::new();
+pub fn passages(tiles: &[Tile], outlines: [&Outline; 2]) -> Vec<[LineRange; 2]> {
+    let mut passages: Vec<[LineRange; 2]> = Vec::new();
     for tile in tiles {
         let places = [0, 1].map(|side| &outlines[side].places[tile.range(side)]);
         // A tile may run on from one file into the next.
@@ -79,7 +79,7 @@ pub fn passages(tiles: &[Tile], outlines: [&Outline; 2]) -> Vec<[Place; 2]> {
             let next = [0, 1].map(|side| {
                 let lines = || part.iter().map(|both| both[side].1 as usize);
                 let file = outlines[side].files[part[0][side].0 as usize].clone();
-                Place { file, lines: lines().min().unwrap_or(1)..=lines().max().unwrap_or(1) }
+                LineRange { file, lines: lines().min().unwrap_or(1)..=lines().max().unwrap_or(1) }
             });
             match passages.last_mut() {
                 Some(last) if last.iter().zip(&next).all(|(last, next)| follows(last, next)) => {
@@ -94,6 +94,6 @@ pub fn passages(tiles: &[Tile], outlines: [&Outline; 2]) -> Vec<[Place; 2]> {
     passages
 }
 
-fn follows(last: &Place, next: &Place) -> bool {
+fn follows(last: &LineRange, next: &LineRange) -> bool {
     last.file == next.file && next.lines.start().checked_sub(*last.lines.end()).is_some_and(|gap| gap <= MAX_GAP)
 }

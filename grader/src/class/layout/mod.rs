@@ -1,7 +1,7 @@
 //! Whose each file is, in the layouts that need no `--pattern`.
 //!
 //! A layout is told from the names at the top of the class, which students do not choose. docs/classes.md gives the
-//! rules in the order in which [`Reader::read`] tries them.
+//! rules in the order in which [`LayoutReader::read`] tries them.
 
 mod shape;
 
@@ -10,28 +10,28 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::lms::{self, System, Upload};
+use super::lms::{self, Lms, UploadName};
 use super::problems::{Problems, is_generic};
-use super::tree::{Found, Node};
-use super::work::{self, Item, Role, Works};
-use super::{Class, Search, names, student_file};
+use super::tree::{Leaf, Node};
+use super::work::{self, ClassWork, Item, Placement};
+use super::{Class, ClassSearch, names, student_file};
 
 /// How many folders around a class are looked through.
 const MAX_WRAPPERS: usize = 8;
 
-pub fn read_class(root: &Node, search: &Search, problems: &Problems) -> Result<Works> {
-    let mut reader = Reader { search, problems, owned: Vec::new(), class: Class::default() };
+pub fn read_class(root: &Node, search: &ClassSearch, problems: &Problems) -> Result<ClassWork> {
+    let mut reader = LayoutReader { search, problems, owned: Vec::new(), class: Class::default() };
     reader.read(root, 0)?;
-    let items = |Owned { upload, node, role }: &Owned| {
-        let item = |(shown, found): (String, Found)| {
+    let items = |StudentNode { upload, node, placement }: &StudentNode| {
+        let item = |(shown, found): (String, Leaf)| {
             let own = format!("{}{}", upload.own, &shown[node.shown.len()..]).trim_start_matches('/').to_owned();
-            Item::new(shown, own, found, upload.attempt.clone(), role.clone())
+            Item::new(shown, own, found, upload.attempt.clone(), placement.clone())
         };
         node.leaves(search).into_iter().map(item).collect::<Vec<_>>()
     };
     let items: Vec<_> = reader.owned.par_iter().map(items).collect();
-    let mut works = Works { class: reader.class, ..Works::default() };
-    for (Owned { upload, .. }, items) in reader.owned.into_iter().zip(items) {
+    let mut works = ClassWork { class: reader.class, ..ClassWork::default() };
+    for (StudentNode { upload, .. }, items) in reader.owned.into_iter().zip(items) {
         let work = works.by_student.entry(upload.id).or_default();
         work.name = upload.name;
         work.items.extend(items);
@@ -40,20 +40,20 @@ pub fn read_class(root: &Node, search: &Search, problems: &Problems) -> Result<W
 }
 
 /// A file or folder that is one student's.
-struct Owned<'a> {
-    upload: Upload,
+struct StudentNode<'a> {
+    upload: UploadName,
     node: &'a Node,
-    role: Role,
+    placement: Placement,
 }
 
-struct Reader<'a> {
-    search: &'a Search<'a>,
+struct LayoutReader<'a> {
+    search: &'a ClassSearch<'a>,
     problems: &'a Problems<'a>,
-    owned: Vec<Owned<'a>>,
+    owned: Vec<StudentNode<'a>>,
     class: Class,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LayoutReader<'a> {
     fn read(&mut self, top: &'a Node, depth: usize) -> Result<()> {
         if self.search.one_student {
             self.one_student(top);
@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn download(&mut self, folder: &'a Node, system: System) {
+    fn download(&mut self, folder: &'a Node, system: Lms) {
         let (mut uploads, mut nodes) = (Vec::new(), Vec::new());
         let stray = format!("it is not named like the rest of {}", system.download());
         for entry in self.children(folder) {
@@ -155,11 +155,11 @@ impl<'a> Reader<'a> {
                 self.leave(entry, &stray);
             }
         }
-        system.settle_ids(&mut uploads);
-        self.owned.extend(uploads.into_iter().zip(nodes).map(|(upload, node)| Owned {
+        system.resolve_ids(&mut uploads);
+        self.owned.extend(uploads.into_iter().zip(nodes).map(|(upload, node)| StudentNode {
             upload,
             node,
-            role: Role::Unknown,
+            placement: Placement::Unknown,
         }));
         self.class.layout = system.download();
     }
@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
             let stem = source_stem.as_deref().unwrap_or(entry.title());
             let told = self.problems.split(stem).filter(|_| names_tell);
             let is_program = source_stem.is_some()
-                || matches!(entry.found(), Some(Found::File(path))
+                || matches!(entry.found(), Some(Leaf::File(path))
                     if names::is_in_another_language(&entry.name) || student_file::is_executable(path));
             if entry.holds_files() {
                 let id = if entry.is_zip() { names::original(stem) } else { stem };
@@ -227,8 +227,12 @@ impl<'a> Reader<'a> {
             let shown = if node.shown.is_empty() { &node.name } else { &node.shown };
             self.class.notes.push(format!("{shown} was taken for the work of a student called {id}"));
         }
-        let upload = Upload { id: id.into(), own: own.into(), ..Upload::default() };
-        self.owned.push(Owned { upload, node, role: problem.map_or(Role::Unknown, |id| Role::Problem(id.into())) });
+        let upload = UploadName { id: id.into(), own: own.into(), ..UploadName::default() };
+        self.owned.push(StudentNode {
+            upload,
+            node,
+            placement: problem.map_or(Placement::Unknown, |id| Placement::Problem(id.into())),
+        });
     }
 
     fn leave_all_but(&mut self, top: &'a Node, kept: &[&Node]) {
@@ -240,11 +244,11 @@ impl<'a> Reader<'a> {
 
     fn leave(&mut self, entry: &Node, reason: &str) {
         match entry.found() {
-            Some(Found::ClutterFolder) if !names::is_usual_clutter(&entry.name) => {
+            Some(Leaf::ClutterFolder) if !names::is_usual_clutter(&entry.name) => {
                 self.class.cannot_place(&entry.shown, names::CLUTTER_FOLDER);
             }
-            Some(Found::Clutter | Found::ClutterFolder) => self.class.ignored.push(entry.shown.clone()),
-            Some(Found::Refused(why) | Found::UnreadableFile(why)) => self.class.cannot_place(&entry.shown, why),
+            Some(Leaf::Clutter | Leaf::ClutterFolder) => self.class.ignored.push(entry.shown.clone()),
+            Some(Leaf::Refused(why) | Leaf::UnreadableFile(why)) => self.class.cannot_place(&entry.shown, why),
             _ => self.class.cannot_place(&entry.shown, reason),
         }
     }

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::Reader;
-use crate::class::lms::{self, System};
+use super::LayoutReader;
+use crate::class::lms::{self, Lms};
 use crate::class::names;
 use crate::class::problems::single;
-use crate::class::tree::{Found, Node};
+use crate::class::tree::{Leaf, Node};
 use crate::content::Source;
 
 /// Folders in which olympiad systems and coaches keep the students.
 const CLASS_FOLDERS: &str = "source src players contestants submissions students class thisinh bailam";
 
-impl<'a> Reader<'a> {
+impl<'a> LayoutReader<'a> {
     pub(super) fn children(&self, node: &'a Node) -> impl Iterator<Item = &'a Node> + use<'a> {
         node.children(self.search).into_iter().flat_map(|children| children.values())
     }
@@ -24,7 +24,7 @@ impl<'a> Reader<'a> {
 
     /// The stem of a source's name; nothing for any other file or folder.
     pub(super) fn source_stem(&self, node: &Node) -> Option<String> {
-        matches!(node.found(), Some(Found::File(_) | Found::UnreadableFile(_))).then_some(())?;
+        matches!(node.found(), Some(Leaf::File(_) | Leaf::UnreadableFile(_))).then_some(())?;
         let name = names::repair(&node.name, self.search.languages);
         self.search.languages.of_file(&name).map(|_| names::stem(&name).to_owned())
     }
@@ -49,11 +49,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The system that named any of the files in a folder.
-    pub(super) fn system(&self, folder: &'a Node) -> Option<System> {
+    pub(super) fn system(&self, folder: &'a Node) -> Option<Lms> {
         let entries = self.children(folder).filter(|entry| !entry.is_clutter());
         // Canvas makes no folders, and a student's may well be called `ann_7_1_b`.
-        let system =
-            |entry: &Node| lms::read(&entry.name).filter(|(one, _)| *one != System::Canvas || !entry.is_folder());
+        let system = |entry: &Node| lms::read(&entry.name).filter(|(one, _)| *one != Lms::Canvas || !entry.is_folder());
         entries.filter_map(system).map(|(system, _)| system).min()
     }
 
@@ -88,7 +87,7 @@ impl<'a> Reader<'a> {
     fn imported(&self, folder: &'a Node) -> BTreeSet<String> {
         let mut imported = BTreeSet::new();
         for child in self.children(folder) {
-            if let Some(Found::File(path)) = child.found()
+            if let Some(Leaf::File(path)) = child.found()
                 && self.source_stem(child).is_some_and(|stem| self.problems.is_impersonal(&stem))
                 && let Ok(source) = Source::read_submission(path)
             {

@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 
 use super::Args;
-use crate::class::{self, Class, Earlier};
+use crate::class::{self, Class, KnownStudents};
 use crate::cli::class::{Layout, parse_encoding, warn_of_leftovers};
 use crate::cli::context::Context;
 use crate::cli::options::new_seed;
 use crate::content::Blob;
 use crate::grading;
 use crate::problem::Problem;
-use crate::report::folder::record::{Batch, LayoutOptions, Record, RosterFile, Settings};
-use crate::report::folder::{Folder, Stored, storable};
+use crate::report::folder::record::{Batch, FolderRecord, GradingSettings, LayoutOptions, RosterFile};
+use crate::report::folder::{ResultsFolder, StoredResults, storable};
 
 /// What a run is to grade.
 pub struct Plan {
-    pub record: Record,
+    pub record: FolderRecord,
     /// The stored results that it continues.
-    pub base: Option<Stored>,
+    pub base: Option<StoredResults>,
     /// The command line's, with the recorded options that apply.
     pub layout: Layout,
     pub found: Found,
@@ -35,7 +35,7 @@ pub struct Found {
 }
 
 impl Args {
-    pub(super) fn plan(&self, context: &Context, folder: &Folder) -> Result<Plan> {
+    pub(super) fn plan(&self, context: &Context, folder: &ResultsFolder) -> Result<Plan> {
         let mut plan = if self.adds() || self.rejudge {
             self.plan_with_recorded_settings(context, folder)?
         } else {
@@ -47,10 +47,10 @@ impl Args {
     }
 
     /// For a new class or a regrade, where the command line has all the settings.
-    fn plan_with_given_settings(&self, context: &Context, folder: &Folder) -> Result<Plan> {
-        let mut found = self.read_paths(context, &self.layout, &self.problem, Earlier::default())?;
+    fn plan_with_given_settings(&self, context: &Context, folder: &ResultsFolder) -> Result<Plan> {
+        let mut found = self.read_paths(context, &self.layout, &self.problem, KnownStudents::default())?;
         let batches = std::mem::take(&mut found.batches);
-        let mut record = Record::new(self.settings(context)?);
+        let mut record = FolderRecord::new(self.settings(context)?);
         record.problems_are_certain = !self.problem.is_empty();
         let base = if self.start_over { None } else { grading::find_base(folder, &batches)? };
         match &base {
@@ -72,13 +72,13 @@ impl Args {
     }
 
     /// For `--add` and `--rejudge`.
-    fn plan_with_recorded_settings(&self, context: &Context, folder: &Folder) -> Result<Plan> {
+    fn plan_with_recorded_settings(&self, context: &Context, folder: &ResultsFolder) -> Result<Plan> {
         let base = self.named_base(folder)?;
         let (recorded, given) = (&base.record, self.settings(context)?);
         if self.adds() {
             given.check_can_join(&recorded.settings)?;
         }
-        let mut record = Record::new(given.or(&recorded.settings));
+        let mut record = FolderRecord::new(given.or(&recorded.settings));
         let mut layout = self.layout.clone();
         layout.pattern = record.settings.layout.pattern.clone().filter(|_| !layout.one_student);
         layout.encoding = record.settings.layout.encoding.as_deref().and_then(|name| parse_encoding(name).ok());
@@ -87,7 +87,7 @@ impl Args {
         }
 
         let names = if self.problem.is_empty() { recorded.problem_names() } else { self.problem.clone() };
-        let mut earlier = Earlier::default();
+        let mut earlier = KnownStudents::default();
         for (id, student) in recorded.batches.iter().flat_map(|batch| &batch.students) {
             earlier.add(id, student.submissions.values().next().map(|submission| submission.file.as_str()));
         }
@@ -131,7 +131,7 @@ impl Args {
     }
 
     /// The stored results that `--add`, `--add-to` or `--rejudge` is about.
-    fn named_base(&self, folder: &Folder) -> Result<Stored> {
+    fn named_base(&self, folder: &ResultsFolder) -> Result<StoredResults> {
         let (current, out) = (folder.current()?, self.out.display());
         if let Some(place) = &self.add_to {
             return folder.earlier_at(place);
@@ -156,7 +156,7 @@ impl Args {
         context: &Context,
         layout: &Layout,
         problems: &[String],
-        mut earlier: Earlier,
+        mut earlier: KnownStudents,
     ) -> Result<Found> {
         let mut found = Found::default();
         for (index, path) in self.paths.iter().enumerate() {
@@ -203,7 +203,7 @@ impl Args {
     }
 
     /// The options that were given, as a results folder records them.
-    fn settings(&self, context: &Context) -> Result<Settings> {
+    fn settings(&self, context: &Context) -> Result<GradingSettings> {
         let ids = context.workspace.problem_ids()?;
         let problem = |name: &String| match storable(Path::new(name)) {
             Ok(path) if !ids.contains(name) => path.to_string_lossy().into_owned(),
@@ -211,7 +211,7 @@ impl Args {
         };
         let roster =
             |path: &PathBuf| anyhow::Ok(RosterFile { contents: Blob::from_file(path)?, path: storable(path)? });
-        Ok(Settings {
+        Ok(GradingSettings {
             problems: self.problem.iter().map(problem).collect(),
             roster: self.layout.roster.as_ref().map(roster).transpose()?,
             layout: layout_options(&self.layout),

@@ -8,7 +8,7 @@ use crate::units::decimal;
 
 #[derive(Default)]
 pub struct Differences {
-    pub changes: Vec<Change>,
+    pub changes: Vec<ScoreChange>,
     /// The students and problems that are no longer shown at all.
     pub gone: Vec<String>,
     /// The new results lack a score, a source, a name or a row of the earlier ones.
@@ -18,41 +18,45 @@ pub struct Differences {
 }
 
 /// A score or a verdict that is not what it was.
-pub struct Change {
+pub struct ScoreChange {
     pub student: String,
     pub name: Option<String>,
     pub problem: String,
-    pub before: Mark,
-    pub after: Mark,
+    pub before: ScoredVerdict,
+    pub after: ScoredVerdict,
 }
 
 /// A score with its verdict.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Mark(Option<f64>, Verdict);
+pub struct ScoredVerdict(Option<f64>, Verdict);
 
 impl Differences {
     pub fn between(earlier: &Results, now: &Results) -> Self {
         let mut differences = Self::default();
         let mut unmatched: HashMap<_, _> =
-            earlier.results.iter().map(|entry| ((&entry.student, &entry.problem), entry)).collect();
-        for entry in now.results.iter().filter(|entry| earlier.problem(&entry.problem).is_some()) {
-            let old = unmatched.remove(&(&entry.student, &entry.problem));
-            differences.changes.extend(Change::of(entry, old.map(Mark::of).unwrap_or_default(), Mark::of(entry)));
+            earlier.results.iter().map(|result| ((&result.student, &result.problem), result)).collect();
+        for result in now.results.iter().filter(|result| earlier.problem(&result.problem).is_some()) {
+            let old = unmatched.remove(&(&result.student, &result.problem));
+            differences.changes.extend(ScoreChange::of(
+                result,
+                old.map(ScoredVerdict::of).unwrap_or_default(),
+                ScoredVerdict::of(result),
+            ));
             if let Some(old) = old {
-                let source = |entry: &SubmissionResult| entry.build.as_ref().map(|build| build.source_hash);
-                differences.needs_backup |= old.score.is_some() && source(old) != source(entry);
-                differences.needs_backup |= old.name.is_some() && old.name != entry.name;
+                let source = |result: &SubmissionResult| result.build.as_ref().map(|build| build.source_hash);
+                differences.needs_backup |= old.score.is_some() && source(old) != source(result);
+                differences.needs_backup |= old.name.is_some() && old.name != result.name;
             }
         }
 
-        let students: HashSet<_> = now.results.iter().map(|entry| &entry.student).collect();
+        let students: HashSet<_> = now.results.iter().map(|result| &result.student).collect();
         let mut gone = BTreeSet::new();
         for old in earlier.results.iter().filter(|old| unmatched.contains_key(&(&old.student, &old.problem))) {
             if now.problem(&old.problem).is_none() {
                 gone.insert(format!("the problem {}", old.problem));
             } else if !students.contains(&old.student) {
                 gone.insert(old.name.as_ref().map_or(old.student.clone(), |name| format!("{name} ({})", old.student)));
-                differences.changes.extend(Change::of(old, Mark::of(old), Mark::default()));
+                differences.changes.extend(ScoreChange::of(old, ScoredVerdict::of(old), ScoredVerdict::default()));
             }
         }
         differences.needs_backup |=
@@ -67,13 +71,13 @@ impl Differences {
     }
 }
 
-impl Change {
+impl ScoreChange {
     pub fn between(old: &SubmissionResult, new: &SubmissionResult) -> Option<Self> {
-        Self::of(new, Mark::of(old), Mark::of(new))
+        Self::of(new, ScoredVerdict::of(old), ScoredVerdict::of(new))
     }
 
-    fn of(entry: &SubmissionResult, before: Mark, after: Mark) -> Option<Self> {
-        let SubmissionResult { student, name, problem, .. } = entry;
+    fn of(result: &SubmissionResult, before: ScoredVerdict, after: ScoredVerdict) -> Option<Self> {
+        let SubmissionResult { student, name, problem, .. } = result;
         (before != after).then(|| Self {
             student: student.clone(),
             name: name.clone(),
@@ -84,13 +88,13 @@ impl Change {
     }
 }
 
-impl Mark {
-    pub fn of(entry: &SubmissionResult) -> Self {
-        Self(entry.score, entry.verdict)
+impl ScoredVerdict {
+    pub fn of(result: &SubmissionResult) -> Self {
+        Self(result.score, result.verdict)
     }
 }
 
-impl fmt::Display for Mark {
+impl fmt::Display for ScoredVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self(Some(score), verdict) => f.pad(&format!("{} {verdict}", decimal(*score, 2))),

@@ -15,8 +15,8 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use self::changes::Differences;
-pub use self::changes::{Change, Mark};
-use self::record::{Batch, RECORD, Record, RosterFile};
+pub use self::changes::{ScoreChange, ScoredVerdict};
+use self::record::{Batch, FolderRecord, RECORD, RosterFile};
 use self::version1::OldRecord;
 use self::written::{Contents, WrittenFiles};
 use super::html::{self, Extras};
@@ -34,14 +34,14 @@ const EARLIER: &str = "earlier";
 const LOCK: &str = ".grader/lock";
 
 /// From when it is opened until it is dropped, no other grader reads or writes it.
-pub struct Folder {
+pub struct ResultsFolder {
     path: PathBuf,
     lock: Option<File>,
 }
 
 /// The results of one class: those that the folder shows, or some in `earlier/`.
-pub struct Stored {
-    pub record: Record,
+pub struct StoredResults {
+    pub record: FolderRecord,
     files: WrittenFiles,
     results: OnceCell<Option<Results>>,
 }
@@ -49,8 +49,8 @@ pub struct Stored {
 /// All that the folder is to show.
 pub struct Update<'a> {
     /// The stored results that these replace. Any others that the folder shows are moved to `earlier/`.
-    pub base: Option<&'a Stored>,
-    pub record: &'a mut Record,
+    pub base: Option<&'a StoredResults>,
+    pub record: &'a mut FolderRecord,
     pub results: &'a Results,
     pub extras: Extras,
     pub gradebook: Option<Vec<u8>>,
@@ -58,13 +58,13 @@ pub struct Update<'a> {
 
 #[derive(Default)]
 pub struct Saved {
-    pub changes: Vec<Change>,
+    pub changes: Vec<ScoreChange>,
     /// Where the results of another class went.
     pub archived: Option<PathBuf>,
     pub notes: Vec<String>,
 }
 
-impl Folder {
+impl ResultsFolder {
     /// Writes nothing. `on_wait` is called if another grader has the folder.
     pub fn open(path: &Path, on_wait: impl FnOnce()) -> Self {
         let lock = File::options().append(true).open(path.join(LOCK)).ok();
@@ -92,12 +92,12 @@ impl Folder {
     }
 
     /// The results that the folder shows.
-    pub fn current(&self) -> Result<Option<Stored>> {
+    pub fn current(&self) -> Result<Option<StoredResults>> {
         self.read(&self.path)
     }
 
     /// The results in `earlier/` that can be read, the latest first.
-    pub fn earlier(&self) -> impl Iterator<Item = Stored> {
+    pub fn earlier(&self) -> impl Iterator<Item = StoredResults> {
         let folders = fs::read_dir(self.path.join(EARLIER)).into_iter().flatten().flatten();
         let mut all: Vec<_> = folders.filter_map(|entry| WrittenFiles::open(&entry.path()).ok()).collect();
         all.retain(|files| !files.is_empty());
@@ -106,7 +106,7 @@ impl Folder {
     }
 
     /// The results in one folder of `earlier/`.
-    pub fn earlier_at(&self, path: &Path) -> Result<Stored> {
+    pub fn earlier_at(&self, path: &Path) -> Result<StoredResults> {
         let (earlier, real) = (self.path.join(EARLIER), path.canonicalize().ok());
         let is_inside = real.is_some_and(|real| real.parent() == earlier.canonicalize().ok().as_deref());
         ensure!(
@@ -118,10 +118,10 @@ impl Folder {
         self.read(path)?.with_context(|| format!("{} holds no class to add to", path.display()))
     }
 
-    fn read(&self, path: &Path) -> Result<Option<Stored>> {
+    fn read(&self, path: &Path) -> Result<Option<StoredResults>> {
         let files = WrittenFiles::open(path)?;
         let Some((version, json)) = record::read_versioned(&path.join(RECORD))? else { return Ok(None) };
-        let mut stored = Stored { record: Record::default(), files, results: OnceCell::new() };
+        let mut stored = StoredResults { record: FolderRecord::default(), files, results: OnceCell::new() };
         let record = match version {
             1 => serde_json::from_slice::<OldRecord>(&json).map(|old| old.upgrade(stored.results())),
             _ => serde_json::from_slice(&json),
@@ -140,7 +140,7 @@ impl Folder {
         if continues_shown && shown.shows(key) {
             return Ok(saved);
         }
-        let differences = base.and_then(Stored::results).map(|earlier| Differences::between(earlier, results));
+        let differences = base.and_then(StoredResults::results).map(|earlier| Differences::between(earlier, results));
         let fills_gradebook = gradebook.is_some();
         let drafts = shown.draft(render(record, results, extras, gradebook)?, base.map(|base| &base.files))?;
 
@@ -172,7 +172,7 @@ impl Folder {
             saved.notes.push(format!("the results as they were before are in {}", place.display()));
         }
         if differences.changes_grades && !fills_gradebook {
-            shown.withdraw(GRADEBOOK, &mut saved.notes)?;
+            shown.mark_outdated(GRADEBOOK, &mut saved.notes)?;
         }
         shown.replace(drafts, &unwanted, key, &title(&record.class), &mut saved.notes)?;
         Ok(Saved { changes: differences.changes, ..saved })
@@ -185,7 +185,7 @@ impl Folder {
     }
 }
 
-impl Stored {
+impl StoredResults {
     pub fn path(&self) -> &Path {
         &self.files.path
     }
@@ -229,7 +229,7 @@ fn title(class: &Path) -> String {
 }
 
 /// Stands for everything that [`render`] reads.
-fn key(record: &Record, results: &Results, extras: &Extras, gradebook: Option<&[u8]>) -> Digest {
+fn key(record: &FolderRecord, results: &Results, extras: &Extras, gradebook: Option<&[u8]>) -> Digest {
     let commands: Vec<_> = extras.submissions.values().map(|submitted| &submitted.command).collect();
     let documents = extras.documents.values().flat_map(|documents| [&documents.statement, &documents.analysis]);
     let documents: Vec<_> = documents.map(|path| path.as_deref().and_then(files::Stamp::of)).collect();
@@ -239,14 +239,14 @@ fn key(record: &Record, results: &Results, extras: &Extras, gradebook: Option<&[
 
 /// Every file of the folder. The sources come first, so that no record ever names one that is not there.
 fn render(
-    record: &Record,
+    record: &FolderRecord,
     results: &Results,
     mut extras: Extras,
     gradebook: Option<Vec<u8>>,
 ) -> Result<Vec<(String, Contents)>> {
     let mut works = Vec::new();
     for ((student, problem), submitted) in &extras.submissions {
-        works.push(similarity::Work { student, problem, source: &submitted.source });
+        works.push(similarity::ComparedSource { student, problem, source: &submitted.source });
     }
     extras.pairs = Some(similarity::find(&works, &[], similarity::DEFAULT_MIN_SCORE));
 

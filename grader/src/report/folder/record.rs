@@ -20,13 +20,13 @@ pub const RECORD: &str = ".grader/submissions.json";
 const SOURCES: &str = ".grader/sources";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Record {
+pub struct FolderRecord {
     pub(super) version: u32,
     /// Where the results folder was, so that the paths below can follow when it moves together with them.
     pub(super) folder: PathBuf,
     /// The folder or zip that was graded first. To grade it again is a regrade.
     pub class: PathBuf,
-    pub settings: Settings,
+    pub settings: GradingSettings,
     pub problems: Vec<ProblemRules>,
     /// Nothing suggests that one of the problems belongs to another homework.
     pub problems_are_certain: bool,
@@ -38,7 +38,7 @@ pub struct Record {
 
 /// The options that affect a grade, as they were given, but with absolute paths.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Settings {
+pub struct GradingSettings {
     /// Ids and paths. With none, the problems are those that were submitted.
     pub problems: Vec<String>,
     pub roster: Option<RosterFile>,
@@ -107,8 +107,8 @@ pub struct KeptSubmission {
     pub earlier_attempts: Vec<String>,
 }
 
-impl Record {
-    pub fn new(settings: Settings) -> Self {
+impl FolderRecord {
+    pub fn new(settings: GradingSettings) -> Self {
         Self { settings, ..Self::default() }
     }
 

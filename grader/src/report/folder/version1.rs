@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::record::{self, Batch, KeptSubmission, ProblemRules, Record, Settings};
+use super::record::{self, Batch, FolderRecord, GradingSettings, KeptSubmission, ProblemRules};
 use crate::content::{Blob, Digest};
 use crate::judge::TimeLimit;
 use crate::results::{ProblemRecord, Results, SubmissionResult};
@@ -35,7 +35,7 @@ struct OldSubmission {
 }
 
 impl OldRecord {
-    pub fn upgrade(&self, results: Option<&Results>) -> Record {
+    pub fn upgrade(&self, results: Option<&Results>) -> FolderRecord {
         let class = self.class();
         let mut settings = self.settings(class);
         // Every command names its problem, so only a path says that the coach did.
@@ -65,13 +65,13 @@ impl OldRecord {
             let is_mixed = self.submissions().any(|(_, id, old)| *id == problem.id && old.terms != terms);
             ProblemRules { tests: rules.tests.filter(|_| !is_mixed), ..rules }
         };
-        Record {
+        FolderRecord {
             class: class.into(),
             settings,
             problems: results.iter().flat_map(|results| &results.problems).map(rules).collect(),
             has_diagnoses: true,
             batches,
-            ..Record::default()
+            ..FolderRecord::default()
         }
     }
 
@@ -92,7 +92,7 @@ impl OldRecord {
         }
     }
 
-    fn settings(&self, class: &Path) -> Settings {
+    fn settings(&self, class: &Path) -> GradingSettings {
         let mut options = BTreeMap::<String, BTreeSet<String>>::new();
         for (.., old) in self.submissions().filter(|(.., old)| old.origin == class) {
             let words = old.command.as_deref().and_then(shlex::split).unwrap_or_default();
@@ -102,14 +102,14 @@ impl OldRecord {
         }
         // A value that differs between problems cannot be one option.
         let only = |name: &str| options.get(name).filter(|values| values.len() == 1)?.first().cloned();
-        Settings {
+        GradingSettings {
             problems: options.get("--problem").into_iter().flatten().cloned().collect(),
             layout: record::LayoutOptions { pattern: only("--pattern"), encoding: None },
             time_limit: only("--time-limit").and_then(|time| parse_time(&time).ok()).map(TimeLimit::Fixed),
             memory_limit: only("--memory-limit").and_then(|size| size.parse().ok()),
             fresh: only("--fresh").and_then(|count| count.parse().ok()),
             seed: only("--seed").and_then(|seed| seed.parse().ok()),
-            ..Settings::default()
+            ..GradingSettings::default()
         }
     }
 }

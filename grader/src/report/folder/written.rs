@@ -26,12 +26,12 @@ pub enum Contents {
 #[derive(Clone)]
 pub struct WrittenFiles {
     pub path: PathBuf,
-    manifest: Manifest,
+    manifest: FileManifest,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Manifest {
+struct FileManifest {
     version: u32,
     /// Stands for all that the files show. It is absent until they are all in place.
     key: Option<Digest>,
@@ -43,7 +43,7 @@ struct Manifest {
 }
 
 /// A file that is about to be put in place. It has no `place` to wait in if it is there already.
-pub struct Draft {
+pub struct DraftFile {
     name: String,
     digest: Digest,
     place: Option<PathBuf>,
@@ -51,7 +51,7 @@ pub struct Draft {
 
 impl WrittenFiles {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut manifest = Manifest::default();
+        let mut manifest = FileManifest::default();
         if let Some((_, json)) = record::read_versioned(&path.join(MANIFEST))? {
             manifest = serde_json::from_slice(&json).with_context(|| record::damaged(&path.join(MANIFEST)))?;
         }
@@ -85,7 +85,7 @@ impl WrittenFiles {
 
     /// Writes the files that `base` lacks, out of sight. A full disk shows here, before anything is replaced.
     /// They will be put in place in this order.
-    pub fn draft(&self, files: Vec<(String, Contents)>, base: Option<&Self>) -> Result<Vec<Draft>> {
+    pub fn draft(&self, files: Vec<(String, Contents)>, base: Option<&Self>) -> Result<Vec<DraftFile>> {
         let folder = self.path.join(DRAFTS);
         let draft = |(index, (name, contents)): (usize, (String, Contents))| {
             let digest = match &contents {
@@ -93,7 +93,7 @@ impl WrittenFiles {
                 Contents::Blob(blob) => blob.digest(),
             };
             if base.is_some_and(|base| base.manifest.files.get(&name) == Some(&[digest].into()) && base.has(&name)) {
-                return Ok(Draft { name, digest, place: None });
+                return Ok(DraftFile { name, digest, place: None });
             }
             let place = folder.join(index.to_string());
             let file =
@@ -103,7 +103,7 @@ impl WrittenFiles {
                 Contents::Blob(blob) => io::copy(&mut blob.reader()?, &mut file).map(drop),
             });
             written.with_context(|| format!("cannot write {}", self.path.join(&name).display()))?;
-            Ok(Draft { name, digest, place: Some(place) })
+            Ok(DraftFile { name, digest, place: Some(place) })
         };
         files
             .into_par_iter()
@@ -114,7 +114,7 @@ impl WrittenFiles {
     }
 
     /// The files that the grader wrote and that are not among the drafts.
-    pub fn others(&self, drafts: &[Draft]) -> Vec<String> {
+    pub fn others(&self, drafts: &[DraftFile]) -> Vec<String> {
         let wanted: BTreeSet<_> = drafts.iter().map(|draft| &draft.name).collect();
         self.manifest.files.keys().filter(|name| !wanted.contains(name)).cloned().collect()
     }
@@ -122,7 +122,7 @@ impl WrittenFiles {
     /// Puts the drafts in place, and then removes the `unwanted` files.
     pub fn replace(
         mut self,
-        drafts: Vec<Draft>,
+        drafts: Vec<DraftFile>,
         unwanted: &[String],
         key: Digest,
         title: &str,
@@ -143,7 +143,7 @@ impl WrittenFiles {
     }
 
     /// Renames a file that the grader wrote and that is now out of date, so that nobody takes it for current.
-    pub fn withdraw(&mut self, name: &str, notes: &mut Vec<String>) -> Result<()> {
+    pub fn mark_outdated(&mut self, name: &str, notes: &mut Vec<String>) -> Result<()> {
         if self.manifest.files.remove(name).is_some() && self.has(name) {
             let place = self.put_aside(name, "outdated")?;
             notes.push(format!("scores changed, so the earlier {name} is now {}", place.display()));
@@ -153,10 +153,10 @@ impl WrittenFiles {
 
     /// Moves every file, edited or not. The coach's own files stay.
     pub fn move_to(&self, folder: &Path, notes: &mut Vec<String>) -> Result<()> {
-        let mut target = Self { path: folder.to_owned(), manifest: Manifest::default() };
+        let mut target = Self { path: folder.to_owned(), manifest: FileManifest::default() };
         let names: Vec<_> = self.manifest.files.keys().filter(|name| self.has(name)).collect();
         names.iter().try_for_each(|name| target.clear(name, notes))?;
-        target.manifest = Manifest { key: None, ..self.manifest.clone() };
+        target.manifest = FileManifest { key: None, ..self.manifest.clone() };
         target.write_manifest()?;
         for name in names {
             rename(&self.path.join(name), &folder.join(name))?;
@@ -176,7 +176,7 @@ impl WrittenFiles {
         Ok(())
     }
 
-    fn put(&mut self, drafts: Vec<Draft>, notes: &mut Vec<String>) -> Result<()> {
+    fn put(&mut self, drafts: Vec<DraftFile>, notes: &mut Vec<String>) -> Result<()> {
         let drafts: Vec<_> =
             drafts.into_iter().filter_map(|draft| Some((draft.name, draft.digest, draft.place?))).collect();
         if drafts.is_empty() {

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Extras;
 use super::markup::anchor;
 use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
-use crate::similarity::Pair;
+use crate::similarity::SimilarPair;
 use crate::text::natural_order;
 use crate::units::round;
 
@@ -18,7 +18,7 @@ pub struct Class<'a> {
     pub students: Vec<Student<'a>>,
     positions: HashMap<&'a str, usize>,
     /// The similar pairs of each student and problem, with their places in the list.
-    pub pairs: HashMap<(&'a str, &'a str), Vec<(usize, &'a Pair)>>,
+    pub pairs: HashMap<(&'a str, &'a str), Vec<(usize, &'a SimilarPair)>>,
 }
 
 pub struct Student<'a> {

@@ -17,7 +17,7 @@ use super::problem::Overview;
 use super::submission::{self, Input, Submission};
 use crate::content::Digest;
 use crate::results::{SubmissionResult, Verdict};
-use crate::similarity::Pair;
+use crate::similarity::SimilarPair;
 use crate::units::count;
 
 const SCRIPT: &str = include_str!("assets/report.js");
@@ -103,7 +103,7 @@ impl View<'_> {
     /// Each pair's place in the list, the other student and the score.
     fn look_alike(&self) -> Vec<(usize, &str, u32)> {
         let pairs = self.class.pairs.get(&(self.student.id, &*self.entry.problem)).into_iter().flatten();
-        let other = |pair: &Pair| usize::from(pair.students[0] == self.student.id);
+        let other = |pair: &SimilarPair| usize::from(pair.students[0] == self.student.id);
         pairs
             .take(MAX_NAMED)
             .map(|(at, pair)| (*at, self.class.name_of(&pair.students[other(pair)]), markup::percent(pair.score, 1.0)))

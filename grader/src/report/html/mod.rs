@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use self::class::Class;
 use crate::content::{Digest, Source};
 use crate::results::{Feedback, Results};
-use crate::similarity::Pair;
+use crate::similarity::SimilarPair;
 
 pub const REPORT: &str = "report.html";
 
@@ -35,7 +35,7 @@ pub struct Extras {
     /// SVG, by the hash of the input that it draws: a test's `input_hash`, or that of a counterexample's text.
     pub pictures: BTreeMap<Digest, Vec<u8>>,
     /// From [`crate::similarity::find`]; `None` if nobody looked.
-    pub pairs: Option<Vec<Pair>>,
+    pub pairs: Option<Vec<SimilarPair>>,
     pub feedback: Feedback,
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::class::{Class, MAX_PAIRS, title};
 use super::listing;
 use super::markup::{anchor, percent};
-use crate::similarity::{Pair, Place};
+use crate::similarity::{LineRange, SimilarPair};
 use crate::syntax::SourceFile;
 use crate::units::count;
 
@@ -23,26 +23,26 @@ pub struct Pairs<'a> {
 }
 
 struct Shown<'a> {
-    pair: &'a Pair,
+    pair: &'a SimilarPair,
     problem: &'a str,
     score: u32,
-    passages: Vec<[(&'a Place, String); 2]>,
+    passages: Vec<[(&'a LineRange, String); 2]>,
 }
 
 impl<'a> Pairs<'a> {
-    pub fn new(class: &'a Class<'a>, pairs: &'a [Pair]) -> Self {
+    pub fn new(class: &'a Class<'a>, pairs: &'a [SimilarPair]) -> Self {
         let shown = pairs.par_iter().take(MAX_PAIRS).map(|pair| Shown::new(class, pair)).collect();
         Self { class, total: pairs.len(), shown }
     }
 }
 
 impl<'a> Shown<'a> {
-    fn new(class: &'a Class, pair: &'a Pair) -> Self {
+    fn new(class: &'a Class, pair: &'a SimilarPair) -> Self {
         let files = pair.students.each_ref().map(|student| {
             let submitted = class.extras.submitted(student, &pair.problem);
             submitted.map(|submitted| SourceFile::all_of(&submitted.source)).unwrap_or_default()
         });
-        let draw = |places: &'a [Place; 2]| {
+        let draw = |places: &'a [LineRange; 2]| {
             [0, 1].map(|side| {
                 let place = &places[side];
                 let file = files[side].iter().find(|file| file.name == place.file);

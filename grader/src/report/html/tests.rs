@@ -75,8 +75,12 @@ fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
     let folder = tempfile::tempdir().unwrap();
     let analysis = folder.path().join("analysis.md");
     crate::files::write(&analysis, b"HIDDENanalysis").unwrap();
-    let pair =
-        Pair { problem: "sum".into(), students: ["me".into(), "classmate".into()], score: 1.0, passages: vec![] };
+    let pair = SimilarPair {
+        problem: "sum".into(),
+        students: ["me".into(), "classmate".into()],
+        score: 1.0,
+        passages: vec![],
+    };
     let extras = Extras {
         documents: [("sum".into(), Documents { statement: None, analysis: Some(analysis) })].into(),
         pictures: [(Digest::of_bytes(b"secret"), b"<svg/>".to_vec())].into(),

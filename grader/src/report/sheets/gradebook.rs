@@ -6,17 +6,17 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::Encoding;
 
-use super::template::{Column, Template, number};
+use super::template::{GradeColumn, Template, number};
 use super::{PLACES, StudentScores, student_scores, total};
 use crate::class::people::{self, Person, words};
-use crate::class::table::{Row, Table};
+use crate::class::table::{CsvRow, CsvTable};
 use crate::class::{Roster, lms};
 use crate::results::Results;
 use crate::units::{count, decimal};
 
 pub struct Gradebook {
     file: String,
-    table: Table,
+    table: CsvTable,
     template: Template,
     /// The columns to fill in, each with the problems that count towards it; with none, all do.
     targets: BTreeMap<usize, Vec<String>>,
@@ -47,7 +47,7 @@ impl Gradebook {
         problems: &[String],
         encoding: Option<&'static Encoding>,
     ) -> Result<Self> {
-        let (table, file) = (Table::read(path, encoding)?, path.display().to_string());
+        let (table, file) = (CsvTable::read(path, encoding)?, path.display().to_string());
         let attempt = || {
             let template = Template::find(&table)?;
             ensure!(!template.students.is_empty(), "it lists no student");
@@ -197,19 +197,19 @@ impl Gradebook {
     }
 }
 
-fn place(file: &str, row: &Row, who: &str) -> String {
+fn place(file: &str, row: &CsvRow, who: &str) -> String {
     format!("{file}, line {} ({who})", row.line)
 }
 
 /// What the download said of a student, before a roster renamed them.
-fn downloaded(student: &StudentScores) -> Option<lms::Upload> {
-    let files = student.work.iter().flatten().filter_map(|entry| entry.file.as_deref());
+fn downloaded(student: &StudentScores) -> Option<lms::UploadName> {
+    let files = student.work.iter().flatten().filter_map(|result| result.file.as_deref());
     files.flat_map(|file| file.split('/')).find_map(lms::read).map(|(_, upload)| upload)
 }
 
 /// Whether a row and a student with one number also share a name. Numbers from two sources may be equal by chance,
 /// and in Canvas a group has the number of one member.
-fn has_same_name(person: &Person, row: &Row, student: &StudentScores) -> bool {
+fn has_same_name(person: &Person, row: &CsvRow, student: &StudentScores) -> bool {
     let name = downloaded(student).and_then(|upload| upload.name).or(student.name.map(str::to_owned));
     let Some(name) = name.filter(|_| student.id.parse::<u64>().is_ok()) else { return true };
     let name = people::unaccented(&words(&name).concat());
@@ -218,7 +218,7 @@ fn has_same_name(person: &Person, row: &Row, student: &StudentScores) -> bool {
     shared.count() > 0 || name.ends_with(&words(&person.names[0]).concat())
 }
 
-fn targets(columns: &[Column], wanted: Option<&str>, problems: &[String]) -> Result<BTreeMap<usize, Vec<String>>> {
+fn targets(columns: &[GradeColumn], wanted: Option<&str>, problems: &[String]) -> Result<BTreeMap<usize, Vec<String>>> {
     let titled = |text: &str| {
         let wanted = words(text);
         let fits = |test: &dyn Fn(&[String]) -> bool| {

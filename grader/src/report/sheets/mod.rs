@@ -26,14 +26,14 @@ struct StudentScores<'a> {
 /// The students, in the order of the results.
 fn student_scores(results: &Results) -> Vec<StudentScores<'_>> {
     let (mut student_scores, mut lines) = (Vec::new(), HashMap::new());
-    for entry in &results.results {
-        let line = *lines.entry(&entry.student).or_insert_with(|| {
+    for result in &results.results {
+        let line = *lines.entry(&result.student).or_insert_with(|| {
             let work = vec![None; results.problems.len()];
-            student_scores.push(StudentScores { id: &entry.student, name: entry.name.as_deref(), work });
+            student_scores.push(StudentScores { id: &result.student, name: result.name.as_deref(), work });
             student_scores.len() - 1
         });
-        if let Some(column) = results.problems.iter().position(|problem| problem.id == entry.problem) {
-            student_scores[line].work[column] = Some(entry).filter(|entry| entry.verdict != Verdict::Missing);
+        if let Some(column) = results.problems.iter().position(|problem| problem.id == result.problem) {
+            student_scores[line].work[column] = Some(result).filter(|result| result.verdict != Verdict::Missing);
         }
     }
     student_scores
@@ -41,5 +41,5 @@ fn student_scores(results: &Results) -> Vec<StudentScores<'_>> {
 
 /// Nothing if there is no work, or if the judge failed on some: neither is a zero.
 fn total<'a>(work: impl Iterator<Item = &'a SubmissionResult>) -> Option<f64> {
-    work.map(|entry| entry.score).reduce(|sum, score| Some(sum? + score?))?
+    work.map(|result| result.score).reduce(|sum, score| Some(sum? + score?))?
 }

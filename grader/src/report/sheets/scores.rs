@@ -8,7 +8,7 @@ use crate::results::{Results, SubmissionResult, Verdict};
 use crate::text::{printable, shorten};
 use crate::units::{decimal, round};
 
-enum Cell {
+enum SheetCell {
     Text(String),
     Number(f64),
     Blank,
@@ -18,9 +18,9 @@ pub fn csv(results: &Results) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for line in scores(results) {
         writer.write_record(line.iter().map(|cell| match cell {
-            Cell::Text(text) => defused(text),
-            Cell::Number(number) => decimal(*number, PLACES),
-            Cell::Blank => String::new(),
+            SheetCell::Text(text) => without_formulas(text),
+            SheetCell::Number(number) => decimal(*number, PLACES),
+            SheetCell::Blank => String::new(),
         }))?;
     }
     let bytes = writer.into_inner()?;
@@ -37,57 +37,57 @@ pub fn xlsx(results: &Results) -> Result<Vec<u8>> {
     Ok(workbook.save_to_buffer()?)
 }
 
-fn scores(results: &Results) -> Vec<Vec<Cell>> {
+fn scores(results: &Results) -> Vec<Vec<SheetCell>> {
     let problems = results.problems.iter().map(|problem| problem.id.as_str());
     let heading = ["student", "name"].into_iter().chain(problems).chain(["total", "notes"]).map(text).collect();
     let line = |StudentScores { id, name, work }: StudentScores| {
-        let notes = work.iter().flatten().flat_map(|entry| {
-            let notes = [(entry.verdict == Verdict::JudgeError, "JE"), (entry.late, "late")];
-            notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| format!("{}: {note}", entry.problem))
+        let notes = work.iter().flatten().flat_map(|result| {
+            let notes = [(result.verdict == Verdict::JudgeError, "JE"), (result.late, "late")];
+            notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| format!("{}: {note}", result.problem))
         });
         let end = [number(total(work.iter().flatten().copied())), text(&notes.collect::<Vec<_>>().join(", "))];
-        let scores = work.iter().map(|entry| number(entry.and_then(|entry| entry.score)));
+        let scores = work.iter().map(|result| number(result.and_then(|result| result.score)));
         [text(id), text(name.unwrap_or_default())].into_iter().chain(scores).chain(end).collect()
     };
     [heading].into_iter().chain(student_scores(results).into_iter().map(line)).collect()
 }
 
-fn submissions(results: &Results) -> Vec<Vec<Cell>> {
+fn submissions(results: &Results) -> Vec<Vec<SheetCell>> {
     let heading =
         ["student", "name", "problem", "verdict", "score", "out of", "first failing test", "language", "file"];
     let optional = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
-    let line = |entry: &SubmissionResult| {
+    let line = |result: &SubmissionResult| {
         vec![
-            text(&entry.student),
-            optional(&entry.name),
-            text(&entry.problem),
-            text(entry.verdict.code()),
-            number(entry.score),
-            number(Some(entry.max_score)),
-            text(entry.first_failure().map_or("", |test| &test.name)),
-            optional(&entry.language),
-            optional(&entry.file),
+            text(&result.student),
+            optional(&result.name),
+            text(&result.problem),
+            text(result.verdict.code()),
+            number(result.score),
+            number(Some(result.max_score)),
+            text(result.first_failure().map_or("", |test| &test.name)),
+            optional(&result.language),
+            optional(&result.file),
         ]
     };
     [heading.map(text).into()].into_iter().chain(results.results.iter().map(line)).collect()
 }
 
-fn text(text: &str) -> Cell {
-    if text.is_empty() { Cell::Blank } else { Cell::Text(printable(&shorten(text, 2000)).into_owned()) }
+fn text(text: &str) -> SheetCell {
+    if text.is_empty() { SheetCell::Blank } else { SheetCell::Text(printable(&shorten(text, 2000)).into_owned()) }
 }
 
-fn number(number: Option<f64>) -> Cell {
-    number.map_or(Cell::Blank, |number| Cell::Number(round(number, PLACES)))
+fn number(number: Option<f64>) -> SheetCell {
+    number.map_or(SheetCell::Blank, |number| SheetCell::Number(round(number, PLACES)))
 }
 
-fn fill(sheet: &mut Worksheet, lines: &[Vec<Cell>]) -> Result<()> {
+fn fill(sheet: &mut Worksheet, lines: &[Vec<SheetCell>]) -> Result<()> {
     sheet.set_row_format(0, &Format::new().set_bold())?;
     for (row, line) in (0..).zip(lines) {
         for (column, cell) in (0..).zip(line) {
             match cell {
-                Cell::Text(text) => sheet.write_string(row, column, text)?,
-                Cell::Number(number) => sheet.write_number(row, column, *number)?,
-                Cell::Blank => continue,
+                SheetCell::Text(text) => sheet.write_string(row, column, text)?,
+                SheetCell::Number(number) => sheet.write_number(row, column, *number)?,
+                SheetCell::Blank => continue,
             };
         }
     }
@@ -96,7 +96,7 @@ fn fill(sheet: &mut Worksheet, lines: &[Vec<Cell>]) -> Result<()> {
 }
 
 /// Text that no spreadsheet takes for a formula, even one that splits lines at semicolons.
-fn defused(text: &str) -> String {
+fn without_formulas(text: &str) -> String {
     let is_formula = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
     text.split_inclusive(';').flat_map(|part| [if is_formula(part) { "'" } else { "" }, part]).collect()
 }

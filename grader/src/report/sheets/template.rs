@@ -5,13 +5,13 @@
 use anyhow::{Context, Result, bail};
 
 use crate::class::people::Person;
-use crate::class::table::{Row, Table};
+use crate::class::table::{CsvRow, CsvTable};
 
 pub struct Template {
-    system: System,
+    format: GradebookFormat,
     /// Indices into the table's rows.
     pub students: Vec<usize>,
-    pub columns: Vec<Column>,
+    pub columns: Vec<GradeColumn>,
     /// The columns that say who a row is, beside its id and its name.
     details: Vec<usize>,
     /// Moodle's column "Grade can be changed".
@@ -21,13 +21,13 @@ pub struct Template {
 /// "No" in the languages in which Moodle is used most.
 const NO: &str = "no nein non não nee nie ne nei nej ei nem nu hayır không tidak нет не ні όχι 否 いいえ 아니오 لا לא";
 
-enum System {
+enum GradebookFormat {
     Moodle { id: usize, name: usize },
     Canvas { id: usize },
 }
 
 /// Where the grades of one assignment go.
-pub struct Column {
+pub struct GradeColumn {
     pub index: usize,
     pub title: String,
     /// As it is written, with the file's own decimal mark.
@@ -35,7 +35,7 @@ pub struct Column {
 }
 
 impl Template {
-    pub fn find(table: &Table) -> Result<Self> {
+    pub fn find(table: &CsvTable) -> Result<Self> {
         let headings = || (0..table.rows.len().min(20)).filter(|at| table.rows[*at].cells.len() > 2);
         let canvas = headings().find_map(|at| Self::canvas(table, at));
         canvas.map(Ok).or_else(|| Self::moodle(table)).context(
@@ -45,10 +45,10 @@ impl Template {
     }
 
     /// The first column is `Participant 657755`. The grade comes right before the maximum, which every row repeats.
-    fn moodle(table: &Table) -> Option<Result<Self>> {
+    fn moodle(table: &CsvTable) -> Option<Result<Self>> {
         let find = |heading| table.rows.iter().take(20).find_map(|row| row.column(heading));
         let (id, name) = (find("identifier").unwrap_or(0), find("fullname").unwrap_or(1));
-        let is_student = |row: &Row| participant(row.cell(id)).is_some() && row.filled() > 1;
+        let is_student = |row: &CsvRow| participant(row.cell(id)).is_some() && row.filled() > 1;
         let students: Vec<_> = (0..table.rows.len()).filter(|at| is_student(&table.rows[*at])).collect();
         let heading = table.rows[..*students.first()?].iter().rfind(|row| row.filled() > 2)?;
         let rows = || students.iter().map(|at| &table.rows[*at]);
@@ -71,8 +71,8 @@ impl Template {
             }
             let named = ["emailaddress", "idnumber", "username", "group"].into_iter().filter_map(find);
             Ok(Self {
-                system: System::Moodle { id, name },
-                columns: vec![Column { index, title: heading.cell(index).into(), maximum: maximum(max).into() }],
+                format: GradebookFormat::Moodle { id, name },
+                columns: vec![GradeColumn { index, title: heading.cell(index).into(), maximum: maximum(max).into() }],
                 details: if id == 0 { (2..index).collect() } else { named.collect() },
                 students: students.clone(),
                 // It follows the maximum, or the state of the marking workflow after that.
@@ -84,7 +84,7 @@ impl Template {
     }
 
     /// Assignments are `Title (98765)`. Their maximums are in a row without an id, above the students.
-    fn canvas(table: &Table, at: usize) -> Option<Self> {
+    fn canvas(table: &CsvTable, at: usize) -> Option<Self> {
         let heading = &table.rows[at];
         let is_assignment = |column: &usize| {
             let id = heading.cell(*column).strip_suffix(')').and_then(|title| title.rsplit_once('('));
@@ -93,19 +93,19 @@ impl Template {
         let assignments: Vec<_> = (2..heading.cells.len()).filter(is_assignment).collect();
         let first = *assignments.first()?;
         let below = || (at + 1..table.rows.len()).map(|at| (at, &table.rows[at]));
-        let has_id = |row: &Row, column| row.id(column).parse::<u64>().is_ok();
+        let has_id = |row: &CsvRow, column| row.id(column).parse::<u64>().is_ok();
         let id =
             heading.column("id").or_else(|| (1..first).find(|column| below().any(|(_, row)| has_id(row, *column))))?;
         let is_points =
-            |row: &&Row| row.cell(id).is_empty() && assignments.iter().any(|at| number(row.cell(*at)).is_some());
+            |row: &&CsvRow| row.cell(id).is_empty() && assignments.iter().any(|at| number(row.cell(*at)).is_some());
         let points = below().map(|(_, row)| row).filter(is_points).min_by_key(|row| row.cell(0) != "Points Possible");
-        let column = |index: &usize| Column {
+        let column = |index: &usize| GradeColumn {
             index: *index,
             title: heading.cell(*index).into(),
             maximum: points.map_or("", |row| row.cell(*index)).into(),
         };
         Some(Self {
-            system: System::Canvas { id },
+            format: GradebookFormat::Canvas { id },
             students: below().filter(|(_, row)| has_id(row, id)).map(|(at, _)| at).collect(),
             columns: assignments.iter().map(column).collect(),
             // The last before the assignments is the section.
@@ -114,35 +114,39 @@ impl Template {
         })
     }
 
-    pub fn person<'a>(&self, row: &'a Row) -> Person<'a> {
-        let (id, name) = match self.system {
-            System::Moodle { id, name } => (participant(row.cell(id)).unwrap_or_default(), row.cell(name).to_owned()),
-            System::Canvas { id } => (row.id(id), (0..id).map(|at| row.cell(at)).collect::<Vec<_>>().join(" ")),
+    pub fn person<'a>(&self, row: &'a CsvRow) -> Person<'a> {
+        let (id, name) = match self.format {
+            GradebookFormat::Moodle { id, name } => {
+                (participant(row.cell(id)).unwrap_or_default(), row.cell(name).to_owned())
+            }
+            GradebookFormat::Canvas { id } => {
+                (row.id(id), (0..id).map(|at| row.cell(at)).collect::<Vec<_>>().join(" "))
+            }
         };
         let is_id = |cell: &&str| !cell.is_empty() && !cell.contains(' ');
         Person { ids: [id].into_iter().chain(self.details(row).filter(is_id)).collect(), names: vec![name] }
     }
 
     pub fn is_moodle(&self) -> bool {
-        matches!(self.system, System::Moodle { .. })
+        matches!(self.format, GradebookFormat::Moodle { .. })
     }
 
     /// Whether Moodle will skip a row: its grade is locked or overridden in the course's gradebook.
-    pub fn is_locked(&self, row: &Row) -> bool {
+    pub fn is_locked(&self, row: &CsvRow) -> bool {
         self.can_change.is_some_and(|column| is_no(row.cell(column)))
     }
 
     /// The cells that may name the team of a row's student.
-    pub fn teams<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
+    pub fn teams<'a>(&self, row: &'a CsvRow) -> impl Iterator<Item = &'a str> {
         self.details(row).filter(|_| self.is_moodle())
     }
 
-    fn details<'a>(&self, row: &'a Row) -> impl Iterator<Item = &'a str> {
+    fn details<'a>(&self, row: &'a CsvRow) -> impl Iterator<Item = &'a str> {
         self.details.iter().map(|column| row.id(*column))
     }
 }
 
-impl Column {
+impl GradeColumn {
     pub fn max_grade(&self) -> Result<f64> {
         // Both systems write two decimals, so a spreadsheet has been at work: it is 1000, or 1 with three decimals.
         if let Some((whole, fraction)) = self.maximum.split_once(['.', ','])

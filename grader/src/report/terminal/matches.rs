@@ -2,8 +2,8 @@
 
 use super::style::{BAD, DOUBTFUL, FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::class::{Class, Submission};
-use crate::report::folder::Change;
+use crate::class::{Class, StudentSubmission};
+use crate::report::folder::ScoreChange;
 use crate::text::printable;
 use crate::units::count;
 
@@ -45,8 +45,8 @@ pub fn matches(class: &Class, problems: &[String]) -> String {
 }
 
 /// Each score that is not what it was, old and new.
-pub fn changes(changes: &[Change]) -> String {
-    let row = |Change { student, name, problem, before, after }: &Change| {
+pub fn changes(changes: &[ScoreChange]) -> String {
+    let row = |ScoreChange { student, name, problem, before, after }: &ScoreChange| {
         let cells = [&label(student, name.as_deref()), problem, &before.to_string(), "→", &after.to_string()];
         cells.map(Cell::left).into()
     };
@@ -62,7 +62,7 @@ pub(super) fn label(id: &str, name: Option<&str>) -> String {
     name.filter(|name| *name != id).map_or(id.to_owned(), |name| format!("{name} ({id})"))
 }
 
-fn described(Submission { file, source, late, .. }: &Submission) -> String {
+fn described(StudentSubmission { file, source, late, .. }: &StudentSubmission) -> String {
     let source = match source {
         Ok(source) => source,
         Err(why) => return format!("JE: {why}"),

@@ -10,9 +10,9 @@ use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
 use crate::text::{printable, shorten};
 use crate::units::{count, decimal};
 
-const NARROWEST_NAME: usize = 12;
+const MIN_NAME_WIDTH: usize = 12;
 /// With fewer submissions than this, a test that all fail says little about the test.
-const ENOUGH_TO_DOUBT: usize = 2;
+const MIN_SUBMISSIONS: usize = 2;
 
 pub fn scoreboard(results: &Results) -> String {
     let students: Vec<&[SubmissionResult]> = results.results.chunk_by(|a, b| a.student == b.student).collect();
@@ -20,13 +20,13 @@ pub fn scoreboard(results: &Results) -> String {
         let gap = if compact { 1 } else { 2 };
         let widths = table::widths(&rows(results, &students, compact, usize::MAX));
         let room = columns().saturating_sub(widths[1..].iter().map(|width| width + gap).sum());
-        let fits = room >= widths[0].min(2 * NARROWEST_NAME);
-        (fits || compact).then(|| table::render(&rows(results, &students, compact, room.max(NARROWEST_NAME)), 0, gap))
+        let fits = room >= widths[0].min(2 * MIN_NAME_WIDTH);
+        (fits || compact).then(|| table::render(&rows(results, &students, compact, room.max(MIN_NAME_WIDTH)), 0, gap))
     };
     let mut text = "\n".to_owned() + &fit(false).unwrap_or_else(|| fit(true).unwrap_or_default() + &legend(results));
 
     let mut tally: BTreeMap<Verdict, usize> = BTreeMap::new();
-    results.results.iter().for_each(|entry| *tally.entry(entry.verdict).or_default() += 1);
+    results.results.iter().for_each(|result| *tally.entry(result.verdict).or_default() += 1);
     let tally: Vec<_> =
         tally.iter().map(|(verdict, times)| paint(style::of(*verdict), &format!("{times} {verdict}"))).collect();
     text += &format!("\n{}: {}\n", count(students.len(), "student"), tally.join(", "));
@@ -43,19 +43,19 @@ fn rows(results: &Results, students: &[&[SubmissionResult]], compact: bool, name
         .chain(results.problems.iter().enumerate().map(title))
         .chain([Cell::right("total")]);
     let mut rows = vec![header.map(|cell| cell.styled(STRONG)).collect()];
-    for entries in students {
-        let SubmissionResult { student, name, .. } = &entries[0];
+    for submissions in students {
+        let SubmissionResult { student, name, .. } = &submissions[0];
         let name = label(student, name.as_deref());
         let mut row = vec![Cell::left(&shorten(&printable(&name), name_width))];
         row.extend(
             results
                 .problems
                 .iter()
-                .map(|problem| cell(entries.iter().find(|entry| entry.problem == problem.id), compact)),
+                .map(|problem| cell(submissions.iter().find(|result| result.problem == problem.id), compact)),
         );
         // A total that lacks an unjudged submission is marked as open.
-        let open = if entries.iter().any(|entry| entry.verdict == Verdict::JudgeError) { "?" } else { "" };
-        let total = entries.iter().filter_map(|entry| entry.score).reduce(|a, b| a + b);
+        let open = if submissions.iter().any(|result| result.verdict == Verdict::JudgeError) { "?" } else { "" };
+        let total = submissions.iter().filter_map(|result| result.score).reduce(|a, b| a + b);
         row.push(
             Cell::right(&(total.map(|total| decimal(total, if compact { 0 } else { 2 })).unwrap_or_default() + open))
                 .styled(STRONG),
@@ -65,15 +65,15 @@ fn rows(results: &Results, students: &[&[SubmissionResult]], compact: bool, name
     rows
 }
 
-fn cell(entry: Option<&SubmissionResult>, compact: bool) -> Cell {
-    let (verdict, score) = entry.map_or((Verdict::Missing, None), |entry| (entry.verdict, entry.score));
+fn cell(result: Option<&SubmissionResult>, compact: bool) -> Cell {
+    let (verdict, score) = result.map_or((Verdict::Missing, None), |result| (result.verdict, result.score));
     let cell = match (score, compact) {
         (Some(score), true) if score > 0.0 && verdict != Verdict::Accepted => {
             Cell::right(&format!("{}{:.1}", score.floor(), verdict.code()))
         }
         (_, true) => Cell::right(if verdict == Verdict::Missing { "-" } else { verdict.code() }),
         (Some(score), false) => {
-            let late = if entry.is_some_and(|entry| entry.late) { " late" } else { "" };
+            let late = if result.is_some_and(|result| result.late) { " late" } else { "" };
             Cell::left(&format!("{verdict:3} {:>5}{late}", decimal(score, 2)))
         }
         (None, false) => Cell::left(verdict.code()),
@@ -102,12 +102,12 @@ pub fn class_warnings(results: &Results) -> Vec<String> {
     let mut warnings = Vec::new();
     for problem in &results.problems {
         let ran: Vec<_> =
-            results.results.iter().filter(|entry| entry.problem == problem.id && !entry.tests.is_empty()).collect();
+            results.results.iter().filter(|result| result.problem == problem.id && !result.tests.is_empty()).collect();
         let nobody_passes = |test: &usize| {
-            let verdicts = || ran.iter().filter_map(|entry| entry.tests.get(*test)).map(|test| test.verdict);
+            let verdicts = || ran.iter().filter_map(|result| result.tests.get(*test)).map(|test| test.verdict);
             let failures = verdicts().filter(|verdict| verdict.is_failure() && *verdict != Verdict::JudgeError).count();
             failures > 0
-                && ran.len() >= ENOUGH_TO_DOUBT
+                && ran.len() >= MIN_SUBMISSIONS
                 && !verdicts().any(|verdict| matches!(verdict, Verdict::Accepted | Verdict::Partial))
         };
         let names: Vec<&str> =
@@ -125,8 +125,8 @@ pub fn class_warnings(results: &Results) -> Vec<String> {
     }
 
     let mut faults: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for entry in results.results.iter().filter(|entry| entry.verdict == Verdict::JudgeError) {
-        faults.entry(&entry.message).or_default().push(entry.file.as_deref().unwrap_or(&entry.student));
+    for result in results.results.iter().filter(|result| result.verdict == Verdict::JudgeError) {
+        faults.entry(&result.message).or_default().push(result.file.as_deref().unwrap_or(&result.student));
     }
     for (fault, files) in faults {
         let others = if files.len() > 3 { format!(" and {} more", files.len() - 3) } else { String::new() };

@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use super::style::FAINT;
 use super::table::{self, Cell};
 use crate::class::Class;
-use crate::similarity::{Pair, Place, Work};
+use crate::similarity::{ComparedSource, LineRange, SimilarPair};
 use crate::text::printable;
 use crate::units::{count, decimal};
 
-pub fn similar(pairs: &[Pair], class: &Class, works: &[Work], min_score: f64) -> String {
+pub fn similar(pairs: &[SimilarPair], class: &Class, works: &[ComparedSource], min_score: f64) -> String {
     let problems = Vec::from_iter(works.iter().map(|work| work.problem).collect::<BTreeSet<_>>()).join(", ");
     let compared = format!("Compared {} for {}", count(works.len(), "submission"), printable(&problems));
     let bar = decimal(100.0 * min_score, 1);
@@ -24,10 +24,10 @@ pub fn similar(pairs: &[Pair], class: &Class, works: &[Work], min_score: f64) ->
     }
     let named = class.students.iter().filter_map(|student| Some((&student.id, student.name.as_ref()?)));
     let names: HashMap<_, _> = named.collect();
-    let row = |pair: &Pair| {
+    let row = |pair: &SimilarPair| {
         let [first, second] = pair.students.each_ref().map(|id| *names.get(id).unwrap_or(&id));
         let longest = pair.passages.iter().max_by_key(|[place, _]| place.lines.clone().count());
-        let lines = |place: &Place| format!("{}:{}-{}", place.file, place.lines.start(), place.lines.end());
+        let lines = |place: &LineRange| format!("{}:{}-{}", place.file, place.lines.start(), place.lines.end());
         vec![
             Cell::right(&format!("{:.0}%", (100.0 * pair.score).round())),
             Cell::left(&pair.problem),
@@ -45,7 +45,7 @@ pub fn similar(pairs: &[Pair], class: &Class, works: &[Work], min_score: f64) ->
 }
 
 /// How many submissions have the same bytes as another for the same problem.
-fn identical(works: &[Work]) -> usize {
+fn identical(works: &[ComparedSource]) -> usize {
     let mut counts = HashMap::<_, usize>::new();
     for work in works {
         let digests: BTreeSet<_> = work.source.files.values().map(|blob| blob.digest()).collect();

@@ -13,7 +13,7 @@ const MIN_TOKENS: f64 = 50.0;
 /// A window that more programs hold links each of them to its next few only, which keeps the work linear.
 const MAX_HOLDERS: usize = 250;
 
-pub struct Pool<'a> {
+pub struct Corpus<'a> {
     outlines: &'a [&'a Outline],
     /// The programs that hold each window. Those of the starter code have none.
     holders: FxHashMap<u64, Vec<u32>>,
@@ -23,7 +23,7 @@ pub struct Pool<'a> {
     rarities: Vec<f32>,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> Corpus<'a> {
     pub fn new(outlines: &'a [&'a Outline], starters: &[Outline]) -> Self {
         let mut holders: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
         for (number, outline) in (0..).zip(outlines) {
@@ -34,9 +34,9 @@ impl<'a> Pool<'a> {
         }
         let common = (outlines.len() / 2).max(5) + 1;
         let rarity = |holders: usize| (common as f32 / holders.max(2) as f32).ln() / (common as f32 / 2.0).ln();
-        let mut pool = Self { outlines, holders, weights: Vec::new(), rarities: (0..common).map(rarity).collect() };
-        pool.weights = outlines.par_iter().map(|outline| pool.weigh(outline)).collect();
-        pool
+        let mut corpus = Self { outlines, holders, weights: Vec::new(), rarities: (0..common).map(rarity).collect() };
+        corpus.weights = outlines.par_iter().map(|outline| corpus.weigh(outline)).collect();
+        corpus
     }
 
     /// A window's rarity and its holders, unless it counts for nothing.
