@@ -10,7 +10,7 @@ use crate::units::round;
 const DIFFICULTIES: [&str; 8] = ["trivial", "easy", "medium", "hard", "bronze", "silver", "gold", "platinum"];
 
 #[derive(Debug, Serialize)]
-pub struct Listed {
+pub struct ProblemSummary {
     pub id: String,
     pub title: String,
     pub topics: Vec<String>,
@@ -22,13 +22,13 @@ pub struct Listed {
 }
 
 /// The problems that have this topic and this difficulty, by their first topic and then from easy to hard.
-pub fn catalogue(problems: Vec<Problem>, topic: Option<&str>, difficulty: Option<&str>) -> Vec<Listed> {
+pub fn catalogue(problems: Vec<Problem>, topic: Option<&str>, difficulty: Option<&str>) -> Vec<ProblemSummary> {
     let has = |wanted: Option<&str>, own: &[String]| {
         wanted.is_none_or(|wanted| own.iter().any(|own| own.to_lowercase() == wanted.to_lowercase()))
     };
     let chosen = problems.into_iter().filter(|it| has(topic, &it.topics) && has(difficulty, it.difficulty.as_slice()));
-    let mut listed: Vec<Listed> = chosen.map(listed).collect();
-    let difficulty = |listed: &Listed| listed.difficulty.as_deref().unwrap_or_default().to_lowercase();
+    let mut listed: Vec<ProblemSummary> = chosen.map(listed).collect();
+    let difficulty = |listed: &ProblemSummary| listed.difficulty.as_deref().unwrap_or_default().to_lowercase();
     listed.sort_by(|a, b| natural_order(&difficulty(a), &difficulty(b)));
     listed.sort_by_cached_key(|listed| {
         let rank = DIFFICULTIES.iter().position(|known| *known == difficulty(listed)).unwrap_or(DIFFICULTIES.len());
@@ -38,9 +38,9 @@ pub fn catalogue(problems: Vec<Problem>, topic: Option<&str>, difficulty: Option
     listed
 }
 
-fn listed(problem: Problem) -> Listed {
+fn listed(problem: Problem) -> ProblemSummary {
     let Problem { id, title, topics, difficulty, tests, rules, format, derived_time, .. } = problem;
     let time_limit_ms = derived_time.is_none().then(|| round(rules.limits.time.as_secs_f64() * 1e3, 3));
     let memory_limit_kib = rules.limits.memory.0 >> 10;
-    Listed { id, title, topics, difficulty, tests: tests.len(), time_limit_ms, memory_limit_kib, format }
+    ProblemSummary { id, title, topics, difficulty, tests: tests.len(), time_limit_ms, memory_limit_kib, format }
 }

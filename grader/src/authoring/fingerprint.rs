@@ -7,7 +7,7 @@ use crate::text::Clean;
 use crate::units::Size;
 
 /// Below this size, hashing again is as quick as asking the cache.
-const WORTH_RECALLING: u64 = Size::kib(64).0;
+const MIN_CACHED_SIZE: u64 = Size::kib(64).0;
 
 /// The hash of test data as programs get it, so that a checkout with other line ends changes nothing.
 pub fn fingerprint(cache: &Cache, rules: &Rules, data: &Blob) -> Result<Digest> {
@@ -15,7 +15,7 @@ pub fn fingerprint(cache: &Cache, rules: &Rules, data: &Blob) -> Result<Digest> 
         return Ok(data.digest());
     }
     let hash = || Ok(blake3::Hasher::new().update_reader(Clean::new(data.reader()?))?.finalize().into());
-    if data.size() < WORTH_RECALLING {
+    if data.size() < MIN_CACHED_SIZE {
         return hash();
     }
     cache.get("fingerprint", data).map_or_else(|| hash().inspect(|digest| cache.put("fingerprint", data, digest)), Ok)

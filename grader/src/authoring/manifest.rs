@@ -20,7 +20,7 @@ const VERSION: u32 = 1;
 const HEADER: &str = "# The files that `grader gen` wrote, and may replace or remove. Commit this with the tests.";
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Manifest {
+pub struct GenManifest {
     pub path: PathBuf,
     /// By path from the test folder. While a file is being replaced it has two.
     hashes: BTreeMap<String, BTreeSet<Digest>>,
@@ -28,7 +28,7 @@ pub struct Manifest {
     pub damaged: Vec<usize>,
 }
 
-impl Manifest {
+impl GenManifest {
     pub fn read(testdata: &Path) -> Result<Self> {
         let path = testdata.join(FILE);
         let text = if path.exists() { files::read_text(&path)? } else { String::new() };
@@ -91,7 +91,7 @@ impl Manifest {
     }
 
     /// Makes this the file's only hash.
-    pub fn settle(&mut self, file: &str, hash: Digest) {
+    pub fn set(&mut self, file: &str, hash: Digest) {
         self.forget(file);
         self.allow(file, hash);
     }
@@ -121,8 +121,8 @@ mod tests {
 
     use super::*;
 
-    fn parse(text: &str) -> Manifest {
-        Manifest::parse(PathBuf::new(), text).unwrap()
+    fn parse(text: &str) -> GenManifest {
+        GenManifest::parse(PathBuf::new(), text).unwrap()
     }
 
     #[test]
@@ -149,7 +149,7 @@ mod tests {
             files in prop::collection::vec(("[a-cЯ #./\t\n]{0,6}\\.(in|ans)", any::<u8>()), 0..8),
             end in "\r\n|\n|\r| \n\n",
         ) {
-            let mut manifest = Manifest::default();
+            let mut manifest = GenManifest::default();
             files.iter().for_each(|(file, byte)| manifest.allow(file, Digest::of(byte)));
             prop_assert_eq!(parse(&manifest.text().replace('\n', &end)), manifest);
         }

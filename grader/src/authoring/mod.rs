@@ -5,8 +5,8 @@ pub mod check;
 mod fingerprint;
 pub mod generate;
 mod manifest;
-mod shelf;
+mod new_tests;
 pub mod starter;
-mod store;
+mod test_folder;
 
-pub use self::store::{add_test, target_group, testdata};
+pub use self::new_tests::{add_test, target_group, testdata};

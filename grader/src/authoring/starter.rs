@@ -17,7 +17,7 @@ const SKELETON: [(&str, &str); 5] = [
     ("generate.py", include_str!("skeleton/generate.py")),
     ("validate.py", include_str!("skeleton/validate.py")),
 ];
-const LONGEST_ID: usize = 64;
+const MAX_ID_LENGTH: usize = 64;
 
 /// Writes the starter workspace into a folder, which may hold other things.
 pub fn init(folder: &Path) -> Result<()> {
@@ -42,14 +42,14 @@ pub fn new_problem(workspace: &Workspace, id: &str) -> Result<(PathBuf, PathBuf)
     let is_plain =
         id.starts_with(char::is_alphanumeric) && id.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
     ensure!(
-        is_plain && id.chars().count() <= LONGEST_ID,
-        "`{id}` cannot be a problem's id; use up to {LONGEST_ID} letters, digits, `-` and `_`, as in `two-sum`"
+        is_plain && id.chars().count() <= MAX_ID_LENGTH,
+        "`{id}` cannot be a problem's id; use up to {MAX_ID_LENGTH} letters, digits, `-` and `_`, as in `two-sum`"
     );
     // Students' files are matched to problems in any letter case.
     if let Some(other) = workspace.problem_ids()?.iter().find(|other| other.to_lowercase() == id.to_lowercase()) {
         bail!("the problem `{other}` exists already; choose another id");
     }
-    let [folder, tests] = ["problems", "testdata"].map(|shelf| familiar(&root.join(shelf).join(id)));
+    let [folder, tests] = ["problems", "testdata"].map(|parent| familiar(&root.join(parent).join(id)));
     for (name, text) in SKELETON {
         files::create(&folder.join(name), text.replace("{id}", id).as_bytes())?;
     }

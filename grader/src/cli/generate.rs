@@ -4,7 +4,7 @@ use clap::value_parser;
 use super::context::Context;
 use super::options::{RunOptions, new_seed};
 use super::{Status, print};
-use crate::authoring::generate::{Extra, generate};
+use crate::authoring::generate::{ExtraTests, generate};
 use crate::report::terminal;
 use crate::text::printable;
 
@@ -45,7 +45,7 @@ impl Args {
         context.workspace.unfinished = false;
         let judge = context.judge(problems.iter().flat_map(|(_, loaded)| loaded), &[])?;
         let extra =
-            count.map(|count| Extra { count: count as usize, seed: seed.unwrap_or_else(new_seed), group, size });
+            count.map(|count| ExtraTests { count: count as usize, seed: seed.unwrap_or_else(new_seed), group, size });
 
         let mut status = Status::Fine;
         for (name, loaded) in problems {

@@ -22,11 +22,11 @@ pub struct Args {
     difficulty: Option<String>,
     /// How to print the list
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: ListFormat,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
+enum ListFormat {
     #[default]
     Text,
     Json,
@@ -44,9 +44,9 @@ impl Args {
         let problems = ids.iter().filter_map(|id| context.load(id).map_err(|error| broken(id, error)).ok()).collect();
         let listed = catalogue(problems, self.topic.as_deref(), self.difficulty.as_deref());
         match self.format {
-            Format::Json => print_bytes(format!("{:#}\n", json!({ "version": 1, "problems": listed })).as_bytes())?,
-            Format::Text if ids.is_empty() => print("The workspace has no problems; `grader new ID` makes one.\n")?,
-            Format::Text => print(&terminal::catalogue(&listed))?,
+            ListFormat::Json => print_bytes(format!("{:#}\n", json!({ "version": 1, "problems": listed })).as_bytes())?,
+            ListFormat::Text if ids.is_empty() => print("The workspace has no problems; `grader new ID` makes one.\n")?,
+            ListFormat::Text => print(&terminal::catalogue(&listed))?,
         }
         Ok(status)
     }

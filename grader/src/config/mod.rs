@@ -38,16 +38,16 @@ impl ConfigFile {
                 Some(message) if follows_dot => format!("{message}; a name with a dot in it goes in quotation marks"),
                 reworded => reworded.unwrap_or_else(|| in_plain_words(error.message())),
             };
-            self.mistake_in(span, &message)
+            self.error_in(span, &message)
         })
     }
 
     /// An error that points at a value.
-    pub fn mistake<T>(&self, at: &Spanned<T>, message: impl Display) -> Error {
-        self.mistake_in(at.span(), &format!("{message:#}"))
+    pub fn error_at<T>(&self, at: &Spanned<T>, message: impl Display) -> Error {
+        self.error_in(at.span(), &format!("{message:#}"))
     }
 
-    fn mistake_in(&self, span: Range<usize>, message: &str) -> Error {
+    fn error_in(&self, span: Range<usize>, message: &str) -> Error {
         let span = self.text.floor_char_boundary(span.start)..self.text.ceil_char_boundary(span.end);
         let snippet = Snippet::source(&self.text).path(self.shown.to_string_lossy());
         let snippet = snippet.annotation(AnnotationKind::Primary.span(span));

@@ -110,8 +110,7 @@ impl<'a> Diagnoser<'a> {
 
     /// The student's files as they were built, with their text. The jury's are not among them.
     pub fn own_files(&self) -> Vec<(&str, String)> {
-        let harnesses = &self.prepared.problem.harnesses;
-        let harness = harnesses.get(&self.build.staged.language).or(harnesses.get(""));
+        let harness = self.prepared.problem.harness(&self.build.staged.language);
         let is_own = |name: &String| !harness.is_some_and(|harness| harness.files.contains_key(name));
         let files = self.build.staged.files.iter().filter(|(name, file)| is_own(name) && file.size() <= MAX_TEXT);
         files

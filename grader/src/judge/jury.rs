@@ -156,7 +156,7 @@ impl Jury {
         }
         let language = self.runner.languages.of_source(&source)?;
         source.language = Some(language.to_owned());
-        let Some(harness) = problem.harnesses.get(language).or(problem.harnesses.get("")) else { return Ok(source) };
+        let Some(harness) = problem.harness(language) else { return Ok(source) };
         if let (Some(stem), Some(entry)) = (&harness.submission_stem, &mut source.entry)
             && let Some(file) = source.files.remove(entry)
         {
@@ -228,9 +228,8 @@ impl Jury {
     pub fn validator(&self, validator: &Validator, test: &Test) -> Result<JuryProgram, Fault> {
         let mut program = self.program(&validator.program)?;
         program.files.extend(test.setup.files.clone());
-        let extra = test.validator_args.get(&program.label).or(test.validator_args.get(""));
-        let args =
-            program.args.iter().chain(extra.into_iter().flatten()).map(|arg| arg.replace("{group}", &test.group));
+        let extra = test.validator_args.get(&program.label);
+        let args = program.args.iter().chain(extra).map(|arg| arg.replace("{group}", &test.group));
         program.args = args.chain(test.setup.args.iter().cloned()).collect();
         Ok(program)
     }

@@ -1,3 +1,5 @@
+//! A problem with its tests, its programs and the jury's solutions.
+
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -35,10 +37,12 @@ pub struct Problem {
     pub macros: Vec<String>,
     /// A file named `*.C` is C++ in this format, where otherwise letter case means nothing.
     pub capital_c_is_cpp: bool,
-    /// The decimals that a submission's score is rounded to, where the package states them.
+    /// The decimals that a submission's score is rounded to, where the format rounds it.
     pub score_decimals: Option<u8>,
-    /// By language name; the empty name serves the languages that have no entry.
+    /// By the name of their language. [`Problem::harness`] looks one up.
     pub harnesses: BTreeMap<String, Harness>,
+    /// For the languages that have no harness of their own.
+    pub default_harness: Option<Harness>,
     /// In judging order.
     pub tests: Vec<Test>,
     /// Every test is in at least one. A group comes after those that it requires.
@@ -46,7 +50,7 @@ pub struct Problem {
     /// Its problem.toml names the groups, and each is a folder that takes new tests.
     pub declares_groups: bool,
     /// The names of the tests that its problem.toml excludes.
-    pub withdrawn: Vec<String>,
+    pub excluded: Vec<String>,
 
     pub reference: Option<Program>,
     pub generator: Option<Program>,
@@ -58,11 +62,40 @@ pub struct Problem {
     pub strays: Vec<PathBuf>,
     /// Tests and programs that the format says to ignore, because of their names.
     pub ignored: Vec<PathBuf>,
-    /// What the loader left unused that cannot change a verdict, such as a validator in a language of its own.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
-/// Which settings nobody chose.
+impl Problem {
+    /// The jury's files that a submission in this language is built with.
+    pub fn harness(&self, language: &str) -> Option<&Harness> {
+        self.harnesses.get(language).or(self.default_harness.as_ref())
+    }
+
+    /// Sets the limits that are stated, and leaves the others as they are.
+    pub(super) fn set_limits(&mut self, chosen: ChosenLimits) {
+        let (limits, defaults) = (&mut self.rules.limits, &mut self.defaults);
+        if let Some(time) = chosen.time {
+            (limits.time, defaults.time) = (time, false);
+            (self.derived_time, self.untimed) = (None, None);
+        }
+        if let Some(memory) = chosen.memory {
+            (limits.memory, defaults.memory) = (memory, false);
+        }
+        if let Some(output) = chosen.output {
+            (limits.output, defaults.output) = (output, false);
+        }
+    }
+}
+
+/// What a loader has to tell the problem's author. `check` shows it.
+#[derive(Clone, Debug)]
+pub enum Note {
+    /// Why a validator or a solution is left out. That changes no verdict, but leaves the problem unverified.
+    NotRun(String),
+    Warning(String),
+}
+
+/// Each is true if nobody chose that setting, so that reports can mark it as a default.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Defaults {
     pub time: bool,
@@ -101,8 +134,27 @@ pub struct Test {
     pub setup: Setup,
     /// What `{group}` stands for among a validator's arguments.
     pub group: String,
-    /// For validators, after their own, by label; the empty label serves those that have no entry.
-    pub validator_args: BTreeMap<String, Vec<String>>,
+    pub validator_args: ValidatorArgs,
+}
+
+/// The arguments that a test gives to validators, after their own.
+#[derive(Clone, Debug, Default)]
+pub enum ValidatorArgs {
+    #[default]
+    None,
+    ForAll(Vec<String>),
+    ByLabel(BTreeMap<String, Vec<String>>),
+}
+
+impl ValidatorArgs {
+    /// The arguments for the validator that has this label.
+    pub fn get(&self, label: &str) -> &[String] {
+        match self {
+            Self::None => &[],
+            Self::ForAll(args) => args,
+            Self::ByLabel(by_label) => by_label.get(label).map_or(&[], Vec::as_slice),
+        }
+    }
 }
 
 /// A run of a generator, with all of its arguments, seed included.
@@ -128,12 +180,22 @@ pub struct Solution {
     pub file: PathBuf,
     pub source: Source,
     pub expectations: Vec<Expectation>,
+    /// A derived time limit must leave room for its run on every test.
     pub sets_time_limit: bool,
-    /// Otherwise, the tests on which alone it does.
+    /// Where it does not set the limit on every test, the tests on which it does.
     pub timed_tests: Vec<usize>,
 }
 
 impl Solution {
+    pub fn new(file: PathBuf, source: Source, expectations: Vec<Expectation>) -> Self {
+        Self { file, source, expectations, sets_time_limit: false, timed_tests: Vec::new() }
+    }
+
+    /// Whether a derived time limit depends on any of its runs.
+    pub fn is_timed(&self) -> bool {
+        self.sets_time_limit || !self.timed_tests.is_empty()
+    }
+
     /// Whether its author allows it this verdict on some test.
     pub fn may_get(&self, verdict: Verdict) -> bool {
         let allows = |expectation: &Expectation| match expectation {

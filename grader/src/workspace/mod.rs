@@ -12,12 +12,12 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use self::settings::Settings;
+pub use self::settings::WorkspaceSettings;
 use crate::cache::Cache;
 use crate::files::familiar;
 use crate::language::Languages;
 use crate::problem::Problem;
-use crate::problem::load::{self, Home, Surroundings};
+use crate::problem::load::{self, LoadContext, ParentWorkspace};
 use crate::text;
 
 const PROBLEMS: &str = "problems";
@@ -27,9 +27,9 @@ const TESTDATA: &str = "testdata";
 pub struct Workspace {
     /// The folder of judge.toml, as an absolute path.
     pub root: Option<PathBuf>,
-    pub settings: Settings,
+    pub settings: WorkspaceSettings,
     pub languages: Arc<Languages>,
-    /// See [`Surroundings::unfinished`].
+    /// See [`LoadContext::unfinished`].
     pub unfinished: bool,
 }
 
@@ -40,7 +40,7 @@ impl Workspace {
         let Some(root) = root_above(&start) else {
             return Ok(Self {
                 root: None,
-                settings: Settings::default(),
+                settings: WorkspaceSettings::default(),
                 languages: Arc::new(Languages::new(&BTreeMap::new())?),
                 unfinished: false,
             });
@@ -95,7 +95,7 @@ impl Workspace {
                 return Ok(problem);
             }
         }
-        load::load(&given, &self.surroundings(None, cache))
+        load::load(&given, &self.context(None, cache))
     }
 
     /// The problem whose folder holds this path, as [`Workspace::load`] takes it.
@@ -138,8 +138,8 @@ impl Workspace {
         }
         let leaves = |path: &Path| path.canonicalize().is_ok_and(|real| !real.starts_with(root));
         ensure!(trusted || !leaves(&path), "{} is a link that leads out of its workspace", path.display());
-        let home = Home { id, root, testdata: familiar(&root.join(TESTDATA).join(id)), trusted };
-        load::load(&path, &self.surroundings(Some(home), cache)).map(Some)
+        let workspace = ParentWorkspace { id, root, testdata: familiar(&root.join(TESTDATA).join(id)), trusted };
+        load::load(&path, &self.context(Some(workspace), cache)).map(Some)
     }
 
     /// Another workspace, which has no say over compilers, nor over anything outside itself.
@@ -150,9 +150,16 @@ impl Workspace {
         Ok(Self { root: Some(root.to_owned()), settings, ..self.clone() })
     }
 
-    fn surroundings<'a>(&'a self, home: Option<Home<'a>>, cache: &'a Cache) -> Surroundings<'a> {
-        let Settings { limits, include, .. } = &self.settings;
-        Surroundings { limits: *limits, include, languages: &self.languages, cache, home, unfinished: self.unfinished }
+    fn context<'a>(&'a self, workspace: Option<ParentWorkspace<'a>>, cache: &'a Cache) -> LoadContext<'a> {
+        let WorkspaceSettings { limits, include, .. } = &self.settings;
+        LoadContext {
+            limits: *limits,
+            include,
+            languages: &self.languages,
+            cache,
+            workspace,
+            unfinished: self.unfinished,
+        }
     }
 
     fn unknown(&self, name: &str) -> Result<String> {
@@ -174,6 +181,6 @@ fn root_above(path: &Path) -> Option<&Path> {
 /// The id in problems/ID or testdata/ID, and how far below that the path lies.
 fn member_around(root: &Path, path: &Path) -> Option<(String, usize)> {
     let mut parts = path.strip_prefix(root).ok()?.iter();
-    let shelf = parts.next().filter(|shelf| *shelf == PROBLEMS || *shelf == TESTDATA)?;
-    Some((load::id_of(&root.join(shelf).join(parts.next()?)), parts.count()))
+    let folder = parts.next().filter(|folder| *folder == PROBLEMS || *folder == TESTDATA)?;
+    Some((load::id_of(&root.join(folder).join(parts.next()?)), parts.count()))
 }

@@ -18,7 +18,7 @@ use crate::units::Size;
 pub const FILE: &str = "judge.toml";
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct WorkspaceSettings {
     /// For problems that set none of their own.
     pub limits: ChosenLimits,
     pub jobs: Option<usize>,
@@ -28,7 +28,7 @@ pub struct Settings {
     pub feedback: Feedback,
 }
 
-impl Default for Settings {
+impl Default for WorkspaceSettings {
     fn default() -> Self {
         Self {
             limits: ChosenLimits::default(),
@@ -42,7 +42,7 @@ impl Default for Settings {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Keys {
+struct JudgeToml {
     time_limit: Option<Parsed<Time>>,
     memory_limit: Option<Parsed<Size>>,
     output_limit: Option<Parsed<Size>>,
@@ -61,10 +61,10 @@ struct LanguageTables {
     languages: BTreeMap<String, toml::Table>,
 }
 
-pub fn read(root: &Path) -> Result<(Settings, Languages)> {
+pub fn read(root: &Path) -> Result<(WorkspaceSettings, Languages)> {
     let path = familiar(&root.join(FILE));
     let file = ConfigFile::read(&path, path.clone())?;
-    let keys: Keys = file.parse()?;
+    let keys: JudgeToml = file.parse()?;
     let tables = if keys.languages.is_empty() { LanguageTables::default() } else { file.parse()? };
     let languages = Languages::new(&tables.languages).with_context(|| format!("in {}", path.display()))?;
 
@@ -72,11 +72,11 @@ pub fn read(root: &Path) -> Result<(Settings, Languages)> {
     if let Some(listed) = &keys.include {
         for name in &listed.get_ref().0 {
             let folder = root.join(name).canonicalize().ok().filter(|folder| folder.is_dir());
-            let missing = || file.mistake(listed, format!("there is no folder {} beside {FILE}", name.display()));
+            let missing = || file.error_at(listed, format!("there is no folder {} beside {FILE}", name.display()));
             include.push(folder.ok_or_else(missing)?);
         }
     }
-    let settings = Settings {
+    let settings = WorkspaceSettings {
         limits: ChosenLimits {
             time: keys.time_limit.map(|time| time.0.0),
             memory: keys.memory_limit.map(|size| size.0),
@@ -84,7 +84,7 @@ pub fn read(root: &Path) -> Result<(Settings, Languages)> {
         },
         jobs: keys.jobs.map(usize::from),
         include,
-        cache_size: keys.cache_size.map_or(Settings::default().cache_size, |size| size.0),
+        cache_size: keys.cache_size.map_or(WorkspaceSettings::default().cache_size, |size| size.0),
         feedback: keys.feedback,
     };
     Ok((settings, languages))

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::check_report::{Finding, Level, Topic};
-use super::subject::Subject;
+use super::problem_check::ProblemCheck;
+use super::report::{Finding, Level, Topic};
 use crate::content::{Blob, Digest};
 use crate::engine::{Case, Outcome, Task};
 use crate::problem::Test;
@@ -16,7 +16,7 @@ use crate::results::Verdict;
 const TRIALS: usize = 3;
 const WRONG_OUTPUTS: [(&str, &[u8]); 2] = [("an empty output", b""), ("garbage", b"%garbage% -@7 \x01 )(*&^ ~#\n")];
 
-impl Subject<'_> {
+impl ProblemCheck<'_> {
     /// `is_solved` says that one of the jury's solutions passes every test.
     pub fn try_checker(self, task: &Task, is_solved: bool) -> Result<Vec<Finding>> {
         let Some(checker) = self.problem.rules.checkers.first().filter(|_| !self.problem.rules.is_dialogue()) else {

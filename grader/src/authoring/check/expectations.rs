@@ -9,32 +9,32 @@ use crate::units::decimal;
 /// A score may be stated to two decimals.
 const SLACK: f64 = 0.005 + 1e-9;
 
-/// How the entry falls short of the expectation, with the test that shows it.
-pub fn unmet<'a>(expectation: &Expectation, entry: &'a SubmissionResult) -> Option<(String, Option<&'a TestResult>)> {
-    let score = entry.score.unwrap_or_default();
-    let among = |tests: &[usize]| tests.iter().filter_map(|&test| entry.tests.get(test)).collect::<Vec<_>>();
+/// How the result falls short of the expectation, with the test that shows it.
+pub fn unmet<'a>(expectation: &Expectation, result: &'a SubmissionResult) -> Option<(String, Option<&'a TestResult>)> {
+    let score = result.score.unwrap_or_default();
+    let among = |tests: &[usize]| tests.iter().filter_map(|&test| result.tests.get(test)).collect::<Vec<_>>();
     let scope = |tests: &[usize]| match among(tests)[..] {
-        _ if tests.len() == entry.tests.len() => "some test".to_owned(),
+        _ if tests.len() == result.tests.len() => "some test".to_owned(),
         [first, .., last] => format!("one of the tests {} to {}", first.name, last.name),
         [only] => only.name.to_string(),
         [] => "some test".to_owned(),
     };
-    let overall = || entry.first_failure().map_or_else(|| entry.verdict.to_string(), on_test);
+    let overall = || result.first_failure().map_or_else(|| result.verdict.to_string(), on_test);
     match expectation {
-        Expectation::Verdict(verdicts) => (!verdicts.contains(&entry.verdict))
-            .then(|| (format!("expected {}, but it gets {}", either(verdicts), overall()), entry.first_failure())),
+        Expectation::Verdict(verdicts) => (!verdicts.contains(&result.verdict))
+            .then(|| (format!("expected {}, but it gets {}", either(verdicts), overall()), result.first_failure())),
         Expectation::GroupScore(name, range) => {
-            let score = entry.groups.iter().find(|group| group.name == *name).map_or(0.0, |group| group.score);
+            let score = result.groups.iter().find(|group| group.name == *name).map_or(0.0, |group| group.score);
             missed(range, score).map(|expected| {
                 (format!("expected {expected} points in {name}, but it gets {}", decimal(score, 2)), None)
             })
         }
         Expectation::Score(range) => missed(range, score).map(|expected| {
-            let shown = entry.first_failure().filter(|_| score < *range.start());
+            let shown = result.first_failure().filter(|_| score < *range.start());
             let cause = shown.map(|test| format!(", with {}", on_test(test))).unwrap_or_default();
             (format!("expected {expected} points, but it gets {}{cause}", decimal(score, 2)), shown)
         }),
-        Expectation::NotFullScore => (entry.max_score > 0.0 && score >= entry.max_score - 1e-9)
+        Expectation::NotFullScore => (result.max_score > 0.0 && score >= result.max_score - 1e-9)
             .then(|| (format!("expected less than the full score, but it gets {}", decimal(score, 2)), None)),
         Expectation::Permitted { tests, verdicts } => {
             let test = among(tests).into_iter().find(|test| !verdicts.contains(&test.verdict))?;

@@ -6,15 +6,15 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::check_report::{Finding, Level, Topic};
+use super::problem_check::ProblemCheck;
 use super::programs::Broken;
-use super::subject::Subject;
+use super::report::{Finding, Level, Topic};
 use crate::authoring::fingerprint::fingerprint;
-use crate::authoring::shelf::Shelf;
+use crate::authoring::test_folder::TestFolder;
 use crate::content::{Blob, Digest};
 use crate::engine::Event;
 use crate::fault::Fault;
-use crate::problem::{Problem, Recipe, Test, load};
+use crate::problem::{Note, Problem, Recipe, Test, load};
 
 /// What is known of a problem once its inputs have been looked at.
 #[derive(Default)]
@@ -33,7 +33,7 @@ struct Inspected {
     is_valid: bool,
 }
 
-impl Subject<'_> {
+impl ProblemCheck<'_> {
     pub fn groundwork(self) -> Result<Groundwork> {
         let mut findings = [self.loose_ends(), self.leftovers()].concat();
         if self.problem.tests.is_empty() {
@@ -46,7 +46,7 @@ impl Subject<'_> {
         problem.validators.retain(|validator| !broken.contains(&validator.program.label));
         let lost_reference = problem.reference.take_if(|reference| broken.contains(&reference.label)).is_some();
 
-        let subject = Subject { problem: &problem, ..self };
+        let subject = ProblemCheck { problem: &problem, ..self };
         let inspect = |(test, groups): (&Test, Vec<&str>)| {
             let inspected = subject.inspect(test, &groups, &broken);
             self.judge.emit(Event::StepEnded);
@@ -67,9 +67,11 @@ impl Subject<'_> {
             true => Level::Failure.of(Topic::Files, file, "it has no partner: a test is one input with one answer"),
             false => Level::Warning.of(Topic::Files, file, "it lies among the tests, but belongs to none"),
         };
-        let note = |note: &String| {
-            let level = if note.starts_with(load::NOT_RUN) { Level::Unverified } else { Level::Warning };
-            level.of(Topic::Problem, &self.problem.origin, note)
+        let note = |note: &Note| match note {
+            Note::NotRun(cause) => {
+                Level::Unverified.of(Topic::Problem, &self.problem.origin, format!("not run: {cause}"))
+            }
+            Note::Warning(message) => Level::Warning.of(Topic::Problem, &self.problem.origin, message),
         };
         let ignored = |file| Level::Warning.of(Topic::Files, file, "it is ignored: the format allows no such name");
         let Problem { strays, notes, .. } = self.problem;
@@ -117,8 +119,10 @@ impl Subject<'_> {
                 return Ok(());
             }
         };
-        let input_print = fingerprint(judge.cache(), &problem.rules, input)?;
-        if let Some(Err(error)) = recipe.filter(|_| stored.is_some()).map(|recipe| self.retrace(recipe, input_print)) {
+        let input_fingerprint = fingerprint(judge.cache(), &problem.rules, input)?;
+        if let Some(Err(error)) =
+            recipe.filter(|_| stored.is_some()).map(|recipe| self.retrace(recipe, input_fingerprint))
+        {
             fail(Topic::Recipe, &test.input, &format!("{error:#}"));
         }
 
@@ -145,8 +149,11 @@ impl Subject<'_> {
         match answer {
             // An interactor may take its secret from the answer.
             Ok(answer) => {
-                found.identity =
-                    Some(Digest::of(&(input_print, &test.setup, self.problem.rules.is_dialogue().then_some(answer))));
+                found.identity = Some(Digest::of(&(
+                    input_fingerprint,
+                    &test.setup,
+                    self.problem.rules.is_dialogue().then_some(answer),
+                )));
             }
             Err(error) => fail(Topic::Answer, &test.answer, &format!("{error:#}")),
         }
@@ -175,7 +182,7 @@ impl Subject<'_> {
 
     /// Tests that `gen` wrote for a recipe that is gone, and that still count.
     fn leftovers(self) -> Vec<Finding> {
-        let leftovers = self.is_writable().then(|| Shelf::open(self.problem, self.judge.cache())?.leftovers());
+        let leftovers = self.is_writable().then(|| TestFolder::open(self.problem, self.judge.cache())?.leftovers());
         let warn = |file: &Path, message: &str| Level::Warning.of(Topic::Recipe, file, message);
         match leftovers.unwrap_or(Ok(Vec::new())) {
             Ok(files) => {

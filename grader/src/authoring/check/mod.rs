@@ -3,45 +3,50 @@
 //! All problems go through each stage together, so that no core waits for one of them: first the builds and the
 //! inputs, then one batch of every solution, then the conclusions.
 
-mod check_report;
 mod checker;
 mod expectations;
 mod inputs;
+mod problem_check;
 mod programs;
+mod report;
 mod runs;
 mod statement;
-mod subject;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub use self::check_report::{CheckReport, Checked, Finding, GroupRule, Level, Status, Topic, Tried};
 use self::inputs::Groundwork;
-use self::subject::Subject;
+use self::problem_check::ProblemCheck;
+pub use self::report::{CheckReport, Finding, GroupRule, Level, ProblemReport, ProblemStatus, SolutionReport, Topic};
 use crate::engine::Judgement;
 use crate::judge::{Judge, PreparedProblem, Selection};
 use crate::problem::Problem;
 use crate::results::GroupRecord;
 
 /// Takes each problem by the name that it was asked for, as it loaded or failed to.
-pub fn check(judge: &Judge, problems: &[(String, Result<Problem>)], selection: &Selection) -> Result<Vec<Checked>> {
+pub fn check(
+    judge: &Judge,
+    problems: &[(String, Result<Problem>)],
+    selection: &Selection,
+) -> Result<Vec<ProblemReport>> {
     let subjects: Vec<_> =
-        problems.iter().flat_map(|(_, loaded)| loaded).map(|problem| Subject { judge, problem }).collect();
+        problems.iter().flat_map(|(_, loaded)| loaded).map(|problem| ProblemCheck { judge, problem }).collect();
     let selection = Selection { skip_nothing: true, ..selection.clone() };
     let groundwork = lay_groundwork(judge, &subjects)?;
     // A machine that cannot judge says so, instead of blaming every test.
     if groundwork.iter().flat_map(|groundwork| &groundwork.findings).any(|finding| finding.level.fails(false)) {
         judge.runner.isolation()?;
     }
-    let mut states: Vec<(Checked, Option<PreparedProblem>)> = subjects
+    let mut states: Vec<(ProblemReport, Option<PreparedProblem>)> = subjects
         .iter()
         .zip(groundwork)
         .map(|(subject, groundwork)| prepare(*subject, groundwork, &selection))
         .collect();
 
-    let jobs_of = |prepared: &PreparedProblem| Subject { judge, problem: &prepared.problem }.jobs(prepared, &selection);
+    let jobs_of =
+        |prepared: &PreparedProblem| ProblemCheck { judge, problem: &prepared.problem }.jobs(prepared, &selection);
     let jobs: Vec<Vec<_>> =
         states.iter().map(|(_, prepared)| prepared.as_ref().map(jobs_of).unwrap_or_default()).collect();
     let counts: Vec<usize> = jobs.iter().map(Vec::len).collect();
@@ -60,14 +65,14 @@ pub fn check(judge: &Judge, problems: &[(String, Result<Problem>)], selection: &
         Ok(_) => checked.next(),
         Err(error) => {
             let findings = vec![Level::Error.of(Topic::Problem, name, format!("it does not load\n{error:#}"))];
-            Some(Checked { id: name.clone(), findings, ..Checked::default() }.concluded())
+            Some(ProblemReport { id: name.clone(), findings, ..ProblemReport::default() }.concluded())
         }
     });
     Ok(in_order.collect())
 }
 
 /// Builds every program and inspects every input. Solutions are built only if they will be judged here.
-fn lay_groundwork(judge: &Judge, subjects: &[Subject]) -> Result<Vec<Groundwork>> {
+fn lay_groundwork(judge: &Judge, subjects: &[ProblemCheck]) -> Result<Vec<Groundwork>> {
     let builds: Vec<_> = judge.in_parallel(|| {
         let solutions =
             subjects.par_iter().filter(|_| judge.is_local()).flat_map_iter(|subject| subject.solution_builds());
@@ -81,10 +86,15 @@ fn lay_groundwork(judge: &Judge, subjects: &[Subject]) -> Result<Vec<Groundwork>
 }
 
 /// What is known of a problem so far, and the problem itself if its solutions can be judged.
-fn prepare(subject: Subject, groundwork: Groundwork, selection: &Selection) -> (Checked, Option<PreparedProblem>) {
+fn prepare(
+    subject: ProblemCheck,
+    groundwork: Groundwork,
+    selection: &Selection,
+) -> (ProblemReport, Option<PreparedProblem>) {
     let Groundwork { findings, valid_inputs, ready } = groundwork;
     let Problem { id, tests, origin, .. } = subject.problem;
-    let mut checked = Checked { id: id.clone(), tests: tests.len(), valid_inputs, findings, ..Checked::default() };
+    let mut checked =
+        ProblemReport { id: id.clone(), tests: tests.len(), valid_inputs, findings, ..ProblemReport::default() };
     match ready.map(|problem| subject.judge.prepare(problem, selection)) {
         None => (checked, None),
         Some(Err(error)) => {
@@ -102,8 +112,8 @@ fn prepare(subject: Subject, groundwork: Groundwork, selection: &Selection) -> (
     }
 }
 
-fn conclude(judge: &Judge, prepared: &PreparedProblem, judgements: Vec<Arc<Judgement>>, checked: &mut Checked) {
-    let (subject, origin) = (Subject { judge, problem: &prepared.problem }, &prepared.problem.origin);
+fn conclude(judge: &Judge, prepared: &PreparedProblem, judgements: Vec<Arc<Judgement>>, checked: &mut ProblemReport) {
+    let (subject, origin) = (ProblemCheck { judge, problem: &prepared.problem }, &prepared.problem.origin);
     let rule = |group: &GroupRecord| {
         let GroupRecord { name, points, scoring, requires, tests } = group.clone();
         GroupRule { name, points, scoring, requires, tests: tests.len() }

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::check_report::{Finding, Level, Topic};
-use super::subject::Subject;
+use super::problem_check::ProblemCheck;
+use super::report::{Finding, Level, Topic};
 use crate::fault::Fault;
 use crate::judge::JuryProgram;
 use crate::problem::{Code, Kind, Program, Recipe, Test};
 use crate::runner::Build;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum ProgramRole {
     Checker,
     Validator,
     Generator,
@@ -21,7 +21,7 @@ enum Role {
 /// The labels of the programs that cannot be run.
 pub type Broken = HashSet<String>;
 
-impl<'a> Subject<'a> {
+impl<'a> ProblemCheck<'a> {
     /// A recipe has to be run if its test is not stored, or if what is stored is meant to follow it.
     pub fn live_recipe(self, test: &'a Test) -> Option<&'a Recipe> {
         test.recipe.as_ref().filter(|_| test.input.is_none() || self.is_writable())
@@ -49,7 +49,7 @@ impl<'a> Subject<'a> {
                 Ok(Err(fault @ Fault::Compile(_))) => (Level::Failure, fault.to_string()),
                 Ok(Err(fault)) => (Level::Error, fault.to_string()),
                 // A package often brings validators in languages that a machine lacks, and can be judged without them.
-                Err(fault) if role == Role::Validator && !self.is_writable() => {
+                Err(fault) if role == ProgramRole::Validator && !self.is_writable() => {
                     (Level::Unverified, format!("not run: {}", cause(&fault)))
                 }
                 Err(fault) => (Level::Error, cause(&fault)),
@@ -63,7 +63,7 @@ impl<'a> Subject<'a> {
 
     /// Whether outputs can be judged without these programs.
     pub fn can_judge(self, broken: &Broken) -> bool {
-        !self.jury().iter().any(|(role, program)| *role == Role::Checker && broken.contains(&program.label))
+        !self.jury().iter().any(|(role, program)| *role == ProgramRole::Checker && broken.contains(&program.label))
     }
 
     /// A Cargo package has no one file, so the place that names it stands in.
@@ -74,23 +74,23 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn jury(self) -> Vec<(Role, &'a Program)> {
+    fn jury(self) -> Vec<(ProgramRole, &'a Program)> {
         let problem = self.problem;
-        let checkers = problem.rules.jury().map(|checker| (Role::Checker, &checker.program));
-        let validators = problem.validators.iter().map(|validator| (Role::Validator, &validator.program));
+        let checkers = problem.rules.jury().map(|checker| (ProgramRole::Checker, &checker.program));
+        let validators = problem.validators.iter().map(|validator| (ProgramRole::Validator, &validator.program));
         let mut seen = HashSet::new();
         let generators = problem.tests.iter().filter_map(|test| self.live_recipe(test)).map(|recipe| &recipe.generator);
         let generators = generators.filter(|program| seen.insert(&program.label));
-        let reference = problem.reference.iter().map(|program| (Role::Reference, program));
+        let reference = problem.reference.iter().map(|program| (ProgramRole::Reference, program));
         validators
-            .chain(generators.map(|program| (Role::Generator, program)))
+            .chain(generators.map(|program| (ProgramRole::Generator, program)))
             .chain(checkers)
             .chain(reference)
             .collect()
     }
 
-    fn program(self, role: Role, program: &Program) -> Result<JuryProgram, Fault> {
-        let reference = if role == Role::Reference { self.judge.jury.reference(self.problem)? } else { None };
+    fn program(self, role: ProgramRole, program: &Program) -> Result<JuryProgram, Fault> {
+        let reference = if role == ProgramRole::Reference { self.judge.jury.reference(self.problem)? } else { None };
         reference.map_or_else(|| self.judge.jury.program(program), Ok)
     }
 }

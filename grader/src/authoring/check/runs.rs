@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::check_report::{Checked, Finding, GroupResult, Level, Topic, Tried};
 use super::expectations::unmet;
-use super::subject::Subject;
+use super::problem_check::ProblemCheck;
+use super::report::{Finding, GroupResult, Level, ProblemReport, SolutionReport, Topic};
 use crate::content::Source;
 use crate::engine::{Job, Judgement, Outcome, Task, TaskContext};
 use crate::fault::Fault;
@@ -24,18 +24,18 @@ const MARGIN: f64 = 3.0;
 const STEP_MS: f64 = 500.0;
 
 #[derive(Clone, Copy)]
-pub enum Candidate<'a> {
+pub enum JurySolution<'a> {
     Reference(&'a Program),
     Solution(&'a Solution),
 }
 
-impl<'a> Subject<'a> {
-    pub fn candidates(self) -> impl Iterator<Item = Candidate<'a>> {
-        let reference = self.problem.reference.iter().map(Candidate::Reference);
-        reference.chain(self.problem.solutions.iter().map(Candidate::Solution))
+impl<'a> ProblemCheck<'a> {
+    pub fn candidates(self) -> impl Iterator<Item = JurySolution<'a>> {
+        let reference = self.problem.reference.iter().map(JurySolution::Reference);
+        reference.chain(self.problem.solutions.iter().map(JurySolution::Solution))
     }
 
-    /// One for each of [`Subject::candidates`].
+    /// One for each of [`ProblemCheck::candidates`].
     pub fn jobs(self, prepared: &PreparedProblem, selection: &Selection) -> Vec<Result<Job, Fault>> {
         let changed = |change: &dyn Fn(&mut Task)| {
             let mut task = Task::clone(&prepared.task);
@@ -48,10 +48,10 @@ impl<'a> Subject<'a> {
         let is_output_only = matches!(self.problem.rules.kind, Kind::OutputOnly);
         let job = |candidate| {
             let (source, task) = match candidate {
-                Candidate::Solution(solution) => {
+                JurySolution::Solution(solution) => {
                     (solution.source.clone(), trial.clone().filter(|_| solution.sets_time_limit))
                 }
-                Candidate::Reference(program) => {
+                JurySolution::Reference(program) => {
                     let as_program = |task: &mut Task| {
                         task.rules.kind = if is_output_only { Kind::Batch } else { task.rules.kind.clone() };
                         task.cases.iter_mut().for_each(|case| _ = case.setup.args.splice(..0, program.args.clone()));
@@ -70,27 +70,29 @@ impl<'a> Subject<'a> {
     pub fn assess(
         self,
         prepared: &PreparedProblem,
-        candidate: Candidate,
+        candidate: JurySolution,
         judgement: &Judgement,
-        checked: &mut Checked,
+        checked: &mut ProblemReport,
     ) {
         let (file, source) = match candidate {
-            Candidate::Reference(program) => (self.file_of(program), &Source::default()),
-            Candidate::Solution(solution) => (solution.file.display().to_string(), &solution.source),
+            JurySolution::Reference(program) => (self.file_of(program), &Source::default()),
+            JurySolution::Solution(solution) => (solution.file.display().to_string(), &solution.source),
         };
         let entry = prepared.entry(prepared.blank_result(""), source, judgement);
         let findings = match candidate {
-            Candidate::Solution(_) if matches!(judgement.result, Err(Fault::MissingTool(_) | Fault::Unusable(_))) => {
+            JurySolution::Solution(_)
+                if matches!(judgement.result, Err(Fault::MissingTool(_) | Fault::Unusable(_))) =>
+            {
                 let message = format!("not run: {}", entry.message);
                 return checked.findings.push(Level::Unverified.of(Topic::Solution, file, message));
             }
-            Candidate::Solution(_) if entry.verdict == Verdict::JudgeError => {
+            JurySolution::Solution(_) if entry.verdict == Verdict::JudgeError => {
                 let test = entry.tests.iter().find(|test| test.verdict == Verdict::JudgeError);
                 let place = test.map(|test| format!(" on {}", test.name)).unwrap_or_default();
                 vec![Level::Error.of(Topic::Solution, &file, format!("JE{place}\n{}", entry.message))]
             }
-            Candidate::Solution(solution) => hold(solution, &entry, judgement),
-            Candidate::Reference(_) => {
+            JurySolution::Solution(solution) => hold(solution, &entry, judgement),
+            JurySolution::Reference(_) => {
                 let (mut findings, confirmed) = self.compare_answers(prepared, &file, judgement);
                 if let Some(test) = entry.tests.iter().find(|test| test.verdict == Verdict::Partial) {
                     let message = format!("the reference gets only part of the points of {}", test.name);
@@ -111,14 +113,14 @@ impl<'a> Subject<'a> {
         let passes = |test: &TestResult| matches!(test.verdict, Verdict::Accepted | Verdict::Partial);
         if let Some(slowest) = slowest.filter(|_| as_expected && entry.tests.iter().all(passes)) {
             checked.confirmed_answers = entry.tests.len();
-            let may_be_slow = matches!(candidate, Candidate::Solution(it) if it.may_get(Verdict::TimeLimit));
+            let may_be_slow = matches!(candidate, JurySolution::Solution(it) if it.may_get(Verdict::TimeLimit));
             if !matches!(self.problem.rules.kind, Kind::OutputOnly) && !may_be_slow {
                 time(prepared, &file, &entry, slowest, checked);
             }
         }
-        checked.solutions.push(Tried {
-            file: if let Candidate::Reference(program) = candidate { program.label.clone() } else { file },
-            reference: matches!(candidate, Candidate::Reference(_)),
+        checked.solutions.push(SolutionReport {
+            file: if let JurySolution::Reference(program) = candidate { program.label.clone() } else { file },
+            reference: matches!(candidate, JurySolution::Reference(_)),
             verdict: entry.verdict,
             score: entry.score,
             time_ms: slowest.map_or(0.0, |test| test.time_ms),
@@ -207,7 +209,13 @@ fn hold(solution: &Solution, entry: &SubmissionResult, judgement: &Judgement) ->
 }
 
 /// Sets a right solution's slowest test against the limit.
-fn time(prepared: &PreparedProblem, file: &str, entry: &SubmissionResult, slowest: &TestResult, checked: &mut Checked) {
+fn time(
+    prepared: &PreparedProblem,
+    file: &str,
+    entry: &SubmissionResult,
+    slowest: &TestResult,
+    checked: &mut ProblemReport,
+) {
     let limit_ms = entry.time_limit_ms.unwrap_or(prepared.record.time_limit_ms);
     let share = slowest.time_ms / limit_ms;
     let suggested = (share * prepared.record.time_limit_ms * MARGIN / STEP_MS).ceil().max(1.0) * STEP_MS;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use super::check_report::{Finding, Level, Topic};
-use super::subject::Subject;
+use super::problem_check::ProblemCheck;
+use super::report::{Finding, Level, Topic};
 use crate::compare::{Comparison, Mode};
 use crate::content::Blob;
 use crate::engine::{Case, Task};
@@ -26,7 +26,7 @@ struct Example {
     output: Option<Block>,
 }
 
-impl Subject<'_> {
+impl ProblemCheck<'_> {
     pub fn compare_examples(self, task: &Task) -> Result<Vec<Finding>> {
         let is_markdown = |path: &&std::path::Path| path.extension().is_some_and(|extension| extension == "md");
         let Some(path) =

@@ -5,21 +5,25 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
-use super::plan::Wanted;
-use super::{Action, Change};
-use crate::authoring::shelf::{Shelf, Stored};
+use super::plan::PlannedFile;
+use super::{ChangeKind, FileChange};
+use crate::authoring::test_folder::{StoredFile, TestFolder};
 use crate::files::{self, Stamp};
 
-pub fn apply(shelf: &mut Shelf, wanted: &[Wanted], leftovers: &[(String, Stored)]) -> Result<Vec<Change>> {
+pub fn apply(
+    folder: &mut TestFolder,
+    wanted: &[PlannedFile],
+    leftovers: &[(String, StoredFile)],
+) -> Result<Vec<FileChange>> {
     // With both hashes on record, a file is gen's own whether or not its turn has come.
     let claimed = || wanted.iter().filter(|wanted| wanted.is_claimed);
-    claimed().for_each(|wanted| shelf.manifest.allow(&wanted.file, wanted.print));
-    shelf.manifest.save()?;
+    claimed().for_each(|wanted| folder.manifest.allow(&wanted.file, wanted.fingerprint));
+    folder.manifest.save()?;
 
-    let write = |wanted: &Wanted| {
+    let write = |wanted: &PlannedFile| {
         let (action, path) = match &wanted.stored {
-            None => (Action::Added, shelf.folder.join(&wanted.file)),
-            Some(stored) => (Action::Updated, stored.path.clone()),
+            None => (ChangeKind::Added, folder.path.join(&wanted.file)),
+            Some(stored) => (ChangeKind::Updated, stored.path.clone()),
         };
         match &wanted.stored {
             None => files::create(&path, wanted.data.reader()?)?,
@@ -28,7 +32,7 @@ pub fn apply(shelf: &mut Shelf, wanted: &[Wanted], leftovers: &[(String, Stored)
                 ensure_unchanged(stored)
             })?,
         }
-        Ok(Change { action, path })
+        Ok(FileChange { action, path })
     };
     let stale = wanted.par_iter().filter(|wanted| !wanted.is_current());
     let mut changes = stale.map(write).collect::<Result<Vec<_>>>()?;
@@ -36,18 +40,18 @@ pub fn apply(shelf: &mut Shelf, wanted: &[Wanted], leftovers: &[(String, Stored)
     for (_, stored) in leftovers {
         ensure_unchanged(stored)?;
         fs::remove_file(&stored.path).with_context(|| format!("cannot remove {}", stored.path.display()))?;
-        changes.push(Change { action: Action::Removed, path: stored.path.clone() });
+        changes.push(FileChange { action: ChangeKind::Removed, path: stored.path.clone() });
     }
 
-    claimed().for_each(|wanted| shelf.manifest.settle(&wanted.file, wanted.print));
+    claimed().for_each(|wanted| folder.manifest.set(&wanted.file, wanted.fingerprint));
     if !leftovers.is_empty() {
-        shelf.manifest.prune();
+        folder.manifest.prune();
     }
-    shelf.manifest.save()?;
+    folder.manifest.save()?;
     Ok(changes)
 }
 
-fn ensure_unchanged(stored: &Stored) -> Result<()> {
+fn ensure_unchanged(stored: &StoredFile) -> Result<()> {
     ensure!(Stamp::of(&stored.path) == stored.stamp, "{} changed meanwhile; run again", stored.path.display());
     Ok(())
 }

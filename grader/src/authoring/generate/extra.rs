@@ -4,20 +4,20 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
 
-use super::plan::{Planner, Wanted};
-use crate::authoring::store::free_names;
+use super::plan::{PlannedFile, Planner};
+use crate::authoring::new_tests::free_names;
 use crate::content::{Blob, Digest};
 use crate::engine::Event;
 use crate::problem::{Recipe, Test, seed_from};
 
 const STEM: &str = "extra";
 /// After so many vain attempts in a row, beyond one for each known test, the generator has nothing new.
-const PATIENCE: usize = 200;
+const MAX_FAILED_ATTEMPTS: usize = 200;
 /// A round tries at least so many inputs. It must not follow the number of cores, or the tests would.
-const SMALLEST_ROUND: usize = 8;
+const MIN_ROUND: usize = 8;
 
 #[derive(Clone, Debug)]
-pub struct Extra {
+pub struct ExtraTests {
     pub count: usize,
     pub seed: u64,
     /// The default is the last that is worth points.
@@ -28,21 +28,21 @@ pub struct Extra {
 
 impl Planner<'_> {
     /// The files of new tests, none with an input among `known`.
-    pub fn extra(&self, extra: &Extra, group: &str, known: HashSet<Digest>) -> Result<Vec<Wanted>> {
+    pub fn extra(&self, extra: &ExtraTests, group: &str, known: HashSet<Digest>) -> Result<Vec<PlannedFile>> {
         let inputs = self.new_inputs(extra, group, known)?;
-        let named: Vec<_> = free_names(self.shelf.problem, group, STEM)?.zip(inputs).collect();
+        let named: Vec<_> = free_names(self.folder.problem, group, STEM)?.zip(inputs).collect();
         let files = |(name, input): (String, Blob)| {
             let test = Test { name, ..Test::default() };
             let answer = self.first_answer(&test, &input).with_context(|| format!("test {}", test.name))?;
-            let input = Wanted { is_claimed: false, ..self.wanted(format!("{}.in", test.name), input, None)? };
+            let input = PlannedFile { is_claimed: false, ..self.wanted(format!("{}.in", test.name), input, None)? };
             self.judge.emit(Event::StepEnded);
             anyhow::Ok(std::iter::once(input).chain(answer))
         };
         Ok(self.judge.try_map(named, files)?.into_iter().flatten().collect())
     }
 
-    fn new_inputs(&self, extra: &Extra, group: &str, mut known: HashSet<Digest>) -> Result<Vec<Blob>> {
-        let problem = self.shelf.problem;
+    fn new_inputs(&self, extra: &ExtraTests, group: &str, mut known: HashSet<Digest>) -> Result<Vec<Blob>> {
+        let problem = self.folder.problem;
         let generator = problem.generator.as_ref().context("--count needs a `generator`, and this problem has none")?;
         let member = Test { group: group.to_owned(), ..Test::default() };
         // The generator knows nothing of groups, so an input that one of them refuses need not be its fault.
@@ -58,18 +58,18 @@ impl Planner<'_> {
                     self.judge.jury.generate(&Recipe { generator: generator.seeded(&[], seed, size), file: None })?;
                 let complaint = self.judge.jury.validate(problem, &member, &input)?;
                 let complaint = complaint.map(|complaint| format!("with seed {seed} and size {size}\n{complaint}"));
-                anyhow::Ok((self.shelf.print(&input)?, input, complaint))
+                anyhow::Ok((self.folder.fingerprint(&input)?, input, complaint))
             };
-            let round = (extra.count - inputs.len()).max(SMALLEST_ROUND);
+            let round = (extra.count - inputs.len()).max(MIN_ROUND);
             let attempts = self.judge.try_map(tried..tried + round, attempt)?;
             let mut complaints = Vec::new();
-            for (print, input, complaint) in attempts {
+            for (fingerprint, input, complaint) in attempts {
                 in_vain += 1;
                 match complaint {
                     _ if inputs.len() == extra.count => break,
                     Some(complaint) if may_not_suit => complaints.push(complaint),
                     Some(complaint) => bail!("the generator's input is invalid {complaint}"),
-                    None if known.insert(print) => (_, in_vain) = (inputs.push(input), 0),
+                    None if known.insert(fingerprint) => (_, in_vain) = (inputs.push(input), 0),
                     None => {}
                 }
             }
@@ -77,7 +77,7 @@ impl Planner<'_> {
             if complaints.len() * 2 > round {
                 ceiling = (ceiling * 3 / 4).max(1);
             }
-            if inputs.len() < extra.count && in_vain > PATIENCE + known.len() {
+            if inputs.len() < extra.count && in_vain > MAX_FAILED_ATTEMPTS + known.len() {
                 let found = format!("only {} of {} new inputs were found, so none is added", inputs.len(), extra.count);
                 match complaints.first() {
                     Some(complaint) => bail!("{found}: the others are invalid for the group {group}, as {complaint}"),

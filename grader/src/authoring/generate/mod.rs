@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 
-pub use self::extra::Extra;
+pub use self::extra::ExtraTests;
 use self::plan::Planner;
-use super::shelf::Shelf;
-use super::store::target_group;
+use super::new_tests::target_group;
+use super::test_folder::TestFolder;
 use crate::engine::Event;
 use crate::files::familiar;
 use crate::judge::Judge;
@@ -25,54 +25,54 @@ use crate::problem::{Problem, Test};
 const MAX_FAULTS: usize = 10;
 
 #[derive(Debug, Default)]
-pub struct Generated {
+pub struct GenReport {
     /// How many tests the problem has now.
     pub tests: usize,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
     pub warnings: Vec<String>,
     /// What could not be written, and why.
     pub faults: Vec<String>,
 }
 
 #[derive(Debug)]
-pub struct Change {
-    pub action: Action,
+pub struct FileChange {
+    pub action: ChangeKind,
     pub path: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Action {
+pub enum ChangeKind {
     Added,
     Updated,
     Removed,
 }
 
 /// With `force`, recipes and the reference overrule what a person wrote. After an error, at most whole files differ.
-pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&Extra>, force: bool) -> Result<Generated> {
-    let mut shelf = Shelf::open(problem, judge.cache())?;
+pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&ExtraTests>, force: bool) -> Result<GenReport> {
+    let mut folder = TestFolder::open(problem, judge.cache())?;
     let group = target_group(problem, extra.and_then(|extra| extra.group.as_deref()))?;
-    let mut leftovers = shelf.leftovers()?;
+    let mut leftovers = folder.leftovers()?;
     let left: HashSet<&str> = leftovers.iter().map(|(name, _)| name.as_str()).collect();
     let tests: Vec<&Test> = problem.tests.iter().filter(|test| !left.contains(test.name.as_str())).collect();
     ensure!(
         !tests.is_empty() || !left.is_empty() || extra.is_some(),
         "there is nothing to write: it needs a [[generate]] recipe, or inputs and a `reference`"
     );
-    let mut generated = Generated { tests: tests.len(), ..Generated::default() };
-    if let [line, ..] = shelf.manifest.damaged[..] {
-        let (path, effect) = (familiar(&shelf.manifest.path), "a file that it named may now count as a person's own");
+    let mut generated = GenReport { tests: tests.len(), ..GenReport::default() };
+    if let [line, ..] = folder.manifest.damaged[..] {
+        let (path, effect) = (familiar(&folder.manifest.path), "a file that it named may now count as a person's own");
         generated.warnings.push(format!("{}:{line}: this line is damaged; {effect}", path.display()));
     }
 
     let stage = judge.stage("generating", tests.len() + extra.map_or(0, |extra| extra.count));
-    let planned = plan_all(&Planner { judge, shelf: &shelf, force }, &tests, extra, &group, &mut generated)?;
+    let planned = plan_all(&Planner { judge, folder: &folder, force }, &tests, extra, &group, &mut generated)?;
     drop(stage);
     // What is left over may be all that there is, until its replacement can be made.
     if !generated.faults.is_empty() {
         generated.tests = problem.tests.len();
         leftovers.clear();
     }
-    generated.changes = judge.in_parallel(|| apply::apply(&mut shelf, &planned, &leftovers))?;
+    generated.changes = judge.in_parallel(|| apply::apply(&mut folder, &planned, &leftovers))?;
     let strays = problem.strays.iter().filter(|stray| stray.exists());
     let cure = if problem.reference.is_none() { "; with a `reference`, inputs get their answers" } else { "" };
     generated
@@ -84,10 +84,10 @@ pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&Extra>, force: 
 fn plan_all(
     planner: &Planner,
     tests: &[&Test],
-    extra: Option<&Extra>,
+    extra: Option<&ExtraTests>,
     group: &str,
-    generated: &mut Generated,
-) -> Result<Vec<plan::Wanted>> {
+    generated: &mut GenReport,
+) -> Result<Vec<plan::PlannedFile>> {
     build(planner, extra.is_some())?;
     let failed = AtomicUsize::new(0);
     let plan = |test: &&Test| {
@@ -103,7 +103,7 @@ fn plan_all(
 
     let (mut wanted, mut known) = (Vec::new(), HashSet::new());
     for plan in plans.into_iter().filter_map(|plan| plan.map_err(|fault| generated.faults.push(fault)).ok()) {
-        known.insert(plan.print);
+        known.insert(plan.fingerprint);
         wanted.extend(plan.files);
         generated.warnings.extend(plan.kept.map(|path| {
             format!("{} is kept, as a person wrote or edited it; --force replaces it", familiar(&path).display())
@@ -121,7 +121,7 @@ fn plan_all(
 
 /// Builds the programs side by side, and names one that does not build once instead of for every test.
 fn build(planner: &Planner, for_extra: bool) -> Result<()> {
-    let (judge, problem, mut seen) = (planner.judge, planner.shelf.problem, HashSet::new());
+    let (judge, problem, mut seen) = (planner.judge, planner.folder.problem, HashSet::new());
     let recipes = problem.tests.iter().filter_map(|test| Some(&test.recipe.as_ref()?.generator));
     let generators = recipes.chain(problem.generator.iter().filter(|_| for_extra)).filter(|it| seen.insert(&it.label));
     let programs = problem.validators.iter().map(|validator| &validator.program).chain(generators);

@@ -4,50 +4,50 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::authoring::shelf::{Shelf, Stored};
+use crate::authoring::test_folder::{StoredFile, TestFolder};
 use crate::content::{Blob, Digest};
 use crate::judge::Judge;
 use crate::problem::{Kind, Test};
 
 /// A file as it should be.
-pub struct Wanted {
+pub struct PlannedFile {
     /// Its path from the test folder.
     pub file: String,
     pub data: Blob,
-    pub print: Digest,
+    pub fingerprint: Digest,
     /// What is there now.
-    pub stored: Option<Stored>,
+    pub stored: Option<StoredFile>,
     /// Whether the manifest is to list it.
     pub is_claimed: bool,
 }
 
-pub struct Plan {
+pub struct TestPlan {
     /// The input first.
-    pub files: Vec<Wanted>,
+    pub files: Vec<PlannedFile>,
     /// A person's file that stands in the way of a recipe.
     pub kept: Option<PathBuf>,
     /// Of the input that the test will have.
-    pub print: Digest,
+    pub fingerprint: Digest,
 }
 
 pub struct Planner<'a> {
     pub judge: &'a Judge,
-    pub shelf: &'a Shelf<'a>,
+    pub folder: &'a TestFolder<'a>,
     pub force: bool,
 }
 
-impl Wanted {
+impl PlannedFile {
     pub fn is_current(&self) -> bool {
-        self.stored.as_ref().is_some_and(|stored| stored.print == self.print)
+        self.stored.as_ref().is_some_and(|stored| stored.fingerprint == self.fingerprint)
     }
 }
 
 impl Planner<'_> {
-    pub fn plan(&self, test: &Test) -> Result<Plan> {
-        let Self { judge, shelf, force } = *self;
+    pub fn plan(&self, test: &Test) -> Result<TestPlan> {
+        let Self { judge, folder, force } = *self;
         let (input_file, answer_file) = (format!("{}.in", test.name), format!("{}.ans", test.name));
-        let input = test.input.as_deref().map(|path| shelf.read(path, &input_file)).transpose()?;
-        let answer = test.answer.as_deref().map(|path| shelf.read(path, &answer_file)).transpose()?;
+        let input = test.input.as_deref().map(|path| folder.read(path, &input_file)).transpose()?;
+        let answer = test.answer.as_deref().map(|path| folder.read(path, &answer_file)).transpose()?;
 
         let made =
             test.recipe.as_ref().map(|recipe| self.wanted(input_file, judge.jury.generate(recipe)?, input.clone()));
@@ -57,19 +57,19 @@ impl Planner<'_> {
         let obstacle = input.iter().chain(&answer).find(|file| is_replaced && !file.is_own && !force);
         let mut kept = obstacle.map(|file| file.path.clone());
         let made = made.filter(|_| kept.is_none());
-        let (data, print) = match (&made, &input) {
-            (Some(made), _) => (&made.data, made.print),
-            (None, Some(input)) => (&input.data, input.print),
+        let (data, fingerprint) = match (&made, &input) {
+            (Some(made), _) => (&made.data, made.fingerprint),
+            (None, Some(input)) => (&input.data, input.fingerprint),
             (None, None) => bail!("it has no input"),
         };
-        if let Some(complaint) = judge.jury.validate(shelf.problem, test, data)? {
+        if let Some(complaint) = judge.jury.validate(folder.problem, test, data)? {
             bail!("{} input is invalid\n{complaint}", if made.is_some() { "the generator's" } else { "the" });
         }
 
         let is_open = answer.as_ref().is_none_or(|answer| answer.is_own || force);
         let mut written = None;
         if self.can_answer() && (is_open || made.is_some()) {
-            let wanted = self.wanted(answer_file, judge.jury.answer(shelf.problem, data, &test.setup)?, answer)?;
+            let wanted = self.wanted(answer_file, judge.jury.answer(folder.problem, data, &test.setup)?, answer)?;
             match (&wanted.stored, wanted.is_current()) {
                 // Even --force does not claim a person's answer that is right already.
                 (Some(stored), true) if !stored.is_own && made.is_none() => {}
@@ -82,31 +82,31 @@ impl Planner<'_> {
         } else {
             written = self.first_answer(test, data)?;
         }
-        Ok(Plan { files: made.into_iter().chain(written).collect(), kept, print })
+        Ok(TestPlan { files: made.into_iter().chain(written).collect(), kept, fingerprint })
     }
 
     /// The answer of a test that has none. An interactor can do without.
-    pub fn first_answer(&self, test: &Test, input: &Blob) -> Result<Option<Wanted>> {
-        if matches!(self.shelf.problem.rules.kind, Kind::Interactive(_)) && !self.can_answer() {
+    pub fn first_answer(&self, test: &Test, input: &Blob) -> Result<Option<PlannedFile>> {
+        if matches!(self.folder.problem.rules.kind, Kind::Interactive(_)) && !self.can_answer() {
             return Ok(None);
         }
-        let answer = self.judge.jury.answer(self.shelf.problem, input, &test.setup)?;
+        let answer = self.judge.jury.answer(self.folder.problem, input, &test.setup)?;
         self.wanted(format!("{}.ans", test.name), answer, None).map(Some)
     }
 
     /// A file that is already as gen would write it becomes gen's own, unless a person is known to have edited it.
-    pub fn wanted(&self, file: String, data: Blob, stored: Option<Stored>) -> Result<Wanted> {
-        let print = self.shelf.print(&data)?;
+    pub fn wanted(&self, file: String, data: Blob, stored: Option<StoredFile>) -> Result<PlannedFile> {
+        let fingerprint = self.folder.fingerprint(&data)?;
         let is_claimed = stored.as_ref().is_none_or(|stored| {
-            stored.path.ends_with(&file) && (stored.is_own || self.force || !self.shelf.manifest.lists(&file))
+            stored.path.ends_with(&file) && (stored.is_own || self.force || !self.folder.manifest.lists(&file))
         });
-        Ok(Wanted { file, data, print, stored, is_claimed })
+        Ok(PlannedFile { file, data, fingerprint, stored, is_claimed })
     }
 
     pub fn can_answer(&self) -> bool {
-        let rules = &self.shelf.problem.rules;
+        let rules = &self.folder.problem.rules;
         // A testlib interactor leaves a file for its checker, and the reference's is the answer.
         let leaves_file = matches!(rules.kind, Kind::Interactive(_)) && !rules.checkers.is_empty();
-        self.shelf.problem.reference.is_some() && (leaves_file || !rules.is_dialogue())
+        self.folder.problem.reference.is_some() && (leaves_file || !rules.is_dialogue())
     }
 }

@@ -30,7 +30,7 @@ pub fn load(package: &Package) -> Result<Problem> {
         text.parse()
             .ok()
             .filter(|amount| (0.0..=1e9).contains(amount))
-            .ok_or_else(|| keys.mistake(key, format!("`{text}` is not a number from 0 up")))
+            .ok_or_else(|| keys.error_at(key, format!("`{text}` is not a number from 0 up")))
     };
     let points: f64 = keys.get("points").map_or(Ok(100.0), |text| amount("points", text))?;
     let mut ranges: Vec<Range<usize>> = Vec::new();
@@ -39,17 +39,17 @@ pub fn load(package: &Package) -> Result<Problem> {
         let next = ranges.last().map_or(0, |range| range.end);
         match (first.trim().parse::<usize>(), last.trim().parse()) {
             (Ok(first), Ok(last)) if first == next + 1 && (first..=count).contains(&last) => ranges.push(next..last),
-            _ => return Err(keys.mistake("groups", format!("`{text}` must start at {} and end by {count}", next + 1))),
+            _ => return Err(keys.error_at("groups", format!("`{text}` must start at {} and end by {count}", next + 1))),
         }
     }
     if ranges.last().is_some_and(|range| range.end < count) {
-        return Err(keys.mistake("groups", format!("they must cover all {count} tests")));
+        return Err(keys.error_at("groups", format!("they must cover all {count} tests")));
     }
     let scoring = match keys.get("scoring") {
         None if ranges.is_empty() => Scoring::Each,
         Some("tests" | "sum") => Scoring::Each,
         None | Some("min" | "min_fast") => Scoring::Min,
-        Some(other) => return Err(keys.mistake("scoring", format!("`{other}` is not supported"))),
+        Some(other) => return Err(keys.error_at("scoring", format!("`{other}` is not supported"))),
     };
 
     let mut weights = list("weights").map(|text| amount("weights", text)).collect::<Result<Vec<f64>>>()?;
@@ -65,7 +65,7 @@ pub fn load(package: &Package) -> Result<Problem> {
     }
     let total: f64 = weights.iter().sum();
     if weights.len() != ranges.len() || total == 0.0 {
-        return Err(keys.mistake("weights", format!("there must be {}, not all of them 0", ranges.len())));
+        return Err(keys.error_at("weights", format!("there must be {}, not all of them 0", ranges.len())));
     }
     let groups = (1..).zip(ranges).zip(weights);
     problem.groups = groups

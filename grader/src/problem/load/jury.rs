@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::package::Package;
 use crate::content::{Blob, Source};
-use crate::problem::{Expectation, Problem, Solution};
+use crate::problem::{Note, Problem};
 use crate::results::Verdict::{self, MemoryLimit, OutputLimit, Partial, RuntimeError, TimeLimit, WrongAnswer};
 
 /// Not among the shipped languages, but judge.toml can add it.
@@ -32,7 +32,7 @@ impl Package<'_> {
         };
         let shown = self.shown(name);
         match &source.language {
-            Some(language) if self.surroundings.languages.get(language).is_none() => {
+            Some(language) if self.context.languages.get(language).is_none() => {
                 bail!("{} is in {language}; judge.toml can add that language", shown.display())
             }
             None if !source.files.iter().any(|file| self.language_of(file.0).is_some() || is_ready(file)) => {
@@ -41,15 +41,17 @@ impl Package<'_> {
             _ => Ok(source),
         }
     }
-
-    pub fn solution(&self, name: &str, source: Source, expectations: Vec<Expectation>) -> Solution {
-        Solution { file: self.shown(name), source, expectations, sets_time_limit: false, timed_tests: Vec::new() }
-    }
 }
 
 /// A validator or a solution that cannot be used changes no verdict, so it is only noted.
-pub fn or_note<T>(problem: &mut Problem, program: Result<T>) -> Option<T> {
-    program.map_err(|error| problem.notes.push(format!("{}: {error:#}", super::NOT_RUN))).ok()
+pub fn note_if_unusable<T>(problem: &mut Problem, program: Result<T>) -> Option<T> {
+    match program {
+        Ok(program) => Some(program),
+        Err(error) => {
+            problem.notes.push(Note::NotRun(format!("{error:#}")));
+            None
+        }
+    }
 }
 
 /// What follows a tag such as `@check-accepted:` on each line of a solution that has it.

@@ -2,10 +2,10 @@
 
 mod bulgarian;
 mod cms;
+mod groups;
 mod jury;
 mod kattis;
 mod native;
-mod order;
 mod package;
 mod pairs;
 mod paths;
@@ -29,20 +29,20 @@ use crate::cache::Cache;
 use crate::language::Languages;
 
 /// What a problem takes from outside itself.
-pub struct Surroundings<'a> {
+pub struct LoadContext<'a> {
     pub limits: ChosenLimits,
     /// Folders of headers for the jury's programs.
     pub include: &'a [PathBuf],
     pub languages: &'a Languages,
     /// Zips are unpacked into it.
     pub cache: &'a Cache,
-    pub home: Option<Home<'a>>,
+    pub workspace: Option<ParentWorkspace<'a>>,
     /// A group may be empty and a test may be in none, as `gen` is about to put that right.
     pub unfinished: bool,
 }
 
 /// The workspace in whose problems/ a problem lies.
-pub struct Home<'a> {
+pub struct ParentWorkspace<'a> {
     pub id: &'a str,
     pub root: &'a Path,
     pub testdata: PathBuf,
@@ -50,19 +50,16 @@ pub struct Home<'a> {
     pub trusted: bool,
 }
 
-/// How a note starts if it is about a program that cannot be run.
-pub const NOT_RUN: &str = "not run";
-
-type Loader = fn(&Package) -> Result<Problem>;
+type LoadFn = fn(&Package) -> Result<Problem>;
 
 /// The file that marks each of the other judges' formats. Where a folder has several, the first decides.
-const FORMATS: [(&str, Loader); 10] = [
+const FORMATS: [(&str, LoadFn); 10] = [
     (kattis::MARKER, kattis::load),
     (kattis::DOMJUDGE_MARKER, kattis::load),
     (polygon::MARKER, polygon::load),
     (cms::MARKER, cms::load),
     (cms::SOURCE_MARKER, cms::load),
-    (cms::PLAN_FILE, cms::load),
+    (cms::GEN_FILE, cms::load),
     (themis::MARKERS[0], themis::load),
     (themis::MARKERS[1], themis::load),
     (bulgarian::MARKERS[0], bulgarian::load),
@@ -70,22 +67,22 @@ const FORMATS: [(&str, Loader); 10] = [
 ];
 
 /// Loads a folder or a zip.
-pub fn load(path: &Path, surroundings: &Surroundings) -> Result<Problem> {
+pub fn load(path: &Path, context: &LoadContext) -> Result<Problem> {
     ensure!(
         path.is_dir() || is_archive(path),
         "{} is not a problem: give a problem's id, or a folder or zip with its tests",
         path.display()
     );
-    let package = Package::open(path, surroundings)?;
+    let package = Package::open(path, context)?;
     let problem = match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
         Some((_, loader)) => native::amend(&package, loader(&package)?)?,
         None => native::load(&package)?,
     };
-    ensure_sensible(&problem).map(|()| problem)
+    check_ranges(&problem).map(|()| problem)
 }
 
 /// Formats compute points and limits from one another, so the results are checked once, here.
-fn ensure_sensible(problem: &Problem) -> Result<()> {
+fn check_ranges(problem: &Problem) -> Result<()> {
     let origin = problem.origin.display();
     for group in &problem.groups {
         let mut figures = group.members.iter().map(|member| member.worth).chain([group.points]);

@@ -6,18 +6,18 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
 use super::paths::{base_name, is_hidden};
-use super::{Home, Surroundings, id_of};
+use super::{LoadContext, ParentWorkspace, id_of};
 use crate::archive::{self, Links};
 use crate::content::{Blob, Source};
 use crate::files;
-use crate::problem::{ChosenLimits, Code, Defaults, Limits, Problem, Program};
+use crate::problem::{ChosenLimits, Code, Defaults, Problem, Program};
 
 const MAX_FILES: usize = 1_000_000;
 
 #[derive(Clone)]
 pub struct Package<'a> {
     pub id: String,
-    pub surroundings: &'a Surroundings<'a>,
+    pub context: &'a LoadContext<'a>,
     /// The zip that it was unpacked from.
     pub zip: Option<PathBuf>,
     /// Where the files are.
@@ -30,7 +30,7 @@ pub struct Package<'a> {
 
 /// A file found in a package.
 #[derive(Clone, Debug)]
-pub struct Found {
+pub struct PackageFile {
     /// Its path from the folder that was searched.
     pub name: String,
     pub path: PathBuf,
@@ -38,65 +38,55 @@ pub struct Found {
 }
 
 impl<'a> Package<'a> {
-    pub fn open(path: &Path, surroundings: &'a Surroundings<'a>) -> Result<Self> {
+    pub fn open(path: &Path, context: &'a LoadContext<'a>) -> Result<Self> {
         let real = |path: &Path| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
         let zip = path.is_file().then(|| path.to_owned());
-        let (folder, shown) =
-            if zip.is_some() { unpack(path, surroundings)? } else { (path.to_owned(), path.to_owned()) };
+        let (folder, shown) = if zip.is_some() { unpack(path, context)? } else { (path.to_owned(), path.to_owned()) };
         let boundary = real(&folder)?;
-        let id = match &surroundings.home {
-            Some(home) => home.id.to_owned(),
+        let id = match &context.workspace {
+            Some(workspace) => workspace.id.to_owned(),
             None => id_of(if path.file_name().is_some() { path } else { &boundary }),
         };
-        Ok(Self { id, surroundings, zip, folder, shown, boundary })
+        Ok(Self { id, context, zip, folder, shown, boundary })
     }
 
     /// The workspace that keeps this problem's tests, if there is one.
-    pub fn home(&self) -> Option<&'a Home<'a>> {
-        self.surroundings.home.as_ref().filter(|_| self.zip.is_none())
+    pub fn workspace(&self) -> Option<&'a ParentWorkspace<'a>> {
+        self.context.workspace.as_ref().filter(|_| self.zip.is_none())
     }
 
     /// The same folder, free to use the files of the workspace that it lies in.
-    pub fn within_home(&self) -> Self {
-        let root = self.home().map(|home| home.root).filter(|root| self.boundary.starts_with(root));
+    pub fn with_workspace_access(&self) -> Self {
+        let root = self.workspace().map(|workspace| workspace.root).filter(|root| self.boundary.starts_with(root));
         Self { boundary: root.unwrap_or(&self.boundary).to_owned(), ..self.clone() }
     }
 
     /// The workspace, if it is the user's own and this folder really lies in it.
     pub fn trusted_root(&self) -> Option<&'a Path> {
-        self.home().filter(|home| home.trusted && self.boundary.starts_with(home.root)).map(|home| home.root)
+        self.workspace()
+            .filter(|workspace| workspace.trusted && self.boundary.starts_with(workspace.root))
+            .map(|workspace| workspace.root)
     }
 
     /// The workspace's folder of tests. The user's own may link to other disks.
-    pub fn testdata(&self, home: &Home) -> Self {
-        let boundary = if home.trusted { Path::new("/") } else { home.root }.to_owned();
-        Self { folder: home.testdata.clone(), shown: home.testdata.clone(), boundary, ..self.clone() }
+    pub fn testdata(&self, workspace: &ParentWorkspace) -> Self {
+        let boundary = if workspace.trusted { Path::new("/") } else { workspace.root }.to_owned();
+        Self { folder: workspace.testdata.clone(), shown: workspace.testdata.clone(), boundary, ..self.clone() }
     }
 
     /// A problem with what every format has in common.
     pub fn problem(&self, format: &'static str, origin: &str, chosen: ChosenLimits) -> Problem {
-        let (around, usual) = (self.surroundings.limits, Limits::default());
-        let (time, memory, output) =
-            (chosen.time.or(around.time), chosen.memory.or(around.memory), chosen.output.or(around.output));
         let mut problem = Problem {
             id: self.id.clone(),
             title: self.id.clone(),
             format,
             origin: self.shown(origin),
             folders: self.zip.iter().chain([&self.folder]).cloned().collect(),
-            defaults: Defaults {
-                time: time.is_none(),
-                memory: memory.is_none(),
-                output: output.is_none(),
-                ..Defaults::default()
-            },
+            defaults: Defaults { time: true, memory: true, output: true, ..Defaults::default() },
             ..Problem::default()
         };
-        problem.rules.limits = Limits {
-            time: time.unwrap_or(usual.time),
-            memory: memory.unwrap_or(usual.memory),
-            output: output.unwrap_or(usual.output),
-        };
+        problem.set_limits(self.context.limits);
+        problem.set_limits(chosen);
         problem
     }
 
@@ -135,7 +125,7 @@ impl<'a> Package<'a> {
     }
 
     pub fn blob(&self, name: &str) -> Result<Blob> {
-        self.surroundings.cache.read(&self.path(name)?)
+        self.context.cache.read(&self.path(name)?)
     }
 
     /// The names in a folder, sorted. A folder that is not there has none.
@@ -149,8 +139,8 @@ impl<'a> Package<'a> {
         Ok(names)
     }
 
-    /// Every file under a folder, in no order. Pass those that are used to [`Package::admit`].
-    pub fn walk(&self, folder: &str) -> Result<Vec<Found>> {
+    /// Every file under a folder, in no order. Pass those that are used to [`Package::checked_path`].
+    pub fn walk(&self, folder: &str) -> Result<Vec<PackageFile>> {
         let Some(top) = self.optional(folder)?.filter(|path| path.is_dir()) else { return Ok(Vec::new()) };
         let (mut found, mut seen) = (Vec::new(), 0);
         // Links to folders are followed here, since each must be checked first.
@@ -171,14 +161,14 @@ impl<'a> Package<'a> {
                 } else if !is_folder {
                     let below = String::from_utf8_lossy(&path.as_os_str().as_encoded_bytes()[top.as_os_str().len()..]);
                     let name = below.trim_start_matches('/').to_owned();
-                    found.push(Found { name, path, is_link });
+                    found.push(PackageFile { name, path, is_link });
                 }
             }
         }
         Ok(found)
     }
 
-    pub fn admit(&self, file: Found) -> Result<PathBuf> {
+    pub fn checked_path(&self, file: PackageFile) -> Result<PathBuf> {
         if file.is_link {
             self.confine(&file.path)?;
         }
@@ -188,15 +178,15 @@ impl<'a> Package<'a> {
     /// A file or folder of sources. Headers are also looked for in `include`, which are folders of the package.
     pub fn source(&self, name: &str, include: &[&str]) -> Result<Source> {
         let own = include.iter().filter_map(|folder| self.path(folder).ok()?.canonicalize().ok());
-        let include: Vec<PathBuf> = own.chain(self.surroundings.include.iter().cloned()).collect();
+        let include: Vec<PathBuf> = own.chain(self.context.include.iter().cloned()).collect();
         for file in self.walk(name)? {
-            self.admit(file)?;
+            self.checked_path(file)?;
         }
         Source::read(&self.path(name)?, &self.boundary, &include)
     }
 
     pub fn language_of(&self, file: &str) -> Option<&'a str> {
-        self.surroundings.languages.of_file(file)
+        self.context.languages.of_file(file)
     }
 
     pub fn program(&self, name: &str, source: Source) -> Program {
@@ -230,8 +220,8 @@ fn join(folder: &Path, name: &str) -> PathBuf {
 }
 
 /// The zip's files in the cache, below any folders that only wrap them, and what to call that place.
-fn unpack(zip: &Path, surroundings: &Surroundings) -> Result<(PathBuf, PathBuf)> {
-    let cache = surroundings.cache;
+fn unpack(zip: &Path, context: &LoadContext) -> Result<(PathBuf, PathBuf)> {
+    let cache = context.cache;
     let mut folder = cache.folder("package", &cache.read(zip)?.digest(), |into| {
         // To judge without an entry could be to judge without a test.
         let skipped = archive::unpack(zip, into, Links::KeepInside)?;

@@ -29,10 +29,10 @@ impl Properties {
     }
 
     pub fn parse<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Option<T>> {
-        self.get(key).map(str::parse).transpose().map_err(|error| self.mistake(key, error))
+        self.get(key).map(str::parse).transpose().map_err(|error| self.error_at(key, error))
     }
 
-    pub fn mistake(&self, key: &str, message: impl Display) -> anyhow::Error {
+    pub fn error_at(&self, key: &str, message: impl Display) -> anyhow::Error {
         anyhow!("{}, key `{key}`: {message}", self.shown.display())
     }
 }

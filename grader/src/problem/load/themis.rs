@@ -51,7 +51,7 @@ fn read(package: &Package, marker: &str, prepared: Node) -> Result<Problem> {
         Some("C5") => (Mode::Exact, false),
         _ if native::names_checker(package)? => (Mode::Tokens, false),
         _ => {
-            return Err(xml::mistake(
+            return Err(xml::error_at(
                 prepared,
                 format!("the evaluator {evaluator} is not supported; give the problem a problem.toml with a checker"),
             ));
@@ -67,12 +67,12 @@ fn read(package: &Package, marker: &str, prepared: Node) -> Result<Problem> {
         let case = cases.iter().copied().find(is_named).unwrap_or(prepared);
         for key in ["TimeLimit", "MemoryLimit"] {
             if stated(case, key).is_some_and(|own| Some(own) != stated(prepared, key)) {
-                return Err(xml::mistake(case, format!("a {key} for one test is not supported")));
+                return Err(xml::error_at(case, format!("a {key} for one test is not supported")));
             }
         }
         let mark = stated(case, "Mark").or(stated(prepared, "Mark")).map_or(Some(1.0), |text| text.parse().ok());
         let worth =
-            mark.filter(|mark: &f64| mark.is_finite()).ok_or_else(|| xml::mistake(case, "`Mark` must be a number"))?;
+            mark.filter(|mark: &f64| mark.is_finite()).ok_or_else(|| xml::error_at(case, "`Mark` must be a number"))?;
         members.push(Member { test: index, worth });
     }
     let points = members.iter().map(|member| member.worth).sum();

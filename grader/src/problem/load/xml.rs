@@ -18,7 +18,7 @@ pub fn first<'a, 'text>(node: Node<'a, 'text>, path: &str) -> Option<Node<'a, 't
 }
 
 pub fn required<'a, 'text>(node: Node<'a, 'text>, path: &str) -> Result<Node<'a, 'text>> {
-    first(node, path).ok_or_else(|| mistake(node, format!("it has no <{path}>")))
+    first(node, path).ok_or_else(|| error_at(node, format!("it has no <{path}>")))
 }
 
 /// An attribute that is there and not empty.
@@ -27,9 +27,9 @@ pub fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
 }
 
 pub fn parse<T: FromStr<Err: Display>>(node: Node, text: &str) -> Result<T> {
-    text.parse().map_err(|error| mistake(node, error))
+    text.parse().map_err(|error| error_at(node, error))
 }
 
-pub fn mistake(node: Node, message: impl Display) -> Error {
+pub fn error_at(node: Node, message: impl Display) -> Error {
     anyhow!("line {}, <{}>: {message}", node.document().text_pos_at(node.range().start).row, node.tag_name().name())
 }

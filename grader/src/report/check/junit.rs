@@ -2,7 +2,7 @@ use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{in_full, word};
-use crate::authoring::check::{CheckReport, Checked, Finding, Level};
+use crate::authoring::check::{CheckReport, Finding, Level, ProblemReport};
 use crate::text::printable;
 
 /// A suite for each problem, with a case for each finding and for each thing that was found sound.
@@ -12,12 +12,12 @@ pub fn junit(check_report: &CheckReport) -> Result<String> {
     Ok(report.to_string()?)
 }
 
-fn suite(problem: &Checked, strict: bool) -> TestSuite {
+fn suite(problem: &ProblemReport, strict: bool) -> TestSuite {
     let id = printable(&problem.id);
     let whole = [("inputs", problem.valid_inputs), ("answers", problem.confirmed_answers)];
     let whole = whole.into_iter().filter(|(_, sound)| *sound > 0 && *sound == problem.tests).map(|(name, _)| name);
-    let solutions = problem.solutions.iter().filter(|tried| tried.as_expected && !tried.reference);
-    let sound = whole.chain(solutions.map(|tried| tried.file.as_str()));
+    let solutions = problem.solutions.iter().filter(|solution| solution.as_expected && !solution.reference);
+    let sound = whole.chain(solutions.map(|solution| solution.file.as_str()));
     let sound = sound.map(|name| TestCase::new(&*printable(name), TestCaseStatus::success()));
 
     let mut suite = TestSuite::new(&*id);

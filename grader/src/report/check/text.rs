@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::word;
-use crate::authoring::check::{CheckReport, Checked, Finding, GroupRule, Level, Status, Tried};
+use crate::authoring::check::{CheckReport, Finding, GroupRule, Level, ProblemReport, ProblemStatus, SolutionReport};
 use crate::report::terminal::style::{self, BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint};
 use crate::report::terminal::table::{self, Cell};
 use crate::report::terminal::{columns, diff};
@@ -23,7 +23,7 @@ pub fn text(check_report: &CheckReport) -> String {
     text + "\n"
 }
 
-fn problem(problem: &Checked) -> String {
+fn problem(problem: &ProblemReport) -> String {
     let id = paint(STRONG, &printable(&problem.id));
     let mut text = String::new();
     if !problem.summary.is_empty() {
@@ -37,13 +37,13 @@ fn problem(problem: &Checked) -> String {
     }
 
     let style = match problem.status {
-        Status::Verified => GOOD,
-        Status::Unverified => DOUBTFUL,
-        Status::Failed => BAD,
+        ProblemStatus::Verified => GOOD,
+        ProblemStatus::Unverified => DOUBTFUL,
+        ProblemStatus::Failed => BAD,
     };
     text += &format!("{id}: {}", paint(style.bold(), &word(problem.status)));
     if problem.tests > 0 {
-        let Checked { valid_inputs, confirmed_answers, tests, .. } = problem;
+        let ProblemReport { valid_inputs, confirmed_answers, tests, .. } = problem;
         text += &format!("; {valid_inputs}/{tests} inputs validated, {confirmed_answers}/{tests} answers confirmed");
     }
     text.extend(problem.suggested_time_limit_ms.map(|limit| format!("; suggested time limit {}", time(limit))));
@@ -68,7 +68,7 @@ fn finding(finding: &Finding, in_full: bool) -> String {
 }
 
 /// Solutions by groups, in as many tables as the width calls for.
-fn matrix(problem: &Checked) -> String {
+fn matrix(problem: &ProblemReport) -> String {
     let names = short_names(&problem.solutions);
     let headings = ["group", "tests", "points", "rule", "requires"].map(|title| Cell::left(title).styled(FAINT));
     let first: Vec<Cell> = headings.into_iter().chain(names.iter().map(|name| Cell::left(name))).collect();
@@ -91,11 +91,11 @@ fn matrix(problem: &Checked) -> String {
     text
 }
 
-fn group_column((index, group): (usize, &GroupRule), problem: &Checked) -> Vec<Cell> {
+fn group_column((index, group): (usize, &GroupRule), problem: &ProblemReport) -> Vec<Cell> {
     let (points, requires) = (decimal(group.points, 2), shorten(&group.requires.join(","), 16).into_owned());
     let facts = [&group.tests.to_string(), &points, &group.scoring, &requires].map(|it| Cell::left(it).styled(FAINT));
-    let result = |tried: &Tried| {
-        tried.groups.get(index).map_or(Cell::left("-"), |result| {
+    let result = |solution: &SolutionReport| {
+        solution.groups.get(index).map_or(Cell::left("-"), |result| {
             let score = result.score.filter(|_| group.points > 0.0).map(|score| decimal(score, 2)).unwrap_or_default();
             Cell::left(format!("{} {score}", result.verdict).trim_end()).styled(style::of(result.verdict))
         })
@@ -107,17 +107,19 @@ fn group_column((index, group): (usize, &GroupRule), problem: &Checked) -> Vec<C
         .collect()
 }
 
-fn total_columns(problem: &Checked) -> [Vec<Cell>; 2] {
-    let column = |heading: [&str; 5], cell: &dyn Fn(&Tried) -> Cell| {
+fn total_columns(problem: &ProblemReport) -> [Vec<Cell>; 2] {
+    let column = |heading: [&str; 5], cell: &dyn Fn(&SolutionReport) -> Cell| {
         let styled = |(row, text)| Cell::left(text).styled(if row == 0 { STRONG } else { FAINT });
         heading.into_iter().enumerate().map(styled).chain(problem.solutions.iter().map(cell)).collect()
     };
-    let total = |tried: &Tried| {
-        let score = tried.score.map(|score| format!(" {}", decimal(score, 2))).unwrap_or_default();
-        let (mark, style) = if tried.as_expected { ("", style::of(tried.verdict)) } else { (" (!)", BAD.bold()) };
-        Cell::left(&format!("{}{score}{mark}", tried.verdict)).styled(style)
+    let total = |solution: &SolutionReport| {
+        let score = solution.score.map(|score| format!(" {}", decimal(score, 2))).unwrap_or_default();
+        let (mark, style) = if solution.as_expected { ("", style::of(solution.verdict)) } else { (" (!)", BAD.bold()) };
+        Cell::left(&format!("{}{score}{mark}", solution.verdict)).styled(style)
     };
-    let slowest = |tried: &Tried| Cell::right(&if tried.groups.is_empty() { "-".into() } else { time(tried.time_ms) });
+    let slowest = |solution: &SolutionReport| {
+        Cell::right(&if solution.groups.is_empty() { "-".into() } else { time(solution.time_ms) })
+    };
     let points = decimal(problem.groups.iter().map(|group| group.points).sum(), 2);
     [
         column(["total", &problem.tests.to_string(), &points, "", ""], &total),
@@ -126,12 +128,14 @@ fn total_columns(problem: &Checked) -> [Vec<Cell>; 2] {
 }
 
 /// The solutions' paths, less the folder that they share.
-fn short_names(solutions: &[Tried]) -> Vec<String> {
-    let files = || solutions.iter().filter(|tried| !tried.reference).map(|tried| tried.file.as_str());
+fn short_names(solutions: &[SolutionReport]) -> Vec<String> {
+    let files = || solutions.iter().filter(|solution| !solution.reference).map(|solution| solution.file.as_str());
     let first = files().next().unwrap_or_default();
     let mut folders = first.rmatch_indices('/').map(|(end, _)| &first[..=end]);
     let shared = folders.find(|folder| files().all(|file| file.starts_with(folder))).unwrap_or_default();
-    let name = |tried: &Tried| if tried.reference { "reference".into() } else { tried.file[shared.len()..].to_owned() };
+    let name = |solution: &SolutionReport| {
+        if solution.reference { "reference".into() } else { solution.file[shared.len()..].to_owned() }
+    };
     solutions.iter().map(name).collect()
 }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::style::{FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::authoring::catalogue::Listed;
-use crate::authoring::generate::{Action, Generated};
+use crate::authoring::catalogue::ProblemSummary;
+use crate::authoring::generate::{ChangeKind, GenReport};
 use crate::files::familiar;
 use crate::text::{printable, shorten};
 use crate::units::{Size, count, show_time};
@@ -13,9 +13,11 @@ use crate::units::{Size, count, show_time};
 /// Of each kind of change.
 const MAX_NAMED: usize = 20;
 
-pub fn generated(id: &str, generated: &Generated, seed: Option<u64>) -> String {
+pub fn generated(id: &str, generated: &GenReport, seed: Option<u64>) -> String {
     let (mut text, mut totals) = (String::new(), Vec::new());
-    for (action, word) in [(Action::Added, "added"), (Action::Updated, "updated"), (Action::Removed, "removed")] {
+    for (action, word) in
+        [(ChangeKind::Added, "added"), (ChangeKind::Updated, "updated"), (ChangeKind::Removed, "removed")]
+    {
         let changes: Vec<_> = generated.changes.iter().filter(|change| change.action == action).collect();
         let paths = changes.iter().take(MAX_NAMED).map(|change| familiar(&change.path).display().to_string());
         let more = (changes.len() > MAX_NAMED).then(|| format!("… and {} more", changes.len() - MAX_NAMED));
@@ -28,9 +30,9 @@ pub fn generated(id: &str, generated: &Generated, seed: Option<u64>) -> String {
     text + &format!("{}: {}; {totals}{seed}\n", paint(STRONG, &printable(id)), count(generated.tests, "test"))
 }
 
-pub fn catalogue(problems: &[Listed]) -> String {
+pub fn catalogue(problems: &[ProblemSummary]) -> String {
     let headings = ["id", "title", "topics", "difficulty", "tests", "limits"].map(|it| Cell::left(it).styled(FAINT));
-    let row = |problem: &Listed| {
+    let row = |problem: &ProblemSummary| {
         let time = problem.time_limit_ms.map_or("derived".into(), |ms| show_time(Duration::from_secs_f64(ms / 1e3)));
         vec![
             Cell::left(&problem.id).styled(STRONG),

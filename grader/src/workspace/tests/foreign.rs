@@ -37,7 +37,7 @@ fn legacy_settings_are_inherited_key_by_key() {
     ]);
     let problem = disk.load("p").unwrap();
     assert_eq!(groups(&problem), ["sample 0 Each [0] []", "secret/a 30 Each [1, 2] []", "secret/b 10 Min [3, 4] []"]);
-    assert_eq!(problem.tests[3].validator_args[""], ["n", "5"]);
+    assert_eq!(problem.tests[3].validator_args.get("any.py"), ["n", "5"]);
 }
 
 #[test]

@@ -1,24 +1,22 @@
 //! The Italian format of CMS, as task-maker also writes it.
 
-mod plan;
+mod gen_file;
 mod programs;
 mod scoring;
-
-use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use self::plan::FILE as PLAN_FILE;
-use self::plan::{Origin, Plan};
+pub use self::gen_file::FILE as GEN_FILE;
+use self::gen_file::{GenFile, InputSource};
 use super::package::Package;
 use super::paths::is_plain_name;
 use super::unsupported;
 use super::yaml::{self, parsed};
 use crate::compare::Mode;
 use crate::config::Time;
-use crate::problem::{ChosenLimits, Kind, Problem, Program, Recipe, Test};
+use crate::problem::{ChosenLimits, Kind, Problem, Program, Recipe, Test, ValidatorArgs};
 use crate::units::Size;
 
 pub const MARKER: &str = "task.yaml";
@@ -30,7 +28,7 @@ const MACRO: &str = "EVAL";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Keys {
+struct TaskYaml {
     #[serde(alias = "nome_breve")]
     name: Value,
     #[serde(alias = "nome")]
@@ -51,11 +49,11 @@ struct Keys {
     score_type_parameters: Option<Value>,
 }
 
-struct Loader<'a> {
+struct CmsLoader<'a> {
     package: &'a Package<'a>,
     marker: &'static str,
-    keys: Keys,
-    plan: Plan,
+    keys: TaskYaml,
+    gen_file: GenFile,
 }
 
 pub fn load(package: &Package) -> Result<Problem> {
@@ -66,7 +64,7 @@ pub fn load(package: &Package) -> Result<Problem> {
             package.shown(MARKER).display()
         );
     };
-    let loader = Loader { package, marker, keys: yaml::read(package, marker)?, plan: Plan::read(package)? };
+    let loader = CmsLoader { package, marker, keys: yaml::read(package, marker)?, gen_file: GenFile::read(package)? };
     let keys = &loader.keys;
     let limits = ChosenLimits { time: keys.time_limit.map(|time| time.0), memory: keys.memory_limit, output: None };
     let mut problem = package.problem("CMS", marker, limits);
@@ -94,7 +92,7 @@ pub fn load(package: &Package) -> Result<Problem> {
     Ok(problem)
 }
 
-impl Loader<'_> {
+impl CmsLoader<'_> {
     /// An empty name means the standard stream.
     fn file_name(&self, name: &str) -> Result<Option<String>> {
         ensure!(
@@ -106,7 +104,7 @@ impl Loader<'_> {
     }
 
     fn read_tests(&self, problem: &mut Problem) -> Result<()> {
-        let (package, planned) = (self.package, &self.plan.tests);
+        let (package, planned) = (self.package, &self.gen_file.tests);
         let input = |index: usize| format!("input/input{index}.txt");
         let count = match self.keys.n_input {
             Some(count) if planned.is_empty() || self.states_scoring() => count,
@@ -122,18 +120,19 @@ impl Loader<'_> {
         let mut generator: Option<Program> = None;
 
         for index in 0..count {
-            let subtask = self.plan.subtasks.iter().position(|subtask| subtask.own.contains(&index)).unwrap_or(0) + 1;
+            let subtask =
+                self.gen_file.subtasks.iter().position(|subtask| subtask.own.contains(&index)).unwrap_or(0) + 1;
             let mut test = Test {
                 name: format!("{index:03}"),
                 answer: package.optional(&format!("output/output{index}.txt"))?,
                 group: subtask.to_string(),
-                validator_args: BTreeMap::from([(String::new(), vec![subtask.to_string()])]),
+                validator_args: ValidatorArgs::ForAll(vec![subtask.to_string()]),
                 ..Test::default()
             };
             match planned.get(index).filter(|_| !package.has(&input(index))) {
                 None => test.input = Some(package.path(&input(index))?),
-                Some(Origin::Copy(path)) => test.input = Some(package.path(path)?),
-                Some(Origin::Arguments(args)) => {
+                Some(InputSource::Copy(path)) => test.input = Some(package.path(path)?),
+                Some(InputSource::Arguments(args)) => {
                     if generator.is_none() {
                         generator = self.with_constraints(&["gen/generatore", "gen/generator"])?;
                     }

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use globset::Glob;
 
-use super::plan::Plan;
-use super::{Loader, MACRO};
+use super::gen_file::GenFile;
+use super::{CmsLoader, MACRO};
 use crate::content::{Source, is_header};
-use crate::problem::load::jury::{FAILURES, PYTHON_2, or_note, start_of, tagged};
+use crate::problem::load::jury::{FAILURES, PYTHON_2, note_if_unusable, start_of, tagged};
 use crate::problem::load::paths::{base_name, is_clutter, stem};
 use crate::problem::load::yaml;
-use crate::problem::{Checker, Expectation, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator};
+use crate::problem::{
+    Checker, Expectation, Harness, Kind, PointsScale, Problem, Program, Protocol, Solution, Validator,
+};
 use crate::results::Verdict::{self, Accepted, MemoryLimit, Partial, RuntimeError, TimeLimit, WrongAnswer};
 
 const MAIN_SOLUTIONS: [&str; 2] = ["sol/soluzione", "sol/solution"];
@@ -27,14 +29,14 @@ const CHECKS: [(&str, &[Verdict]); 7] = [
     ("@check-zero:", &FAILURES),
 ];
 
-impl Loader<'_> {
+impl CmsLoader<'_> {
     pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
         if let Some(manager) = self.find(&["check/manager", "cor/manager", "check/controller", "cor/controller"])? {
             self.package.refuse_if(true, &manager, "a communication task")?;
         }
         let checker = self.program(&["check/checker", "cor/correttore"])?;
         problem.rules.checkers.extend(checker.map(|it| Checker::new(it, Protocol::Cms, PointsScale::Fraction)));
-        let validator = or_note(problem, self.with_constraints(&["gen/valida", "gen/validator"])).flatten();
+        let validator = note_if_unusable(problem, self.with_constraints(&["gen/valida", "gen/validator"])).flatten();
         let validator = validator.map(|program| Program { args: vec!["{input}".to_owned()], ..program });
         problem.validators.extend(validator.map(|program| Validator { program, valid_status: 0 }));
 
@@ -70,12 +72,12 @@ impl Loader<'_> {
                 || name.starts_with("template"))
         };
         for name in self.package.list("sol")?.into_iter().filter(is_solution).map(|name| format!("sol/{name}")) {
-            let Some(source) = or_note(problem, self.source(&name)) else { continue };
-            let mut expectations = checks(&source, &self.plan, problem.tests.len());
+            let Some(source) = note_if_unusable(problem, self.source(&name)) else { continue };
+            let mut expectations = checks(&source, &self.gen_file, problem.tests.len());
             if problem.reference.as_ref().is_some_and(|reference| base_name(&reference.label) == base_name(&name)) {
                 expectations.push(Expectation::Verdict(vec![Accepted]));
             }
-            problem.solutions.push(self.package.solution(&name, source, expectations));
+            problem.solutions.push(Solution::new(self.package.shown(&name), source, expectations));
         }
         Ok(())
     }
@@ -125,19 +127,19 @@ impl Loader<'_> {
 }
 
 /// A subtask's own tests must be accepted, but a failure may also be on one that it shares.
-fn checks(source: &Source, plan: &Plan, count: usize) -> Vec<Expectation> {
+fn checks(source: &Source, gen_file: &GenFile, count: usize) -> Vec<Expectation> {
     let mut expectations = Vec::new();
     for (tag, verdicts) in CHECKS {
         let lines = tagged(source, tag);
         let globs = lines.iter().flat_map(|line| line.split_whitespace()).filter_map(|word| Glob::new(word).ok());
         let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
-        for (index, subtask) in plan
+        for (index, subtask) in gen_file
             .subtasks
             .iter()
             .enumerate()
             .filter(|(_, subtask)| globs.iter().any(|glob| glob.is_match(&subtask.name)))
         {
-            let (mut tests, verdicts) = (plan.tests_of(index), verdicts.to_vec());
+            let (mut tests, verdicts) = (gen_file.tests_of(index), verdicts.to_vec());
             tests.retain(|test| *test < count && (verdicts != [Accepted] || subtask.own.contains(test)));
             expectations.push(if verdicts == [Accepted] {
                 Expectation::Permitted { tests, verdicts }

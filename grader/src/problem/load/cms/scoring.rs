@@ -6,12 +6,12 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use serde_json::Value;
 
-use super::plan::Subtask;
-use super::{Loader, SOURCE_MARKER};
+use super::gen_file::Subtask;
+use super::{CmsLoader, SOURCE_MARKER};
 use crate::problem::load::yaml;
 use crate::problem::{Group, Problem, Scoring};
 
-impl Loader<'_> {
+impl CmsLoader<'_> {
     /// CMS heeds `score_type` only with both of the other keys.
     pub fn states_scoring(&self) -> bool {
         self.keys.score_type.is_some() && self.keys.score_type_parameters.is_some() && self.keys.n_input.is_some()
@@ -33,7 +33,7 @@ impl Loader<'_> {
         }
 
         // With no parameters a score type is task-maker's, which also spells it in lower case.
-        let (is_source, subtasks) = (self.marker == SOURCE_MARKER, &self.plan.subtasks);
+        let (is_source, subtasks) = (self.marker == SOURCE_MARKER, &self.gen_file.subtasks);
         let scoring = match kind {
             Some("sum") => Scoring::Each,
             Some("min") => Scoring::Min,
@@ -51,7 +51,7 @@ impl Loader<'_> {
             return Ok(whole(self.keys.total_value.unwrap_or(100.0), scoring));
         }
         let group =
-            |(index, it): (usize, &Subtask)| Group::even(&it.name, it.points, scoring, self.plan.tests_of(index));
+            |(index, it): (usize, &Subtask)| Group::even(&it.name, it.points, scoring, self.gen_file.tests_of(index));
         Ok(subtasks.iter().enumerate().map(group).collect())
     }
 }

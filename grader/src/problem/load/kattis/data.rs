@@ -1,41 +1,41 @@
 //! The tree of tests under data/, with each folder's settings.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
-use super::{Loader, comparison};
+use super::{KattisLoader, comparison};
 use crate::compare::Mode;
-use crate::problem::load::package::Found;
+use crate::problem::load::package::PackageFile;
 use crate::problem::load::paths::{base_name, lies_in, stem};
 use crate::problem::load::yaml::{self, words};
-use crate::problem::{Group, Problem, Scoring, Setup, Test};
+use crate::problem::{Group, Problem, Scoring, Setup, Test, ValidatorArgs};
 
 const SETTINGS_FILES: [&str; 2] = ["test_group.yaml", "testdata.yaml"];
 const MAX_LEVELS: usize = 32;
 
 /// A folder of tests.
 #[derive(Debug, Default)]
-pub struct Data {
+pub struct DataFolder {
     /// Its path under data/.
     pub name: String,
     /// The file of its own settings, or else the folder, as a path in the package.
     pub origin: String,
-    pub own: Option<Settings>,
+    pub own: Option<FolderSettings>,
     /// Its own settings, and those of the folders above it for the keys that it lacks.
-    pub inherited: Settings,
+    pub inherited: FolderSettings,
     /// All of the tests under it.
     pub tests: Range<usize>,
-    pub folders: Vec<Data>,
+    pub folders: Vec<DataFolder>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Settings(Map<String, Value>);
+pub struct FolderSettings(Map<String, Value>);
 
-impl Settings {
+impl FolderSettings {
     /// The first of these keys that is set.
     pub fn get(&self, keys: &[&str]) -> Option<&Value> {
         keys.iter().find_map(|key| self.0.get(*key)).filter(|value| !value.is_null())
@@ -50,7 +50,7 @@ impl Settings {
     }
 }
 
-impl Data {
+impl DataFolder {
     pub fn has_legacy_scoring(&self) -> bool {
         self.inherited.get(&["on_reject", "grader_flags", "accept_score", "range", "grading"]).is_some()
             || self.folders.iter().any(Self::has_legacy_scoring)
@@ -67,15 +67,15 @@ impl Data {
 }
 
 /// The files under data/ that no test has claimed yet, and the names of the tests in judging order.
-struct Listing {
-    files: HashMap<String, Found>,
+struct DataFiles {
+    files: HashMap<String, PackageFile>,
     names: Vec<String>,
     /// The tests that have a folder `NAME.files`.
     with_folders: HashSet<String>,
 }
 
-impl Loader<'_> {
-    pub fn read_data(&self, problem: &mut Problem) -> Result<Data> {
+impl KattisLoader<'_> {
+    pub fn read_data(&self, problem: &mut Problem) -> Result<DataFolder> {
         let mut files = HashMap::new();
         for top in ["sample", "secret"] {
             for file in self.package.walk(&format!("data/{top}"))? {
@@ -95,8 +95,8 @@ impl Loader<'_> {
 
         let with_folders = files.keys().filter_map(|name| Some(name.split_once(".files/")?.0.to_owned())).collect();
         problem.tests.reserve(names.len());
-        let mut listing = Listing { files, names, with_folders };
-        let data = self.read_folder(String::new(), &Settings::default(), &mut listing, problem)?;
+        let mut listing = DataFiles { files, names, with_folders };
+        let data = self.read_folder(String::new(), &FolderSettings::default(), &mut listing, problem)?;
         let lone_answers =
             listing.files.into_values().filter(|file| file.name.ends_with(".ans") && !file.name.contains(".files/"));
         problem.strays = lone_answers.map(|file| file.path).collect();
@@ -118,10 +118,10 @@ impl Loader<'_> {
     fn read_folder(
         &self,
         name: String,
-        above: &Settings,
-        listing: &mut Listing,
+        above: &FolderSettings,
+        listing: &mut DataFiles,
         problem: &mut Problem,
-    ) -> Result<Data> {
+    ) -> Result<DataFolder> {
         let path = format!("data/{name}").trim_end_matches('/').to_owned();
         ensure!(
             name.split('/').count() <= MAX_LEVELS,
@@ -156,16 +156,16 @@ impl Loader<'_> {
             let test = Test { sample, group: name.clone(), name: next, ..test };
             problem.tests.push(self.with_files(test, listing)?);
         }
-        Ok(Data { name, origin, own, inherited, tests: first..problem.tests.len(), folders })
+        Ok(DataFolder { name, origin, own, inherited, tests: first..problem.tests.len(), folders })
     }
 
-    fn settings(&self, file: &str) -> Result<Settings> {
+    fn settings(&self, file: &str) -> Result<FolderSettings> {
         let text = self.metadata.fill_constants(&self.package.optional_text(file)?.unwrap_or_default());
-        yaml::parse(self.package, file, &text).map(Settings)
+        yaml::parse(self.package, file, &text).map(FolderSettings)
     }
 
     /// What these settings give a test. It is marked as a sample unless they keep it from teams.
-    fn template(&self, settings: &Settings, origin: &str, problem: &Problem) -> Result<Test> {
+    fn template(&self, settings: &FolderSettings, origin: &str, problem: &Problem) -> Result<Test> {
         let own_flags = self.output_validator_flags(settings, origin, problem)?;
         let mut setup = Setup { args: settings.words(&["args"]), ..Setup::default() };
         if self.metadata.has_validator {
@@ -185,17 +185,22 @@ impl Loader<'_> {
                         by_name.get("name").is_some_and(|name| name == stem).then(|| by_name.get("flags")).flatten();
                     by_name.get(base_name(label)).or(by_name.get(stem)).or(named).map(words)
                 };
-                labels.filter_map(|label| Some((label.clone(), args(label)?))).collect()
+                ValidatorArgs::ByLabel(labels.filter_map(|label| Some((label.clone(), args(label)?))).collect())
             }
-            Some(args) => BTreeMap::from([(String::new(), words(args))]),
-            None => BTreeMap::new(),
+            Some(args) => ValidatorArgs::ForAll(words(args)),
+            None => ValidatorArgs::None,
         };
         let sample = settings.get(&["full_feedback"]) != Some(&Value::Bool(false));
         Ok(Test { sample, setup, validator_args, ..Test::default() })
     }
 
     /// They are words, or a map that also names the one validator to use.
-    fn output_validator_flags(&self, settings: &Settings, origin: &str, problem: &Problem) -> Result<Vec<String>> {
+    fn output_validator_flags(
+        &self,
+        settings: &FolderSettings,
+        origin: &str,
+        problem: &Problem,
+    ) -> Result<Vec<String>> {
         let value = settings.get(&["output_validator_args", "output_validator_flags"]).unwrap_or(&Value::Null);
         let Value::Object(map) = value else { return Ok(words(value)) };
         let refuse = |refused: bool, what: &str| self.package.refuse_if(refused, origin, what);
@@ -211,9 +216,13 @@ impl Loader<'_> {
         Ok(words(&value["flags"]))
     }
 
-    fn with_files(&self, mut test: Test, listing: &mut Listing) -> Result<Test> {
+    fn with_files(&self, mut test: Test, listing: &mut DataFiles) -> Result<Test> {
         let mut claim = |extension: &str| {
-            listing.files.remove(&format!("{}.{extension}", test.name)).map(|file| self.package.admit(file)).transpose()
+            listing
+                .files
+                .remove(&format!("{}.{extension}", test.name))
+                .map(|file| self.package.checked_path(file))
+                .transpose()
         };
         (test.input, test.answer) = (claim("in")?, claim("ans")?);
         if listing.with_folders.contains(&test.name) {

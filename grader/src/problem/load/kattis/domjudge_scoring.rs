@@ -5,15 +5,15 @@
 
 use anyhow::Result;
 
-use super::Loader;
-use super::data::Data;
-use super::legacy_scoring::Grading;
+use super::KattisLoader;
+use super::data::DataFolder;
+use super::legacy_scoring::GraderSettings;
 use crate::problem::load::jury::tagged;
 use crate::problem::{Cap, Group, Scoring};
 
 pub const SCORE_TAG: &str = "@EXPECTED_SCORE@:";
 
-impl Loader<'_> {
+impl KattisLoader<'_> {
     /// Only DOMjudge reads this comment, so a package that has it was made for DOMjudge's scores.
     pub fn states_domjudge_scores(&self) -> Result<bool> {
         let has_tag = |name: &String| self.source(name).is_ok_and(|source| !tagged(&source, SCORE_TAG).is_empty());
@@ -21,7 +21,7 @@ impl Loader<'_> {
     }
 
     /// None where DOMjudge has no points to give, so that the package can only be meant for the format's own scores.
-    pub fn domjudge_groups(&self, data: &Data) -> Result<Option<Vec<Group>>> {
+    pub fn domjudge_groups(&self, data: &DataFolder) -> Result<Option<Vec<Group>>> {
         let mut groups = Vec::new();
         if data.own.is_some() {
             self.add_groups(data, 1.0, Vec::new(), &mut groups)?;
@@ -39,7 +39,13 @@ impl Loader<'_> {
     }
 
     /// Adds the groups whose scores add up to the folder's, times `weight`.
-    fn add_groups(&self, folder: &Data, weight: f64, mut requires: Vec<usize>, groups: &mut Vec<Group>) -> Result<()> {
+    fn add_groups(
+        &self,
+        folder: &DataFolder,
+        weight: f64,
+        mut requires: Vec<usize>,
+        groups: &mut Vec<Group>,
+    ) -> Result<()> {
         let grading = self.own_grading(folder)?;
         let refuse = |refused: bool| {
             self.package.refuse_if(refused, &folder.origin, &format!("`{}` of such groups", grading.aggregation))
@@ -48,7 +54,7 @@ impl Loader<'_> {
             groups.push(Group { requires, ..self.innermost(folder, weight)? });
             return Ok(());
         }
-        let children: Vec<&Data> =
+        let children: Vec<&DataFolder> =
             subgroups(folder).filter(|child| !(grading.ignores_samples && child.name == "sample")).collect();
         let weight = if grading.aggregation == "avg" { weight / children.len() as f64 } else { weight };
         let first = groups.len();
@@ -78,7 +84,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn innermost(&self, folder: &Data, weight: f64) -> Result<Group> {
+    fn innermost(&self, folder: &DataFolder, weight: f64) -> Result<Group> {
         let grading = self.own_grading(folder)?;
         let is_own = |test: &usize| !folder.folders.iter().any(|below| below.tests.contains(test));
         let tests: Vec<usize> = folder.tests.clone().filter(is_own).collect();
@@ -96,11 +102,11 @@ impl Loader<'_> {
         Ok(Group { stops: grading.breaks, cap: grading.greatest_score.map_or(Cap::Unbounded, Cap::Group), ..group })
     }
 
-    fn own_grading(&self, folder: &Data) -> Result<Grading> {
+    fn own_grading(&self, folder: &DataFolder) -> Result<GraderSettings> {
         self.grading_by(&folder.own.clone().unwrap_or_default(), folder)
     }
 }
 
-fn subgroups(folder: &Data) -> impl Iterator<Item = &Data> {
+fn subgroups(folder: &DataFolder) -> impl Iterator<Item = &DataFolder> {
     folder.folders.iter().filter(|child| child.own.is_some())
 }

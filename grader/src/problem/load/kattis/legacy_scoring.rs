@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 
-use super::Loader;
-use super::data::{Data, Settings};
+use super::KattisLoader;
+use super::data::{DataFolder, FolderSettings};
 use crate::problem::load::yaml;
 use crate::problem::{Cap, Group, Member, Scoring};
 
 /// How one folder makes a result from those of its tests and folders.
-pub(super) struct Grading {
+pub(super) struct GraderSettings {
     pub aggregation: &'static str,
     /// Nothing after its first rejected child is judged.
     pub breaks: bool,
@@ -21,23 +21,29 @@ pub(super) struct Grading {
     pub greatest_score: Option<f64>,
 }
 
-enum Child<'a> {
+enum FolderPart<'a> {
     Tests(Range<usize>),
-    Folder(&'a Data),
+    Folder(&'a DataFolder),
 }
 
-impl Loader<'_> {
-    pub fn legacy_groups(&self, data: &Data) -> Result<Vec<Group>> {
+impl KattisLoader<'_> {
+    pub fn legacy_groups(&self, data: &DataFolder) -> Result<Vec<Group>> {
         let mut groups = Vec::new();
         self.flatten(data, 1.0, Vec::new(), &mut groups)?;
         Ok(groups)
     }
 
     /// Adds the groups whose scores add up to the folder's, times `weight`.
-    fn flatten(&self, folder: &Data, mut weight: f64, mut requires: Vec<usize>, groups: &mut Vec<Group>) -> Result<()> {
+    fn flatten(
+        &self,
+        folder: &DataFolder,
+        mut weight: f64,
+        mut requires: Vec<usize>,
+        groups: &mut Vec<Group>,
+    ) -> Result<()> {
         let grading = self.grading(folder)?;
         let refuse = |refused: bool, what: &str| self.package.refuse_if(refused, &folder.origin, what);
-        let is_ignored = |child: &Data| grading.ignores_samples && child.name == "sample";
+        let is_ignored = |child: &DataFolder| grading.ignores_samples && child.name == "sample";
         let loose_tests = folder.tests.len() - folder.folders.iter().map(|child| child.tests.len()).sum::<usize>();
         let count = loose_tests + folder.folders.iter().filter(|child| !is_ignored(child)).count();
 
@@ -70,7 +76,7 @@ impl Loader<'_> {
             let first = groups.len();
             let mut can_reject = true;
             match child {
-                Child::Folder(child) => {
+                FolderPart::Folder(child) => {
                     if is_ignored(child) {
                         groups.push(child.unscored());
                     } else {
@@ -81,7 +87,7 @@ impl Loader<'_> {
                     refuse(decides_the_rest && own.accepts_any, "`on_reject: break` over `accept_if_any_accepted`")?;
                     can_reject = !own.always_accepts;
                 }
-                Child::Tests(tests) => {
+                FolderPart::Tests(tests) => {
                     let points = weight * self.worth(&grading, loose_tests) * tests.len() as f64;
                     let name = group_name(folder);
                     let name = if groups.iter().any(|group| group.name == name) {
@@ -106,22 +112,22 @@ impl Loader<'_> {
     }
 
     /// The tests of a folder whose score is the least of theirs.
-    fn minimum(&self, folder: &Data, weight: f64) -> Result<Vec<Member>> {
+    fn minimum(&self, folder: &DataFolder, weight: f64) -> Result<Vec<Member>> {
         let grading = self.grading(folder)?;
         let is_minimum = grading.aggregation == "min" || folder.tests.len() == 1;
         self.package.refuse_if(!is_minimum, &folder.origin, &format!("`{}` below `min`", grading.aggregation))?;
         let (worth, mut members) = (weight * self.worth(&grading, 1), Vec::new());
         for child in children(folder) {
             match child {
-                Child::Tests(tests) => members.extend(tests.map(|test| Member { test, worth })),
-                Child::Folder(child) => members.extend(self.minimum(child, weight)?),
+                FolderPart::Tests(tests) => members.extend(tests.map(|test| Member { test, worth })),
+                FolderPart::Folder(child) => members.extend(self.minimum(child, weight)?),
             }
         }
         Ok(members)
     }
 
     /// The most that one of `count` tests earns. Of a validator's own scores, only the folder's range tells.
-    fn worth(&self, grading: &Grading, count: usize) -> f64 {
+    fn worth(&self, grading: &GraderSettings, count: usize) -> f64 {
         if self.metadata.has_custom_score {
             grading.greatest_score.unwrap_or(0.0) / count as f64
         } else {
@@ -130,7 +136,7 @@ impl Loader<'_> {
     }
 
     /// A validator's own scores may be uneven, so the range bounds only their result.
-    fn cap(&self, grading: &Grading, weight: f64) -> Cap {
+    fn cap(&self, grading: &GraderSettings, weight: f64) -> Cap {
         match grading.greatest_score {
             _ if !self.metadata.has_custom_score => Cap::Test,
             Some(greatest) => Cap::Group(weight * greatest),
@@ -138,16 +144,16 @@ impl Loader<'_> {
         }
     }
 
-    fn grading(&self, folder: &Data) -> Result<Grading> {
+    fn grading(&self, folder: &DataFolder) -> Result<GraderSettings> {
         self.grading_by(&folder.inherited, folder)
     }
 
-    pub(super) fn grading_by(&self, settings: &Settings, folder: &Data) -> Result<Grading> {
+    pub(super) fn grading_by(&self, settings: &FolderSettings, folder: &DataFolder) -> Result<GraderSettings> {
         let is = |key: &str, word: &str| settings.get(&[key]).is_some_and(|value| value == word);
         let number = |key: &str, usual: f64| {
             let number = settings.get(&[key]).map_or(Some(usual), |value| yaml::text(value).parse().ok());
-            let mistake = || format!("{}: `{key}` must be a number", self.package.shown(&folder.origin).display());
-            number.filter(|number| number.is_finite()).with_context(mistake)
+            let error_at = || format!("{}: `{key}` must be a number", self.package.shown(&folder.origin).display());
+            number.filter(|number| number.is_finite()).with_context(error_at)
         };
         self.package.refuse_if(is("grading", "custom"), &folder.origin, "a custom grader")?;
         self.package.refuse_if(number("reject_score", 0.0)? != 0.0, &folder.origin, "a `reject_score` other than 0")?;
@@ -157,7 +163,7 @@ impl Loader<'_> {
             flags.iter().rev().find_map(|flag| words.iter().copied().find(|word| word == flag))
         };
         let greatest_score = settings.words(&["range"]).get(1).and_then(|bound| bound.parse().ok());
-        Ok(Grading {
+        Ok(GraderSettings {
             aggregation: last_of(&["sum", "avg", "min", "max"]).unwrap_or("sum"),
             breaks: !is("on_reject", "continue"),
             always_accepts: last_of(&["worst_error", "no_errors", "first_error", "always_accept"])
@@ -170,18 +176,18 @@ impl Loader<'_> {
     }
 }
 
-fn group_name(folder: &Data) -> String {
+fn group_name(folder: &DataFolder) -> String {
     if folder.name.is_empty() { "tests".to_owned() } else { folder.name.clone() }
 }
 
 /// The folders, and the runs of tests between them.
-fn children(folder: &Data) -> Vec<Child<'_>> {
+fn children(folder: &DataFolder) -> Vec<FolderPart<'_>> {
     let (mut children, mut next) = (Vec::new(), folder.tests.start);
     for child in &folder.folders {
-        children.extend([Child::Tests(next..child.tests.start), Child::Folder(child)]);
+        children.extend([FolderPart::Tests(next..child.tests.start), FolderPart::Folder(child)]);
         next = child.tests.end;
     }
-    children.push(Child::Tests(next..folder.tests.end));
-    children.retain(|child| !matches!(child, Child::Tests(tests) if tests.is_empty()));
+    children.push(FolderPart::Tests(next..folder.tests.end));
+    children.retain(|child| !matches!(child, FolderPart::Tests(tests) if tests.is_empty()));
     children
 }

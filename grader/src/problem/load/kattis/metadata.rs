@@ -18,7 +18,7 @@ pub const MARKER: &str = "problem.yaml";
 pub const DOMJUDGE_MARKER: &str = "domjudge-problem.ini";
 const TIME_LIMIT_FILE: &str = ".timelimit";
 
-pub struct Metadata {
+pub struct KattisMetadata {
     pub is_legacy: bool,
     /// It has DOMjudge's own file of settings.
     pub is_domjudge: bool,
@@ -41,7 +41,7 @@ pub struct Metadata {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Keys {
+struct ProblemYaml {
     problem_format_version: Value,
     r#type: Value,
     name: Value,
@@ -80,9 +80,9 @@ struct LimitKeys {
     validation_passes: Option<u32>,
 }
 
-impl Metadata {
+impl KattisMetadata {
     pub fn read(package: &Package) -> Result<Self> {
-        let keys: Keys = yaml::read(package, MARKER)?;
+        let keys: ProblemYaml = yaml::read(package, MARKER)?;
         let limits = keys.limits.unwrap_or_default();
         let domjudge = Properties::read(package, DOMJUDGE_MARKER)?;
         let refuse = |refused: bool, what: &str| package.refuse_if(refused, MARKER, what);

@@ -13,8 +13,8 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use self::data::Data;
-use self::metadata::Metadata;
+use self::data::DataFolder;
+use self::metadata::KattisMetadata;
 pub use self::metadata::{DOMJUDGE_MARKER, MARKER};
 use super::package::Package;
 use super::paths::lies_in;
@@ -22,9 +22,9 @@ use super::{unsupported, yaml};
 use crate::problem::{Group, Problem, Scoring, Solution};
 use crate::units::Size;
 
-struct Loader<'a> {
+struct KattisLoader<'a> {
     package: &'a Package<'a>,
-    metadata: Metadata,
+    metadata: KattisMetadata,
 }
 
 pub fn load(package: &Package) -> Result<Problem> {
@@ -32,7 +32,7 @@ pub fn load(package: &Package) -> Result<Problem> {
     if !package.has("data") {
         unsupported::refuse_format(package)?;
     }
-    let loader = Loader { package, metadata: Metadata::read(package)? };
+    let loader = KattisLoader { package, metadata: KattisMetadata::read(package)? };
     let metadata = &loader.metadata;
     let format = if metadata.is_legacy { "Kattis legacy" } else { "Kattis 2025-09" };
     let mut problem =
@@ -59,9 +59,10 @@ pub fn load(package: &Package) -> Result<Problem> {
     // The format accepts a test whatever it scores.
     problem.groups.iter_mut().for_each(|group| group.partial_passes = true);
     loader.read_submissions(&mut problem)?;
-    let is_timed = |solution: &Solution| solution.sets_time_limit || !solution.timed_tests.is_empty();
+
     problem.untimed.take_if(|_| metadata.limits.time.is_some());
-    if metadata.limits.time.is_none() && (problem.untimed.is_some() || problem.solutions.iter().any(is_timed)) {
+    if metadata.limits.time.is_none() && (problem.untimed.is_some() || problem.solutions.iter().any(Solution::is_timed))
+    {
         problem.derived_time = Some(metadata.time_rule);
         problem.defaults.time = false;
     }
@@ -72,7 +73,7 @@ pub fn load(package: &Package) -> Result<Problem> {
 const GENERATORS: &str = "generators/generators.yaml";
 
 #[derive(Default, Deserialize)]
-struct Plan {
+struct GeneratorsYaml {
     data: Option<PlannedData>,
 }
 
@@ -93,8 +94,8 @@ enum Recipes {
     Some(IgnoredAny),
 }
 
-impl Loader<'_> {
-    fn groups(&self, data: &Data, problem: &mut Problem) -> Result<Vec<Group>> {
+impl KattisLoader<'_> {
+    fn groups(&self, data: &DataFolder, problem: &mut Problem) -> Result<Vec<Group>> {
         if !self.metadata.is_scoring {
             return Ok(vec![Group::even("tests", 100.0, Scoring::All, 0..problem.tests.len())]);
         }
@@ -122,7 +123,7 @@ impl Loader<'_> {
     /// To judge on the samples alone would accept wrong programs.
     fn require_generated_tests(&self, problem: &Problem) -> Result<()> {
         if problem.tests.iter().all(|test| lies_in(&test.name, "sample")) {
-            let plan: Plan = yaml::read(self.package, GENERATORS)?;
+            let plan: GeneratorsYaml = yaml::read(self.package, GENERATORS)?;
             ensure!(
                 !matches!(plan.data.and_then(|data| data.secret?.data), Some(Recipes::Some(_))),
                 "the tests of {} have not been generated, and that file is not supported; run `bt generate` first",

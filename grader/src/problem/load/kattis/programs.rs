@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::Loader;
+use super::KattisLoader;
 use crate::content::{Blob, Source, is_header};
-use crate::problem::load::jury::or_note;
+use crate::problem::load::jury::note_if_unusable;
 use crate::problem::load::paths::is_clutter;
 use crate::problem::{
     Checker, Code, Harness, Kind, PointsScale, Problem, Program, Protocol, Validator, read_capital_c_as_cpp,
@@ -21,21 +21,17 @@ const DRIVERS: [&str; 7] = ["__main__.py", "main.py", "Main.java", "main.js", "m
 
 /// This judge's name for one of the format's languages.
 pub fn language_name(code: &str) -> &str {
-    match code {
-        "python3" => "python",
-        "default" => "",
-        other => other,
-    }
+    if code == "python3" { "python" } else { code }
 }
 
-impl Loader<'_> {
+impl KattisLoader<'_> {
     pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
         if self.metadata.has_validator {
             self.read_output_validators(problem)?;
         }
         for folder in ["input_validators", "input_format_validators"] {
             for name in self.programs_in(folder, &mut problem.ignored)? {
-                let mut program = or_note(problem, self.program(&name));
+                let mut program = note_if_unusable(problem, self.program(&name));
                 // It runs in a copy of its own folder.
                 if let Some(Program { code: Code::Source(source), files, .. }) = &mut program
                     && source.entry.is_none()
@@ -50,9 +46,12 @@ impl Loader<'_> {
             let files: BTreeMap<_, _> =
                 files.into_iter().map(|(name, blob)| (name, self.with_constants(blob))).collect();
             let entry = DRIVERS.into_iter().find(|name| files.contains_key(*name)).map(str::to_owned);
-            problem
-                .harnesses
-                .insert(language_name(&language).to_owned(), Harness { files, entry, submission_stem: None });
+            let harness = Harness { files, entry, submission_stem: None };
+            if language == "default" {
+                problem.default_harness = Some(harness);
+            } else {
+                problem.harnesses.insert(language_name(&language).to_owned(), harness);
+            }
         }
         Ok(())
     }
@@ -60,7 +59,8 @@ impl Loader<'_> {
     /// Puts the included files that are not sources in each test's working folder, which all languages share.
     pub fn offer_included_files(&self, problem: &mut Problem) -> Result<()> {
         let mut included: BTreeMap<&String, &Blob> = BTreeMap::new();
-        for (name, blob) in problem.harnesses.values().flat_map(|harness| &harness.files) {
+        let harnesses = problem.harnesses.values().chain(&problem.default_harness);
+        for (name, blob) in harnesses.flat_map(|harness| &harness.files) {
             if self.package.language_of(name).is_none() && !is_header(name) {
                 let differs = included.insert(name, blob).is_some_and(|other| other != blob);
                 self.package.refuse_if(differs, "include", &format!("a {name} that differs between languages"))?;

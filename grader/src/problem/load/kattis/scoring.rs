@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use super::Loader;
-use super::data::Data;
+use super::KattisLoader;
+use super::data::DataFolder;
 use crate::problem::load::yaml;
-use crate::problem::{Cap, Group, Problem, Scoring};
+use crate::problem::{Cap, Group, Note, Problem, Scoring};
 
-impl Loader<'_> {
-    pub fn newer_groups(&self, data: &Data, problem: &mut Problem) -> Result<Vec<Group>> {
-        let mut groups: Vec<Group> = data.folder("sample").map(Data::unscored).into_iter().collect();
+impl KattisLoader<'_> {
+    pub fn newer_groups(&self, data: &DataFolder, problem: &mut Problem) -> Result<Vec<Group>> {
+        let mut groups: Vec<Group> = data.folder("sample").map(DataFolder::unscored).into_iter().collect();
         let Some(secret) = data.folder("secret") else { return Ok(groups) };
         let whole = self.group(secret, Some(100.0), Scoring::Each, &groups, problem)?;
         if secret.folders.iter().all(|folder| folder.own.is_none()) {
@@ -40,14 +40,14 @@ impl Loader<'_> {
 
     fn group(
         &self,
-        folder: &Data,
+        folder: &DataFolder,
         points: Option<f64>,
         scoring: Scoring,
         earlier: &[Group],
         problem: &mut Problem,
     ) -> Result<Group> {
         let (settings, place) = (folder.own.clone().unwrap_or_default(), self.package.shown(&folder.origin));
-        let mistake = |key: &str, cure: &str| anyhow!("{}: `{key}` must be {cure}", place.display());
+        let error_at = |key: &str, cure: &str| anyhow!("{}: `{key}` must be {cure}", place.display());
         // Drafts had these keys under `scoring`.
         let get = |key: &str, draft: &str| settings.get(&[key]).or_else(|| settings.get(&["scoring"])?.get(draft));
 
@@ -58,7 +58,7 @@ impl Loader<'_> {
                 value
                     .as_f64()
                     .filter(|points| *points >= 0.0)
-                    .ok_or_else(|| mistake("max_score", "a number or `unbounded`"))?,
+                    .ok_or_else(|| error_at("max_score", "a number or `unbounded`"))?,
             ),
         };
         let scoring = match get("score_aggregation", "aggregation").map(yaml::text).as_deref() {
@@ -66,13 +66,14 @@ impl Loader<'_> {
             Some("pass-fail") => Scoring::All,
             Some("sum") => Scoring::Each,
             Some("min") => Scoring::Min,
-            Some(_) => return Err(mistake("score_aggregation", "pass-fail, sum or min")),
+            Some(_) => return Err(error_at("score_aggregation", "pass-fail, sum or min")),
         };
         if points.is_none() {
             if scoring == Scoring::All || !self.metadata.has_validator {
-                return Err(mistake("max_score", "a number, unless an output validator gives the scores"));
+                return Err(error_at("max_score", "a number, unless an output validator gives the scores"));
             }
-            problem.notes.push(format!("{} has no greatest score, so it adds nothing to the maximum", folder.name));
+            let message = format!("{} has no greatest score, so it adds nothing to the maximum", folder.name);
+            problem.notes.push(Note::Warning(message));
         }
 
         let mut group = Group::even(&folder.name, points.unwrap_or(0.0), scoring, folder.tests.clone());
@@ -82,9 +83,9 @@ impl Loader<'_> {
                 .iter()
                 .position(|group| group.name == name || group.name.strip_prefix("secret/") == Some(&name));
             if required.is_some() || name != "sample" {
-                group
-                    .requires
-                    .push(required.with_context(|| mistake("require_pass", &format!("an earlier group, not {name}")))?);
+                group.requires.push(
+                    required.with_context(|| error_at("require_pass", &format!("an earlier group, not {name}")))?,
+                );
             }
         }
         Ok(group)

@@ -10,11 +10,11 @@ use serde_json::{Map, Value, json};
 
 use super::domjudge_scoring::SCORE_TAG;
 use super::programs::language_name;
-use super::{GENERATORS, Loader};
+use super::{GENERATORS, KattisLoader};
 use crate::content::Source;
-use crate::problem::load::jury::{or_note, tagged};
+use crate::problem::load::jury::{note_if_unusable, tagged};
 use crate::problem::load::yaml::{self, words};
-use crate::problem::{Expectation, Group, Problem, Solution, read_capital_c_as_cpp};
+use crate::problem::{Expectation, Group, Note, Problem, Solution, read_capital_c_as_cpp};
 use crate::results::Verdict::{
     self, Accepted, CompileError, MemoryLimit, OutputLimit, Partial, RuntimeError, TimeLimit, WrongAnswer,
 };
@@ -34,7 +34,7 @@ const KEYS: [&str; 9] = [
 
 type Demands = Map<String, Value>;
 
-impl Loader<'_> {
+impl KattisLoader<'_> {
     pub fn read_submissions(&self, problem: &mut Problem) -> Result<()> {
         let mut by_glob = self.folder_demands();
         let written: BTreeMap<String, Option<Demands>> = yaml::read(self.package, FILE)?;
@@ -42,29 +42,29 @@ impl Loader<'_> {
             by_glob.entry(glob).or_default().extend(demands.unwrap_or_default());
         }
         let in_file = || self.package.shown(FILE).display().to_string();
-        let rules = by_glob.iter().map(|(glob, demands)| Ok((Pattern::new(glob)?, demands)));
+        let rules = by_glob.iter().map(|(glob, demands)| Ok((PathPattern::new(glob)?, demands)));
         let rules: Vec<_> = rules.collect::<Result<_>>().with_context(in_file)?;
 
         for name in self.submission_names(&mut problem.ignored)? {
             let inner = &name["submissions/".len()..];
             let demands: Vec<&Demands> =
                 rules.iter().filter(|(glob, _)| glob.matches(inner)).map(|rule| rule.1).collect();
-            let mut solution = self.package.solution(&name, Source::default(), Vec::new());
+            let mut solution = Solution::new(self.package.shown(&name), Source::default(), Vec::new());
             for demands in &demands {
                 self.apply(demands, &mut solution, problem).with_context(in_file)?;
             }
             let source = self.submission_source(&name, &demands);
             if let Err(error) = &source
-                && (solution.sets_time_limit || !solution.timed_tests.is_empty())
+                && solution.is_timed()
             {
                 problem.untimed.get_or_insert_with(|| format!("{error:#}"));
             }
-            let Some(source) = or_note(problem, source) else { continue };
+            let Some(source) = note_if_unusable(problem, source) else { continue };
             solution.source = source;
             if inner.starts_with("partially_accepted/") {
                 solution.expectations.push(Expectation::NotFullScore);
             }
-            heed_comments(&mut solution).with_context(|| self.package.shown(&name).display().to_string())?;
+            apply_comments(&mut solution).with_context(|| self.package.shown(&name).display().to_string())?;
 
             // The format ships every answer, so a reference is needed only where a package does not.
             let lacks_answers = problem.reference.is_none() && problem.tests.iter().any(|test| test.answer.is_none());
@@ -126,11 +126,11 @@ impl Loader<'_> {
             let Value::Object(demands) = demands else {
                 bail!("`{glob}` is neither a known key nor a set of tests with keys of its own")
             };
-            let pattern = Pattern::new(glob)?;
+            let pattern = PathPattern::new(glob)?;
             let tests: Vec<usize> =
                 every_test.iter().copied().filter(|&test| pattern.matches(&problem.tests[test].name)).collect();
             if tests.is_empty() {
-                problem.notes.push(format!("{FILE}: `{glob}` matches no test"));
+                problem.notes.push(Note::Warning(format!("{FILE}: `{glob}` matches no test")));
                 continue;
             }
             if demand(demands, &tests, &mut solution.expectations)? {
@@ -170,7 +170,7 @@ fn demand(demands: &Demands, tests: &[usize], expectations: &mut Vec<Expectation
 }
 
 /// `@EXPECTED_RESULTS@` lists the final verdicts that will do, in place of what the folder says.
-fn heed_comments(solution: &mut Solution) -> Result<()> {
+fn apply_comments(solution: &mut Solution) -> Result<()> {
     if let Some(list) = tagged(&solution.source, "@EXPECTED_RESULTS@:").first() {
         let listed = verdicts(&list.split([',', ' ']).filter(|word| !word.is_empty()).collect::<Vec<_>>())?;
         solution.sets_time_limit &= !listed.contains(&TimeLimit);
@@ -208,12 +208,12 @@ fn score_range(words: &[String]) -> Result<RangeInclusive<f64>> {
 }
 
 /// It matches a path or any folder above it.
-enum Pattern {
+enum PathPattern {
     Plain(String),
     Glob(GlobMatcher),
 }
 
-impl Pattern {
+impl PathPattern {
     fn new(text: &str) -> Result<Self> {
         if !text.contains(['*', '{']) {
             return Ok(Self::Plain(text.trim_end_matches('/').to_owned()));

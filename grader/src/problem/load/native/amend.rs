@@ -2,12 +2,12 @@
 
 use anyhow::{Result, bail};
 
-use super::{Loader, MARKER, read};
+use super::{MARKER, NativeLoader, read};
 use crate::problem::load::package::Package;
 use crate::problem::{Kind, Problem};
 
 pub fn amend(package: &Package, mut problem: Problem) -> Result<Problem> {
-    let package = &package.within_home();
+    let package = &package.with_workspace_access();
     let Some((file, keys)) = read(package)? else { return Ok(problem) };
     let is_dialogue = matches!(problem.rules.kind, Kind::Interactive(_)) || problem.rules.passes.is_some();
     let conflicts = [
@@ -33,23 +33,13 @@ pub fn amend(package: &Package, mut problem: Problem) -> Result<Problem> {
         );
     }
 
-    let loader = Loader { package, file: &file, keys: &keys };
+    let loader = NativeLoader { package, file: &file, keys: &keys };
     loader.read_description(&mut problem);
     loader.read_programs(&mut problem)?;
     loader.read_file_names(&mut problem.rules)?;
     problem.defaults.io &= keys.files.is_none();
 
-    let (chosen, limits) = (keys.limits(), &mut problem.rules.limits);
-    if let Some(time) = chosen.time {
-        (limits.time, problem.defaults.time) = (time, false);
-        (problem.derived_time, problem.untimed) = (None, None);
-    }
-    if let Some(memory) = chosen.memory {
-        (limits.memory, problem.defaults.memory) = (memory, false);
-    }
-    if let Some(output) = chosen.output {
-        (limits.output, problem.defaults.output) = (output, false);
-    }
+    problem.set_limits(keys.limits());
 
     if let Some(compare) = &keys.compare {
         problem.rules.comparison = loader.comparison(compare)?;

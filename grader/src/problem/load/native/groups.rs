@@ -3,17 +3,17 @@
 use anyhow::{Error, Result, bail};
 use toml::Spanned;
 
-use super::Loader;
+use super::NativeLoader;
 use super::keys::GroupKeys;
 use crate::config::{Parsed, suggest};
-use crate::problem::load::order::put_requirements_first;
+use crate::problem::load::groups::put_requirements_first;
 use crate::problem::load::paths::lies_in;
 use crate::problem::{Group, Problem, Scoring, Test};
 
 pub const SAMPLE: &str = "sample";
 const ALL_POINTS: f64 = 100.0;
 
-impl Loader<'_> {
+impl NativeLoader<'_> {
     pub fn read_groups(&self, problem: &mut Problem) -> Result<()> {
         let declared = &self.keys.group;
         let sample_keys = declared.iter().find(|keys| keys.name() == SAMPLE);
@@ -39,7 +39,7 @@ impl Loader<'_> {
         let first = problem.groups.len();
         for keys in declared {
             if problem.groups.iter().any(|group| group.name == keys.name()) {
-                bail!(self.file.mistake(&keys.name, "another group has this name"));
+                bail!(self.file.error_at(&keys.name, "another group has this name"));
             }
             let group = Group::even(keys.name(), self.points(keys)?, keys.scoring, self.members(keys, problem)?);
             problem.groups.push(group);
@@ -51,14 +51,14 @@ impl Loader<'_> {
                 match problem.groups.iter().position(|group| group.name == *required) {
                     Some(required) => problem.groups[first + index].requires.push(required),
                     None if required == SAMPLE && problem.tests.is_empty() => {}
-                    None if required == SAMPLE => bail!(self.file.mistake(key, "there are no tests in sample/")),
+                    None if required == SAMPLE => bail!(self.file.error_at(key, "there are no tests in sample/")),
                     None => bail!(self.unknown_group(key, required)),
                 }
             }
         }
         self.place_every_test(problem)?;
         put_requirements_first(&mut problem.groups).map_err(|group| {
-            self.file.mistake(&declared[group - first].name, "this group requires itself, directly or through others")
+            self.file.error_at(&declared[group - first].name, "this group requires itself, directly or through others")
         })
     }
 
@@ -81,7 +81,7 @@ impl Loader<'_> {
 
     pub fn unknown_group<T>(&self, key: &Spanned<T>, name: &str) -> Error {
         let cure = suggest(name, self.keys.group.iter().map(GroupKeys::name));
-        self.file.mistake(key, format!("no [[group]] is named `{name}`; {cure}"))
+        self.file.error_at(key, format!("no [[group]] is named `{name}`; {cure}"))
     }
 
     /// The tests in the group's folder, and those that it lists.
@@ -91,10 +91,10 @@ impl Loader<'_> {
         members.extend((0..tests.len()).filter(|&test| lies_in(&tests[test].name, &name)));
         members.sort_unstable();
         members.dedup();
-        if members.is_empty() && !tests.is_empty() && !self.package.surroundings.unfinished {
+        if members.is_empty() && !tests.is_empty() && !self.package.context.unfinished {
             let folder = problem.testdata.as_ref().map_or_else(|| self.package.shown(&name), |tests| tests.join(&name));
             let cure = format!("put some in {}, or give it a [[generate]] recipe", folder.display());
-            bail!(self.file.mistake(&keys.name, format!("the group `{name}` has no tests; {cure}")));
+            bail!(self.file.error_at(&keys.name, format!("the group `{name}` has no tests; {cure}")));
         }
         Ok(members)
     }
@@ -104,10 +104,10 @@ impl Loader<'_> {
         let is_sample = |keys: &GroupKeys| keys.name() == SAMPLE;
         match &keys.points {
             Some(points) if is_sample(keys) && *points.get_ref() != 0.0 => {
-                Err(self.file.mistake(points, "the group `sample` is worth nothing; give the group another name"))
+                Err(self.file.error_at(points, "the group `sample` is worth nothing; give the group another name"))
             }
             Some(points) if (0.0..=1e9).contains(points.get_ref()) => Ok(*points.get_ref()),
-            Some(points) => Err(self.file.mistake(points, "points are a number from 0 to 1e9")),
+            Some(points) => Err(self.file.error_at(points, "points are a number from 0 to 1e9")),
             None if is_sample(keys) => Ok(0.0),
             None => {
                 let stated: f64 = self.keys.group.iter().flat_map(|keys| &keys.points).map(Spanned::get_ref).sum();
@@ -115,7 +115,7 @@ impl Loader<'_> {
                 if stated >= ALL_POINTS {
                     bail!(
                         self.file
-                            .mistake(&keys.name, "the other groups leave no points for this one; give it `points`")
+                            .error_at(&keys.name, "the other groups leave no points for this one; give it `points`")
                     );
                 }
                 Ok((ALL_POINTS - stated) / sharing as f64)
@@ -134,11 +134,11 @@ impl Loader<'_> {
             }
         }
         for (test, home) in problem.tests.iter_mut().zip(homes) {
-            let Some(home) = home.or(self.package.surroundings.unfinished.then_some("")) else {
+            let Some(home) = home.or(self.package.context.unfinished.then_some("")) else {
                 let cure = "move it to a group's folder, declare its group, or `exclude` it";
                 bail!(
                     self.file
-                        .mistake(&self.keys.group[0].name, format!("the test `{}` is in no group; {cure}", test.name))
+                        .error_at(&self.keys.group[0].name, format!("the test `{}` is in no group; {cure}", test.name))
                 );
             };
             home.clone_into(&mut test.group);

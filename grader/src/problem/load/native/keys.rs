@@ -18,7 +18,7 @@ pub type Names = Spanned<OneOrMany<Parsed<String>>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Keys {
+pub struct ProblemToml {
     pub title: Option<String>,
     pub topics: OneOrMany<String>,
     pub difficulty: Option<Parsed<String>>,
@@ -46,7 +46,7 @@ pub struct Keys {
     pub solutions: BTreeMap<Spanned<String>, Spanned<OrText<SolutionKeys>>>,
 }
 
-impl Keys {
+impl ProblemToml {
     pub fn limits(&self) -> ChosenLimits {
         ChosenLimits {
             time: self.time_limit.map(|time| time.0.0),

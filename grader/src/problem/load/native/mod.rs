@@ -13,43 +13,42 @@ use anyhow::{Result, bail};
 use toml::Spanned;
 
 pub use self::amend::{amend, names_checker};
-use self::keys::{CompareKeys, Keys};
+use self::keys::{CompareKeys, ProblemToml};
 use super::package::Package;
 use super::paths::is_plain_name;
 use super::unsupported;
 use crate::compare::{Comparison, Tolerance};
 use crate::config::ConfigFile;
-use crate::problem::{ChosenLimits, Kind, Problem, Protocol, Rules};
+use crate::problem::{ChosenLimits, Kind, Note, Problem, Protocol, Rules};
 
 pub const MARKER: &str = "problem.toml";
 
 /// What judges call their checkers, interactors and graders.
 const JURY_PROGRAMS: [&str; 7] = ["check", "checker", "chk", "spj", "interactor", "manager", "grader"];
 
-struct Loader<'a> {
+struct NativeLoader<'a> {
     package: &'a Package<'a>,
     file: &'a ConfigFile,
-    keys: &'a Keys,
+    keys: &'a ProblemToml,
 }
 
 pub fn load(package: &Package) -> Result<Problem> {
-    let package = &package.within_home();
+    let package = &package.with_workspace_access();
     let Some((file, keys)) = read(package)? else {
         unsupported::refuse_format(package)?;
         return load_bare(package, package.problem("folder of tests", "", ChosenLimits::default()));
     };
-    let loader = Loader { package, file: &file, keys: &keys };
+    let loader = NativeLoader { package, file: &file, keys: &keys };
     let mut problem = loader.fill(package.problem(MARKER, MARKER, keys.limits()))?;
     if let Some(name) = loader.unused_jury_program(&problem)? {
-        problem
-            .notes
-            .push(format!("{name} looks like a checker, an interactor or a grader, but {MARKER} does not use it"));
+        let message = format!("{name} looks like a checker, an interactor or a grader, but {MARKER} does not use it");
+        problem.notes.push(Note::Warning(message));
     }
     Ok(problem)
 }
 
 /// The package's problem.toml, if it has one.
-fn read(package: &Package) -> Result<Option<(ConfigFile, Keys)>> {
+fn read(package: &Package) -> Result<Option<(ConfigFile, ProblemToml)>> {
     let Some(path) = package.optional(MARKER)? else { return Ok(None) };
     let file = ConfigFile::read(&path, package.shown(MARKER))?;
     let keys = file.parse()?;
@@ -58,7 +57,7 @@ fn read(package: &Package) -> Result<Option<(ConfigFile, Keys)>> {
 
 /// Gives a problem the tests of a folder, without regard to any problem.toml.
 pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
-    let loader = Loader { package, file: &ConfigFile::default(), keys: &Keys::default() };
+    let loader = NativeLoader { package, file: &ConfigFile::default(), keys: &ProblemToml::default() };
     let problem = loader.fill(problem)?;
     if let Some(name) = loader.unused_jury_program(&problem)?.filter(|_| !package.has(MARKER)) {
         bail!(
@@ -71,7 +70,7 @@ pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
     Ok(problem)
 }
 
-impl Loader<'_> {
+impl NativeLoader<'_> {
     fn fill(&self, mut problem: Problem) -> Result<Problem> {
         self.read_description(&mut problem);
         problem.statement = self.package.optional("statement.md")?;
@@ -98,7 +97,7 @@ impl Loader<'_> {
         rules.input_file = files.input.as_ref().map(|name| self.plain_name(name)).transpose()?;
         rules.output_file = files.output.as_ref().map(|name| self.plain_name(name)).transpose()?;
         if let Some(output) = files.output.as_ref().filter(|_| rules.input_file == rules.output_file) {
-            bail!(self.file.mistake(output, "the output file needs another name than the input file"));
+            bail!(self.file.error_at(output, "the output file needs another name than the input file"));
         }
         Ok(())
     }
@@ -115,10 +114,12 @@ impl Loader<'_> {
         if let Some(key) = &keys.interactor {
             let interactor = self.checker(key)?;
             if interactor.protocol == Protocol::Cms {
-                bail!(self.file.mistake(key, "the CMS protocol has no interactors; use \"testlib\" or \"kattis\""));
+                bail!(self.file.error_at(key, "the CMS protocol has no interactors; use \"testlib\" or \"kattis\""));
             }
             if let Some(checker) = keys.checker.as_ref().filter(|_| interactor.protocol != Protocol::Testlib) {
-                bail!(self.file.mistake(checker, "only a testlib interactor leaves a file for a checker; remove this"));
+                bail!(
+                    self.file.error_at(checker, "only a testlib interactor leaves a file for a checker; remove this")
+                );
             }
             last_word = Some(interactor.protocol);
             rules.kind = Kind::Interactive(Box::new(interactor));
@@ -127,14 +128,14 @@ impl Loader<'_> {
             rules.passes = Some(self.within(passes, 1..=1000)?);
             if last_word != Some(Protocol::Kattis) {
                 bail!(
-                    self.file.mistake(passes, "`passes` needs a checker or an interactor with protocol = \"kattis\"")
+                    self.file.error_at(passes, "`passes` needs a checker or an interactor with protocol = \"kattis\"")
                 );
             }
         }
         if let Some(output_only) = keys.output_only.as_ref().filter(|key| *key.get_ref()) {
             if keys.interactor.is_some() || keys.passes.is_some() || !keys.harness.is_empty() {
                 let message = "an output-only task runs no program, so it has no `interactor`, `passes` or `harness`";
-                bail!(self.file.mistake(output_only, message));
+                bail!(self.file.error_at(output_only, message));
             }
             rules.kind = Kind::OutputOnly;
         }
@@ -150,7 +151,7 @@ impl Loader<'_> {
         let mut comparison = Comparison { mode: keys.mode, ignore_case: keys.ignore_case, tolerance: None };
         if let Some(key) = bounds.into_iter().flatten().next() {
             comparison.tolerance = Some(Tolerance { absolute, relative, strict_kattis: false });
-            comparison.validate().map_err(|error| self.file.mistake(key, error))?;
+            comparison.validate().map_err(|error| self.file.error_at(key, error))?;
         }
         Ok(comparison)
     }
@@ -172,7 +173,7 @@ impl Loader<'_> {
     fn plain_name(&self, key: &Spanned<impl AsRef<str>>) -> Result<String> {
         match key.get_ref().as_ref() {
             name if is_plain_name(name) => Ok(name.to_owned()),
-            _ => Err(self.file.mistake(key, "this must be a plain name, with no folder and no leading dot")),
+            _ => Err(self.file.error_at(key, "this must be a plain name, with no folder and no leading dot")),
         }
     }
 
@@ -180,6 +181,6 @@ impl Loader<'_> {
         let message = || format!("this must be from {} to {}", range.start(), range.end());
         Some(*number.get_ref())
             .filter(|value| range.contains(value))
-            .ok_or_else(|| self.file.mistake(number, message()))
+            .ok_or_else(|| self.file.error_at(number, message()))
     }
 }

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use anyhow::{Error, Result, bail};
 use toml::Spanned;
 
-use super::Loader;
+use super::NativeLoader;
 use super::keys::{HarnessKeys, ProgramKey};
 use crate::config::suggest;
 use crate::content::Source;
 use crate::problem::load::paths::base_name;
-use crate::problem::{Checker, Code, Expectation, Harness, Problem, Program, Protocol, Solution, Validator};
+use crate::problem::{Checker, Code, Expectation, Harness, Note, Problem, Program, Protocol, Solution, Validator};
 use crate::text;
 
-impl Loader<'_> {
+impl NativeLoader<'_> {
     pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
         for (key, program) in [
             (&self.keys.reference, &mut problem.reference),
@@ -46,19 +46,14 @@ impl Loader<'_> {
             match keys.score.as_ref().map(|score| (score, score.get_ref().0.as_slice())) {
                 Some((_, &[score])) => expectations.push(Expectation::Score(score..=score)),
                 Some((_, &[low, high])) if low <= high => expectations.push(Expectation::Score(low..=high)),
-                Some((score, _)) => bail!(self.file.mistake(score, "a score is a number, or [lowest, highest]")),
-                None if expectations.is_empty() => bail!(self.file.mistake(key, "give a `verdict`, a `score` or both")),
+                Some((score, _)) => bail!(self.file.error_at(score, "a score is a number, or [lowest, highest]")),
+                None if expectations.is_empty() => {
+                    bail!(self.file.error_at(key, "give a `verdict`, a `score` or both"))
+                }
                 None => {}
             }
             let path = format!("solutions/{}", name.get_ref());
-            let (file, source) = (self.package.shown(&path), self.source(&path, name)?);
-            problem.solutions.push(Solution {
-                file,
-                source,
-                expectations,
-                sets_time_limit: false,
-                timed_tests: Vec::new(),
-            });
+            problem.solutions.push(Solution::new(self.package.shown(&path), self.source(&path, name)?, expectations));
         }
 
         let programs = [&problem.reference, &problem.generator].into_iter().flatten();
@@ -69,7 +64,8 @@ impl Loader<'_> {
             .collect();
         for name in self.package.list("solutions")? {
             if !used.contains(&name.as_str()) && self.package.language_of(&name).is_some() {
-                problem.notes.push(format!("solutions/{name} is not checked: [solutions] gives it no verdict"));
+                let message = format!("solutions/{name} is not checked: [solutions] gives it no verdict");
+                problem.notes.push(Note::Warning(message));
             }
         }
         Ok(())
@@ -80,14 +76,14 @@ impl Loader<'_> {
         let protocol = keys.protocol.unwrap_or_default();
         let points = keys.points.as_ref().map(|points| *points.get_ref()).unwrap_or_default();
         if let Some(points) = keys.points.as_ref().filter(|_| protocol != Protocol::Testlib) {
-            bail!(self.file.mistake(points, "`points` is for the testlib protocol; the others have their own scale"));
+            bail!(self.file.error_at(points, "`points` is for the testlib protocol; the others have their own scale"));
         }
         Ok(Checker::new(self.program(key)?, protocol, points))
     }
 
     pub fn plain_program(&self, key: &ProgramKey) -> Result<Program> {
         if key.get_ref().0.protocol.is_some() || key.get_ref().0.points.is_some() {
-            bail!(self.file.mistake(key, "`protocol` and `points` are for checkers and interactors"));
+            bail!(self.file.error_at(key, "`protocol` and `points` are for checkers and interactors"));
         }
         self.program(key)
     }
@@ -100,7 +96,7 @@ impl Loader<'_> {
                 self.package.program(path, Source { language, ..self.source(path, key)? })
             }
             (None, Some(package)) => Program::new(package.clone(), self.cargo(package, key)?),
-            _ => bail!(self.file.mistake(key, "a program has either a `path` or a `cargo` package")),
+            _ => bail!(self.file.error_at(key, "a program has either a `path` or a `cargo` package")),
         };
         Ok(Program { args: keys.args.0.clone(), ..program })
     }
@@ -117,7 +113,7 @@ impl Loader<'_> {
             Some(_) if !is_name => "`cargo` takes the name of a package of this workspace",
             Some(root) => return Ok(Code::Cargo { workspace: root.to_owned(), package: package.to_owned() }),
         };
-        Err(self.file.mistake(key, fault))
+        Err(self.file.error_at(key, fault))
     }
 
     fn source<T>(&self, path: &str, key: &Spanned<T>) -> Result<Source> {
@@ -129,16 +125,18 @@ impl Loader<'_> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let neighbours = self.package.list(folder).unwrap_or_default();
         match text::nearest(name, neighbours.iter().map(String::as_str)) {
-            Some(nearest) if nearest != name => self.file.mistake(key, format!("{error:#}; did you mean `{nearest}`?")),
-            _ => self.file.mistake(key, error),
+            Some(nearest) if nearest != name => {
+                self.file.error_at(key, format!("{error:#}; did you mean `{nearest}`?"))
+            }
+            _ => self.file.error_at(key, error),
         }
     }
 
     fn language(&self, key: &Spanned<String>) -> Result<String> {
-        let (languages, name) = (self.package.surroundings.languages, key.get_ref());
+        let (languages, name) = (self.package.context.languages, key.get_ref());
         if languages.get(name).is_none() {
             let cure = suggest(name, languages.iter().map(|(name, _)| name));
-            bail!(self.file.mistake(key, format!("unknown language `{name}`; {cure}")));
+            bail!(self.file.error_at(key, format!("unknown language `{name}`; {cure}")));
         }
         Ok(name.clone())
     }
@@ -148,13 +146,13 @@ impl Loader<'_> {
         for path in paths {
             let blob = self.package.blob(path).map_err(|error| self.unreadable(path, &keys.files, &error))?;
             if files.insert(base_name(path).to_owned(), blob).is_some() {
-                bail!(self.file.mistake(&keys.files, format!("two of these files are named {}", base_name(path))));
+                bail!(self.file.error_at(&keys.files, format!("two of these files are named {}", base_name(path))));
             }
         }
         let entry = match &keys.entry {
             Some(entry) if entry.get_ref().is_empty() => None,
             Some(entry) if files.contains_key(base_name(entry.get_ref())) => Some(entry.get_ref()),
-            Some(entry) => bail!(self.file.mistake(entry, "the entry must be one of the harness's `files`")),
+            Some(entry) => bail!(self.file.error_at(entry, "the entry must be one of the harness's `files`")),
             None => paths.iter().find(|path| self.package.language_of(path) == Some(language)),
         };
         let submission_stem = match &keys.submission {

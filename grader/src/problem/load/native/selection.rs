@@ -3,20 +3,20 @@
 use anyhow::{Result, bail};
 use globset::Glob;
 
-use super::Loader;
+use super::NativeLoader;
 use super::keys::Names;
 use crate::config::{Parsed, suggest};
 use crate::problem::Test;
 use crate::problem::load::paths::lies_in;
 
-impl Loader<'_> {
+impl NativeLoader<'_> {
     /// The tests, in order, that a list of names, folders and globs stands for. Each must match something.
     pub fn select(&self, key: &Names, tests: &[Test]) -> Result<Vec<usize>> {
         let mut chosen = Vec::new();
         for Parsed(pattern) in &key.get_ref().0 {
             let glob = pattern.contains(['*', '?', '[', '{']).then(|| Glob::new(pattern));
             let glob =
-                glob.transpose().map_err(|error| self.file.mistake(key, error))?.map(|glob| glob.compile_matcher());
+                glob.transpose().map_err(|error| self.file.error_at(key, error))?.map(|glob| glob.compile_matcher());
             let matches = |name: &str| {
                 name == pattern
                     || lies_in(name, pattern.trim_end_matches('/'))
@@ -26,7 +26,7 @@ impl Loader<'_> {
             chosen.extend((0..tests.len()).filter(|&index| matches(&tests[index].name)));
             if chosen.len() == before && !tests.is_empty() {
                 let cure = suggest(pattern, tests.iter().map(|test| test.name.as_str()));
-                bail!(self.file.mistake(key, format!("no test is named `{pattern}`; {cure}")));
+                bail!(self.file.error_at(key, format!("no test is named `{pattern}`; {cure}")));
             }
         }
         chosen.sort_unstable();

@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::groups::SAMPLE;
 use super::keys::{GroupKeys, RecipeKeys};
-use super::{Loader, MARKER};
-use crate::problem::load::pairs::{FileNames, Pair, Pairs};
+use super::{MARKER, NativeLoader};
+use crate::problem::load::pairs::{IoFileNames, PairedFiles, TestFiles};
 use crate::problem::load::paths::{base_name, lies_in};
 use crate::problem::load::unsupported::refuse_settings;
 use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
@@ -20,23 +20,24 @@ const MAX_GENERATED: u32 = 1_000_000;
 const TEST_FOLDERS: [&str; 5] = ["tests", "testdata", "testcases", "test", "data"];
 
 /// What is known of a test from one side: its files, or its recipe. Small, so that many sort quickly.
-struct Draft {
-    pair: Pair,
+struct PartialTest {
+    pair: TestFiles,
     /// With the index of its [[generate]] table.
     recipe: Option<Box<(usize, Recipe)>>,
 }
 
-impl Loader<'_> {
+impl NativeLoader<'_> {
     pub fn read_tests(&self, problem: &mut Problem) -> Result<()> {
         let stored = self.stored(problem)?;
         problem.strays.extend(stored.spares);
-        let mut drafts: Vec<Draft> = stored.tests.into_iter().map(|pair| Draft { pair, recipe: None }).collect();
+        let mut parts: Vec<PartialTest> =
+            stored.tests.into_iter().map(|pair| PartialTest { pair, recipe: None }).collect();
         for table in 0..self.keys.generate.len() {
-            self.add_recipe(table, problem, &mut drafts)?;
+            self.add_recipe(table, problem, &mut parts)?;
         }
-        let mut tests = self.merge(drafts, &problem.id)?;
+        let mut tests = self.merge(parts, &problem.id)?;
         let excluded = self.keys.exclude.as_ref().map(|key| self.select(key, &tests)).transpose()?.unwrap_or_default();
-        problem.withdrawn = excluded.iter().map(|&test| tests[test].name.clone()).collect();
+        problem.excluded = excluded.iter().map(|&test| tests[test].name.clone()).collect();
 
         // An interactor needs no answers.
         let answers_follow = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
@@ -55,11 +56,11 @@ impl Loader<'_> {
     }
 
     /// One test for each name, in natural order, samples first.
-    fn merge(&self, mut drafts: Vec<Draft>, id: &str) -> Result<Vec<Test>> {
-        drafts.sort_by(|a, b| natural_order(&a.pair.name, &b.pair.name));
-        drafts.sort_by_key(|draft| !lies_in(&draft.pair.name, SAMPLE));
-        let mut tests: Vec<Test> = Vec::with_capacity(drafts.len());
-        for Draft { pair: Pair { name, input, answer }, recipe } in drafts {
+    fn merge(&self, mut parts: Vec<PartialTest>, id: &str) -> Result<Vec<Test>> {
+        parts.sort_by(|a, b| natural_order(&a.pair.name, &b.pair.name));
+        parts.sort_by_key(|part| !lies_in(&part.pair.name, SAMPLE));
+        let mut tests: Vec<Test> = Vec::with_capacity(parts.len());
+        for PartialTest { pair: TestFiles { name, input, answer }, recipe } in parts {
             let mut test = tests.pop_if(|last| last.name == name).unwrap_or_else(|| {
                 let group = name.split_once('/').map_or("", |(folder, _)| folder).to_owned();
                 Test { sample: group == SAMPLE, name, group, ..Test::default() }
@@ -73,7 +74,7 @@ impl Loader<'_> {
             if let Some((table, recipe)) = recipe.map(|recipe| *recipe)
                 && test.recipe.replace(recipe).is_some()
             {
-                bail!(self.file.mistake(
+                bail!(self.file.error_at(
                     &self.keys.generate[table],
                     format!("another recipe makes `{}`; give one a new `name`", test.name)
                 ));
@@ -84,21 +85,21 @@ impl Loader<'_> {
     }
 
     /// A workspace's problem has its tests in testdata/ID, unless it was dropped in with them.
-    fn stored(&self, problem: &mut Problem) -> Result<Pairs> {
+    fn stored(&self, problem: &mut Problem) -> Result<PairedFiles> {
         let package = self.package;
         // What lies beside problem.toml cannot spoil tests that are kept elsewhere.
-        let is_kept_apart = package.home().is_some_and(|home| home.testdata.exists());
-        let mut own =
-            Pairs::find(package).or_else(|error| if is_kept_apart { Ok(Pairs::default()) } else { Err(error) })?;
-        if let Some(home) = package.home() {
+        let is_kept_apart = package.workspace().is_some_and(|workspace| workspace.testdata.exists());
+        let mut own = PairedFiles::find(package)
+            .or_else(|error| if is_kept_apart { Ok(PairedFiles::default()) } else { Err(error) })?;
+        if let Some(workspace) = package.workspace() {
             let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));
             if is_kept_apart || !has_own {
-                let mut stored = Pairs::find(&package.testdata(home))?;
+                let mut stored = PairedFiles::find(&package.testdata(workspace))?;
                 self.refuse_unread_settings(own.others.iter().chain(&stored.others), problem)?;
                 stored.spares.append(&mut stored.others);
                 stored.spares.extend(own.whole().map(|(_, input, _)| input.to_owned()));
-                problem.folders.extend(is_kept_apart.then(|| home.testdata.clone()));
-                problem.testdata = Some(home.testdata.clone());
+                problem.folders.extend(is_kept_apart.then(|| workspace.testdata.clone()));
+                problem.testdata = Some(workspace.testdata.clone());
                 return Ok(stored);
             }
         }
@@ -109,7 +110,7 @@ impl Loader<'_> {
         if problem.format == MARKER && package.zip.is_none() {
             problem.testdata = Some(package.path(folder)?);
         }
-        if let Some(FileNames { input, output, any_case }) =
+        if let Some(IoFileNames { input, output, any_case }) =
             own.adopt_file_names(&problem.id).filter(|_| problem.defaults.io)
         {
             problem.rules.any_case = any_case;
@@ -136,27 +137,27 @@ impl Loader<'_> {
         files.into_iter().try_for_each(|file| refuse_settings(self.package, file))
     }
 
-    fn add_recipe(&self, table: usize, problem: &Problem, drafts: &mut Vec<Draft>) -> Result<()> {
+    fn add_recipe(&self, table: usize, problem: &Problem, parts: &mut Vec<PartialTest>) -> Result<()> {
         let key = &self.keys.generate[table];
         let keys = key.get_ref();
         let own_generator = keys.generator.as_ref().map(|key| self.plain_program(key)).transpose()?;
         let Some(generator) = own_generator.as_ref().or(problem.generator.as_ref()) else {
-            bail!(self.file.mistake(key, "a recipe needs a generator; add `generator = \"gen.cpp\"` at the top"));
+            bail!(self.file.error_at(key, "a recipe needs a generator; add `generator = \"gen.cpp\"` at the top"));
         };
         let name = keys.name.as_ref().map_or(Ok("random".to_owned()), |name| self.plain_name(name))?;
         let count = keys.count.as_ref().map_or(Ok(1), |count| self.within(count, 1..=MAX_GENERATED))?;
         let size = keys.size.as_ref().map_or(Ok(100), |size| self.within(size, 1..=100))?;
         let group = self.recipe_group(keys)?;
-        if drafts.len() > MAX_GENERATED as usize {
-            bail!(self.file.mistake(key, format!("the problem already has over {MAX_GENERATED} tests")));
+        if parts.len() > MAX_GENERATED as usize {
+            bail!(self.file.error_at(key, format!("the problem already has over {MAX_GENERATED} tests")));
         }
 
         for index in 1..=count {
             let seed = seed_from(&[&problem.id, &group, &name, &index.to_string()]);
             let recipe = Recipe { generator: generator.seeded(&keys.args.0, seed, size), file: None };
             let test = if group.is_empty() { format!("{name}-{index}") } else { format!("{group}/{name}-{index}") };
-            drafts.push(Draft {
-                pair: Pair { name: test, input: None, answer: None },
+            parts.push(PartialTest {
+                pair: TestFiles { name: test, input: None, answer: None },
                 recipe: Some(Box::new((table, recipe))),
             });
         }

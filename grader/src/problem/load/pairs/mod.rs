@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use self::names::{Reading, Role};
-use super::package::{Found, Package};
+use self::names::{FileRole, TestFileName};
+use super::package::{Package, PackageFile};
 
 #[derive(Debug, Default)]
-pub struct Pairs {
+pub struct PairedFiles {
     /// In no order. Some lack the input or the answer.
-    pub tests: Vec<Pair>,
+    pub tests: Vec<TestFiles>,
     /// Second inputs or answers of a test.
     pub spares: Vec<PathBuf>,
     /// Files whose names say nothing of tests.
@@ -21,13 +21,13 @@ pub struct Pairs {
 }
 
 #[derive(Debug)]
-pub struct Pair {
+pub struct TestFiles {
     pub name: String,
     pub input: Option<PathBuf>,
     pub answer: Option<PathBuf>,
 }
 
-pub struct FileNames {
+pub struct IoFileNames {
     pub input: String,
     pub output: String,
     /// They are those of a judge that runs on Windows.
@@ -35,36 +35,36 @@ pub struct FileNames {
 }
 
 /// The files that one reading of their names puts in one test.
-struct Candidates {
+struct Pairing {
     name: String,
-    files: Vec<(Role, Found)>,
+    files: Vec<(FileRole, PackageFile)>,
 }
 
-impl Pairs {
+impl PairedFiles {
     pub fn find(package: &Package) -> Result<Self> {
         let mut pairs = Self::default();
-        let (plain, mut rest) = sort_out(package.walk("")?, names::by_extension, str::to_owned);
-        let (mut tests, lone): (Vec<_>, Vec<_>) = plain.into_iter().partition(Candidates::is_whole);
+        let (plain, mut rest) = group_by_test(package.walk("")?, names::by_extension, str::to_owned);
+        let (mut tests, lone): (Vec<_>, Vec<_>) = plain.into_iter().partition(Pairing::is_whole);
 
         // Windows does not tell `A.IN` from `a.in`.
-        rest.extend(lone.into_iter().flat_map(Candidates::into_files));
-        let (loose, others) = sort_out(rest, names::by_any_part, str::to_lowercase);
-        for candidates in loose {
-            if candidates.is_whole() {
-                tests.push(candidates);
+        rest.extend(lone.into_iter().flat_map(Pairing::into_files));
+        let (loose, others) = group_by_test(rest, names::by_any_part, str::to_lowercase);
+        for pairing in loose {
+            if pairing.is_whole() {
+                tests.push(pairing);
             } else {
                 let read = |name: &str| names::by_extension(name).or_else(|| names::by_any_part(name));
-                tests.extend(sort_out(candidates.into_files().collect(), read, str::to_owned).0);
+                tests.extend(group_by_test(pairing.into_files().collect(), read, str::to_owned).0);
             }
         }
         pairs.others = others.into_iter().map(|file| file.path).collect();
 
-        for Candidates { name, mut files } in tests {
+        for Pairing { name, mut files } in tests {
             files.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
-            let mut pair = Pair { name, input: None, answer: None };
+            let mut pair = TestFiles { name, input: None, answer: None };
             for (role, file) in files {
-                match if matches!(role, Role::Input(_)) { &mut pair.input } else { &mut pair.answer } {
-                    place @ None => *place = Some(package.admit(file)?),
+                match if matches!(role, FileRole::Input(_)) { &mut pair.input } else { &mut pair.answer } {
+                    place @ None => *place = Some(package.checked_path(file)?),
                     Some(_) => pairs.spares.push(file.path),
                 }
             }
@@ -80,7 +80,7 @@ impl Pairs {
     /// Takes a folder that holds all of the tests off their names.
     pub fn enter(&mut self, folder: &str) -> bool {
         let prefix = format!("{folder}/");
-        let inside = |pair: &Pair| pair.name.starts_with(&prefix);
+        let inside = |pair: &TestFiles| pair.name.starts_with(&prefix);
         let holds_all = self.tests.iter().any(inside) && self.whole().all(|(name, ..)| name.starts_with(&prefix));
         for pair in self.tests.iter_mut().filter(|pair| holds_all && inside(pair)) {
             pair.name.drain(..prefix.len());
@@ -92,7 +92,7 @@ impl Pairs {
     ///
     /// Themis keeps each test in a folder of its own, under those very names; the folder then names the test.
     /// LemonLime numbers them: `plus1.in` in the folder `plus`.
-    pub fn adopt_file_names(&mut self, id: &str) -> Option<FileNames> {
+    pub fn adopt_file_names(&mut self, id: &str) -> Option<IoFileNames> {
         let file_name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
         let (_, input, answer) = self.whole().min_by_key(|(name, ..)| *name)?;
         let (input, answer) = (file_name(input)?, file_name(answer)?);
@@ -110,11 +110,11 @@ impl Pairs {
             }
             let is_out = answer.to_lowercase().ends_with(".out");
             let output = if is_out { answer } else { format!("{stem}.out") };
-            return Some(FileNames { input, output, any_case: true });
+            return Some(IoFileNames { input, output, any_case: true });
         }
         let numbered =
             |name: &str| name.strip_prefix(id).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        self.whole().all(|(name, ..)| numbered(name)).then(|| FileNames {
+        self.whole().all(|(name, ..)| numbered(name)).then(|| IoFileNames {
             input: format!("{id}.in"),
             output: format!("{id}.out"),
             any_case: false,
@@ -122,13 +122,13 @@ impl Pairs {
     }
 }
 
-impl Candidates {
+impl Pairing {
     fn is_whole(&self) -> bool {
-        let inputs = self.files.iter().filter(|(role, _)| matches!(role, Role::Input(_))).count();
+        let inputs = self.files.iter().filter(|(role, _)| matches!(role, FileRole::Input(_))).count();
         (1..self.files.len()).contains(&inputs)
     }
 
-    fn into_files(self) -> impl Iterator<Item = Found> {
+    fn into_files(self) -> impl Iterator<Item = PackageFile> {
         self.files.into_iter().map(|(_, file)| file)
     }
 }
@@ -142,28 +142,28 @@ pub fn is_named_like_a_test(file: &Path) -> bool {
 /// Whether any two of these files are named as the input and the answer of one test.
 pub fn holds_a_test<'a>(files: impl Iterator<Item = &'a Path>) -> bool {
     let mut roles = HashMap::new();
-    files.filter_map(|file| names::by_any_part(&file.to_string_lossy())).any(|Reading { test, role }| {
-        let is_input = matches!(role, Role::Input(_));
+    files.filter_map(|file| names::by_any_part(&file.to_string_lossy())).any(|TestFileName { test, role }| {
+        let is_input = matches!(role, FileRole::Input(_));
         *roles.entry(test.to_lowercase()).or_insert(is_input) != is_input
     })
 }
 
 /// Groups files by their test's `key`, and returns those that `read` makes nothing of.
-fn sort_out(
-    files: Vec<Found>,
-    read: impl Fn(&str) -> Option<Reading>,
+fn group_by_test(
+    files: Vec<PackageFile>,
+    read: impl Fn(&str) -> Option<TestFileName>,
     key: impl Fn(&str) -> String,
-) -> (Vec<Candidates>, Vec<Found>) {
+) -> (Vec<Pairing>, Vec<PackageFile>) {
     let (mut places, mut tests, mut rest) = (HashMap::with_capacity(files.len() / 2), Vec::new(), Vec::new());
     for file in files {
-        let Some(Reading { test, role }) = read(&file.name) else {
+        let Some(TestFileName { test, role }) = read(&file.name) else {
             rest.push(file);
             continue;
         };
         let place = *places.entry(key(&test)).or_insert(tests.len());
         if place == tests.len() {
-            tests.push(Candidates { name: test, files: Vec::with_capacity(2) });
-        } else if matches!(role, Role::Input(_)) {
+            tests.push(Pairing { name: test, files: Vec::with_capacity(2) });
+        } else if matches!(role, FileRole::Input(_)) {
             tests[place].name = test;
         }
         tests[place].files.push((role, file));

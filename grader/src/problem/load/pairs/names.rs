@@ -5,25 +5,25 @@ const INPUT_WORDS: [&str; 4] = ["in", "inp", "input", "inputs"];
 const ANSWER_WORDS: [&str; 9] = ["ans", "answer", "out", "output", "sol", "ok", "expected", "answers", "outputs"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum FileRole {
     Input(usize),
     Answer(usize),
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Reading {
+pub struct TestFileName {
     pub test: String,
-    pub role: Role,
+    pub role: FileRole,
 }
 
 /// The usual way: `NAME.in` beside `NAME.ans`, `NAME.out` or the like.
-pub fn by_extension(path: &str) -> Option<Reading> {
+pub fn by_extension(path: &str) -> Option<TestFileName> {
     let (test, extension) = path.rsplit_once('.')?;
-    Some(Reading { role: role_of(extension)?, test: test.to_owned() })
+    Some(TestFileName { role: role_of(extension)?, test: test.to_owned() })
 }
 
 /// Every other way.
-pub fn by_any_part(path: &str) -> Option<Reading> {
+pub fn by_any_part(path: &str) -> Option<TestFileName> {
     let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
     let (folder, folder_role) = without_role_folder(folder);
     let (stem, role) = by_file_name(file).or_else(|| Some((without_txt(file).to_owned(), folder_role?)))?;
@@ -33,16 +33,16 @@ pub fn by_any_part(path: &str) -> Option<Reading> {
         ("", only) | (only, "") => only.to_owned(),
         _ => format!("{folder}/{stem}"),
     };
-    Some(Reading { test, role })
+    Some(TestFileName { test, role })
 }
 
-fn role_of(word: &str) -> Option<Role> {
+fn role_of(word: &str) -> Option<FileRole> {
     let rank = |words: &[&str]| words.iter().position(|known| known.eq_ignore_ascii_case(word));
-    rank(&INPUT_WORDS).map(Role::Input).or_else(|| rank(&ANSWER_WORDS).map(Role::Answer))
+    rank(&INPUT_WORDS).map(FileRole::Input).or_else(|| rank(&ANSWER_WORDS).map(FileRole::Answer))
 }
 
 /// AtCoder's `in/NAME` and `out/NAME`.
-fn without_role_folder(folder: &str) -> (String, Option<Role>) {
+fn without_role_folder(folder: &str) -> (String, Option<FileRole>) {
     let mut parts: Vec<&str> = folder.split('/').collect();
     // A folder `sol` holds solutions.
     let place = parts.iter().rposition(|part| role_of(part).is_some() && !["sol", "ok"].contains(part));
@@ -54,7 +54,7 @@ fn without_txt(file: &str) -> &str {
     file.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("txt")).map_or(file, |(stem, _)| stem)
 }
 
-fn by_file_name(file: &str) -> Option<(String, Role)> {
+fn by_file_name(file: &str) -> Option<(String, FileRole)> {
     let starts_with_digit = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let bare = without_txt(file);
@@ -64,22 +64,22 @@ fn by_file_name(file: &str) -> Option<(String, Role)> {
             return Some((stem.to_owned(), role));
         }
         if last == "a" && is_number(stem) {
-            return Some((stem.to_owned(), Role::Answer(0)));
+            return Some((stem.to_owned(), FileRole::Answer(0)));
         }
         if !starts_with_digit(last) {
             return None;
         }
         // I.1, task.in.1a, input.1.txt
         return match (stem, stem.rsplit_once('.')) {
-            ("I" | "i", _) => Some((last.to_owned(), Role::Input(0))),
-            ("O" | "o", _) => Some((last.to_owned(), Role::Answer(0))),
+            ("I" | "i", _) => Some((last.to_owned(), FileRole::Input(0))),
+            ("O" | "o", _) => Some((last.to_owned(), FileRole::Answer(0))),
             (_, Some((task, word))) => Some((format!("{task}.{last}"), role_of(word)?)),
             (word, None) => Some((last.to_owned(), role_of(word)?)),
         };
     }
     // 01, whose answer is 01.a
     if is_number(file) {
-        return Some((file.to_owned(), Role::Input(0)));
+        return Some((file.to_owned(), FileRole::Input(0)));
     }
     // input.txt, input1.txt, in_1.txt
     let (word, rest) = bare.split_at(bare.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or(bare.len()));
@@ -117,7 +117,7 @@ mod tests {
             ("2.in.txt", "2.ans.txt", "2"),
         ] {
             let (input, answer) = (by_any_part(input).unwrap(), by_any_part(answer).unwrap());
-            assert!(matches!((input.role, answer.role), (Role::Input(_), Role::Answer(_))), "{test}");
+            assert!(matches!((input.role, answer.role), (FileRole::Input(_), FileRole::Answer(_))), "{test}");
             assert_eq!((input.test.as_str(), answer.test.as_str()), (test, test));
         }
     }

@@ -14,7 +14,7 @@ use crate::problem::{ChosenLimits, Problem};
 
 pub const MARKER: &str = "problem.xml";
 
-struct Loader<'a> {
+struct PolygonLoader<'a> {
     package: &'a Package<'a>,
     root: Node<'a, 'a>,
     judging: Node<'a, 'a>,
@@ -29,16 +29,16 @@ pub fn load(package: &Package) -> Result<Problem> {
         let judging = xml::required(root, "judging")?;
         let testset =
             xml::all(judging, "testset").into_iter().find(|testset| testset.attribute("name") == Some("tests"));
-        let testset = testset.ok_or_else(|| xml::mistake(judging, "it has no testset named `tests`"))?;
-        Loader { package, root, judging, testset }.load()
+        let testset = testset.ok_or_else(|| xml::error_at(judging, "it has no testset named `tests`"))?;
+        PolygonLoader { package, root, judging, testset }.load()
     };
     attempt().with_context(|| package.shown(MARKER).display().to_string())
 }
 
-impl Loader<'_> {
+impl PolygonLoader<'_> {
     fn load(&self) -> Result<Problem> {
         if attribute(self.judging, "run-count").is_some_and(|count| count != "1") {
-            return Err(xml::mistake(self.judging, "a `run-count` over 1 is not supported"));
+            return Err(xml::error_at(self.judging, "a `run-count` over 1 is not supported"));
         }
         let with_unit = |tag: &str, unit: &str| {
             xml::first(self.testset, tag).map(|node| (node, format!("{}{unit}", node.text().unwrap_or(""))))
@@ -72,7 +72,7 @@ impl Loader<'_> {
     fn file_name(&self, key: &str, stream: &str) -> Result<Option<String>> {
         match attribute(self.judging, key).filter(|name| *name != stream) {
             Some(name) if !is_plain_name(name) => {
-                Err(xml::mistake(self.judging, format!("`{key}` must be a plain file name")))
+                Err(xml::error_at(self.judging, format!("`{key}` must be a plain file name")))
             }
             name => Ok(name.map(str::to_owned)),
         }

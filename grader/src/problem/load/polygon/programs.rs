@@ -3,16 +3,18 @@
 use anyhow::{Result, bail};
 use roxmltree::Node;
 
-use super::Loader;
+use super::PolygonLoader;
 use crate::content::Source;
-use crate::problem::load::jury::{FAILURES, PYTHON_2, or_note, tagged};
+use crate::problem::load::jury::{FAILURES, PYTHON_2, note_if_unusable, tagged};
 use crate::problem::load::native;
 use crate::problem::load::paths::base_name;
 use crate::problem::load::xml::{self, attribute};
-use crate::problem::{Checker, Code, Expectation, Kind, PointsScale, Problem, Program, Protocol, Validator};
+use crate::problem::{
+    Checker, Code, Expectation, Harness, Kind, Note, PointsScale, Problem, Program, Protocol, Solution, Validator,
+};
 use crate::results::Verdict::{Accepted, MemoryLimit, Partial, TimeLimit, WrongAnswer};
 
-impl<'a> Loader<'a> {
+impl<'a> PolygonLoader<'a> {
     pub fn read_programs(&self, problem: &mut Problem) -> Result<()> {
         let is_percent = attribute(self.judging, "treat-points-from-checker-as-percent") == Some("true");
         let points = if is_percent { PointsScale::Percent } else { PointsScale::Absolute };
@@ -30,12 +32,12 @@ impl<'a> Loader<'a> {
             );
         }
         if let Some(node) = xml::first(self.root, "assets/scorer") {
-            return Err(xml::mistake(node, "a scorer is not supported"));
+            return Err(xml::error_at(node, "a scorer is not supported"));
         }
         for node in
             [xml::all(self.root, "assets/validators/validator"), xml::all(self.root, "assets/validator")].concat()
         {
-            let program = or_note(problem, self.program(node));
+            let program = note_if_unusable(problem, self.program(node));
             problem.validators.extend(program.map(|program| Validator { program, valid_status: 0 }));
         }
         self.read_graders(problem)
@@ -62,9 +64,9 @@ impl<'a> Loader<'a> {
             harness.files.insert(name, blob);
         }
         if !for_all.is_empty() {
-            problem.harnesses.entry(String::new()).or_default();
+            problem.default_harness = Some(Harness::default());
         }
-        for harness in problem.harnesses.values_mut() {
+        for harness in problem.harnesses.values_mut().chain(&mut problem.default_harness) {
             harness.files.extend(for_all.iter().cloned());
         }
         Ok(())
@@ -83,9 +85,8 @@ impl<'a> Loader<'a> {
                 "time-limit-exceeded-or-memory-limit-exceeded" => (vec![TimeLimit, MemoryLimit], true),
                 "rejected" => (FAILURES.to_vec(), true),
                 _ => {
-                    problem
-                        .notes
-                        .push(format!("not run: {} has the tag `{tag}`", path_of(xml::required(node, "source")?)?));
+                    let path = path_of(xml::required(node, "source")?)?;
+                    problem.notes.push(Note::NotRun(format!("{path} has the tag `{tag}`")));
                     continue;
                 }
             };
@@ -96,12 +97,13 @@ impl<'a> Loader<'a> {
             expectations.extend(must_fail.then(|| Expectation::Required { tests: tests.clone(), verdicts: failures }));
 
             let is_needed = tag == "main" && problem.tests.iter().any(|test| test.answer.is_none());
-            let source = if is_needed { Some(self.source(node)?) } else { or_note(problem, self.source(node)) };
+            let source =
+                if is_needed { Some(self.source(node)?) } else { note_if_unusable(problem, self.source(node)) };
             let Some((path, source)) = source else { continue };
             if tag == "main" {
                 problem.reference = Some(self.package.program(path, source.clone()));
             }
-            problem.solutions.push(self.package.solution(path, source, expectations));
+            problem.solutions.push(Solution::new(self.package.shown(path), source, expectations));
         }
         Ok(())
     }
@@ -123,7 +125,7 @@ impl<'a> Loader<'a> {
 }
 
 pub fn path_of<'a>(node: Node<'a, '_>) -> Result<&'a str> {
-    attribute(node, "path").ok_or_else(|| xml::mistake(node, "it has no `path`"))
+    attribute(node, "path").ok_or_else(|| xml::error_at(node, "it has no `path`"))
 }
 
 /// Whether a program's own code, apart from testlib, calls one of these functions.

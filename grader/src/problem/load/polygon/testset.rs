@@ -1,22 +1,24 @@
 //! The tests, their points and their groups.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, anyhow};
 use roxmltree::Node;
 
-use super::Loader;
+use super::PolygonLoader;
 use super::programs::{calls, path_of};
-use crate::problem::load::order::put_requirements_first;
+use crate::problem::load::groups::put_requirements_first;
 use crate::problem::load::paths::{base_name, is_plain_name, stem};
 use crate::problem::load::xml::{self, attribute};
-use crate::problem::{Cap, Group, Member, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test};
+use crate::problem::{
+    Cap, Group, Member, Note, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test, ValidatorArgs,
+};
 
 /// The group of tests that name none.
 const UNGROUPED: &str = "tests";
 
-impl<'a> Loader<'a> {
+impl<'a> PolygonLoader<'a> {
     pub fn read_tests(&self, problem: &mut Problem) -> Result<()> {
         let nodes = xml::all(self.testset, "tests/test");
         let (inputs, answers) =
@@ -46,7 +48,7 @@ impl<'a> Loader<'a> {
                 sample: node.attribute("sample") == Some("true"),
                 setup: Setup { checker_args: if checker_asks { args.clone() } else { Vec::new() }, ..Setup::default() },
                 group: group.unwrap_or("").to_owned(),
-                validator_args: BTreeMap::from([(String::new(), args)]),
+                validator_args: ValidatorArgs::ForAll(args),
                 ..Test::default()
             };
             match attribute(node, "cmd").filter(|_| !self.package.has(&input)) {
@@ -57,7 +59,7 @@ impl<'a> Loader<'a> {
                         .map(str::to_owned)
                         .or((uses[command] > 1).then(|| number.to_string()));
                     if file.as_ref().is_some_and(|file| !is_plain_name(file)) {
-                        return Err(xml::mistake(node, "`from-file` must be a plain file name"));
+                        return Err(xml::error_at(node, "`from-file` must be a plain file name"));
                     }
                     test.recipe = Some(Recipe { generator: self.generator(node, command, &mut generators)?, file });
                 }
@@ -81,7 +83,7 @@ impl<'a> Loader<'a> {
                 };
                 let executable = xml::all(self.root, "files/executables/executable").into_iter().find(is_named);
                 let executable = executable
-                    .ok_or_else(|| xml::mistake(test, format!("the package has no generator `{}`", entry.key())))?;
+                    .ok_or_else(|| xml::error_at(test, format!("the package has no generator `{}`", entry.key())))?;
                 entry.insert(self.program(executable)?)
             }
         };
@@ -98,9 +100,8 @@ impl<'a> Loader<'a> {
             if !gives_points || stated.iter().all(Option::is_none) {
                 return Ok(vec![Group::even(UNGROUPED, 100.0, Scoring::All, 0..tests.len())]);
             }
-            problem
-                .notes
-                .push("its tests state 0 points, so the checker gives the score, with no known maximum".to_owned());
+            let message = "its tests state 0 points, so the checker gives the score, with no known maximum";
+            problem.notes.push(Note::Warning(message.to_owned()));
         }
         let mut groups: Vec<Group> = Vec::new();
         for (test, &node) in tests.iter().enumerate() {
@@ -131,7 +132,9 @@ impl<'a> Loader<'a> {
                         member.worth = group.points;
                     }
                 }
-                Some(other) => return Err(xml::mistake(node, format!("the points policy `{other}` is not supported"))),
+                Some(other) => {
+                    return Err(xml::error_at(node, format!("the points policy `{other}` is not supported")));
+                }
             }
         }
         put_requirements_first(&mut groups)
@@ -143,7 +146,7 @@ impl<'a> Loader<'a> {
 fn points(node: Node) -> Result<Option<f64>> {
     let read = |text: &str| text.parse().ok().filter(|points| (0.0..=1e9).contains(points));
     attribute(node, "points")
-        .map(|text| read(text).ok_or_else(|| xml::mistake(node, "`points` must be a number from 0 up")))
+        .map(|text| read(text).ok_or_else(|| xml::error_at(node, "`points` must be a number from 0 up")))
         .transpose()
 }
 
@@ -155,5 +158,5 @@ fn numbered(pattern: Node, number: usize) -> Result<String> {
         let width = usize::from(if width.is_empty() { 0 } else { width.parse::<u8>().ok()? });
         Some(format!("{before}{number:0width$}{after}"))
     };
-    attempt().ok_or_else(|| xml::mistake(pattern, "it must be like tests/%02d"))
+    attempt().ok_or_else(|| xml::error_at(pattern, "it must be like tests/%02d"))
 }

@@ -53,13 +53,13 @@ pub fn add_test(problem: &Problem, group: Option<&str>, stem: &str, input: &[u8]
     Ok(path)
 }
 
-/// The test names `GROUP/STEM-N` that no file, recipe or withdrawn test has, in any letter case.
+/// The test names `GROUP/STEM-N` that no file, recipe or excluded test has, in any letter case.
 pub fn free_names(problem: &Problem, group: &str, stem: &str) -> Result<impl Iterator<Item = String> + use<>> {
     ensure!(!stem.starts_with('.') && !stem.contains(['/', '\\']), "`{stem}` cannot be a test's name");
     let prefix = if group.is_empty() { String::new() } else { format!("{group}/") };
     let files = fs::read_dir(testdata(problem)?.join(group)).into_iter().flatten().flatten();
     let stored = files.filter_map(|file| Some(format!("{prefix}{}", file.path().file_stem()?.display())));
-    let known = problem.tests.iter().map(|test| &test.name).chain(&problem.withdrawn).cloned();
+    let known = problem.tests.iter().map(|test| &test.name).chain(&problem.excluded).cloned();
     let taken: HashSet<String> = known.chain(stored).map(|name| name.to_lowercase()).collect();
     let stem = format!("{prefix}{stem}");
     Ok((1u32..).map(move |number| format!("{stem}-{number}")).filter(move |name| !taken.contains(&name.to_lowercase())))

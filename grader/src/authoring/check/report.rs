@@ -20,14 +20,14 @@ pub struct CheckReport {
     pub failed: usize,
     pub unverified: usize,
     pub warnings: usize,
-    pub problems: Vec<Checked>,
+    pub problems: Vec<ProblemReport>,
 }
 
 /// One problem.
 #[derive(Debug, Default, Serialize)]
-pub struct Checked {
+pub struct ProblemReport {
     pub id: String,
-    pub status: Status,
+    pub status: ProblemStatus,
     /// Limits, I/O and comparison in one line; empty if its tests could not be made ready.
     pub summary: String,
     pub tests: usize,
@@ -38,14 +38,14 @@ pub struct Checked {
     pub time_limit_ms: Option<f64>,
     pub suggested_time_limit_ms: Option<f64>,
     pub groups: Vec<GroupRule>,
-    pub solutions: Vec<Tried>,
+    pub solutions: Vec<SolutionReport>,
     /// The gravest first.
     pub findings: Vec<Finding>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum ProblemStatus {
     Verified,
     #[default]
     Unverified,
@@ -63,7 +63,7 @@ pub struct GroupRule {
 
 /// How the reference or one of the jury's solutions did.
 #[derive(Debug, Serialize)]
-pub struct Tried {
+pub struct SolutionReport {
     pub file: String,
     pub reference: bool,
     pub verdict: Verdict,
@@ -123,16 +123,16 @@ pub enum Topic {
 }
 
 impl CheckReport {
-    pub fn new(problems: Vec<Checked>, strict: bool) -> Self {
+    pub fn new(problems: Vec<ProblemReport>, strict: bool) -> Self {
         let with = |status| problems.iter().filter(|problem| problem.status == status).count();
         let findings = || problems.iter().flat_map(|problem| &problem.findings);
         Self {
             version: VERSION,
             strict,
             passed: !findings().any(|finding| finding.level.fails(strict)),
-            verified: with(Status::Verified),
-            failed: with(Status::Failed),
-            unverified: with(Status::Unverified),
+            verified: with(ProblemStatus::Verified),
+            failed: with(ProblemStatus::Failed),
+            unverified: with(ProblemStatus::Unverified),
             warnings: findings().filter(|finding| finding.level == Level::Warning).count(),
             problems,
         }
@@ -143,14 +143,14 @@ impl CheckReport {
     }
 }
 
-impl Checked {
+impl ProblemReport {
     /// Puts the findings in order, and draws the status from them.
     pub(super) fn concluded(mut self) -> Self {
         self.findings.sort_by_key(|finding| (finding.level, finding.kind));
         self.status = match self.findings.first().map(|finding| finding.level) {
-            Some(Level::Error | Level::Failure) => Status::Failed,
-            Some(Level::Unverified) => Status::Unverified,
-            Some(Level::Warning) | None => Status::Verified,
+            Some(Level::Error | Level::Failure) => ProblemStatus::Failed,
+            Some(Level::Unverified) => ProblemStatus::Unverified,
+            Some(Level::Warning) | None => ProblemStatus::Verified,
         };
         self
     }

@@ -10,12 +10,12 @@ use crate::problem::load::package::Package;
 pub const FILE: &str = "gen/GEN";
 
 #[derive(Default)]
-pub struct Plan {
-    pub tests: Vec<Origin>,
+pub struct GenFile {
+    pub tests: Vec<InputSource>,
     pub subtasks: Vec<Subtask>,
 }
 
-pub enum Origin {
+pub enum InputSource {
     Arguments(Vec<String>),
     Copy(String),
 }
@@ -28,20 +28,20 @@ pub struct Subtask {
     dependencies: Vec<String>,
 }
 
-impl Plan {
+impl GenFile {
     pub fn read(package: &Package) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut gen_file = Self::default();
         for (number, line) in (1..).zip(package.optional_text(FILE)?.unwrap_or_default().lines()) {
-            plan.add_line(line).with_context(|| format!("{}, line {number}", package.shown(FILE).display()))?;
+            gen_file.add_line(line).with_context(|| format!("{}, line {number}", package.shown(FILE).display()))?;
         }
-        for name in plan.subtasks.iter().flat_map(|subtask| &subtask.dependencies) {
+        for name in gen_file.subtasks.iter().flat_map(|subtask| &subtask.dependencies) {
             ensure!(
-                plan.position(name).is_some(),
+                gen_file.position(name).is_some(),
                 "{}: `STDEP:` names `{name}`, and no subtask does",
                 package.shown(FILE).display()
             );
         }
-        Ok(plan)
+        Ok(gen_file)
     }
 
     /// A subtask's own tests and those of all that it depends on, in order.
@@ -62,11 +62,11 @@ impl Plan {
     fn add_line(&mut self, line: &str) -> Result<()> {
         let (arguments, comment) = line.split_once('#').unwrap_or((line, ""));
         if !arguments.trim().is_empty() {
-            self.add_test(Origin::Arguments(shlex::split(arguments).context("a quotation mark is not closed")?));
+            self.add_test(InputSource::Arguments(shlex::split(arguments).context("a quotation mark is not closed")?));
             return Ok(());
         }
         match comment.split_once(':').map(|(command, value)| (command.trim_start(), value.trim())) {
-            Some(("COPY", path)) => self.add_test(Origin::Copy(path.to_owned())),
+            Some(("COPY", path)) => self.add_test(InputSource::Copy(path.to_owned())),
             Some(("ST", points)) => {
                 let next = self.tests.len();
                 ensure!(next == 0 || !self.subtasks.is_empty(), "the tests above this line are in no subtask");
@@ -95,8 +95,8 @@ impl Plan {
         Ok(())
     }
 
-    fn add_test(&mut self, origin: Origin) {
-        self.tests.push(origin);
+    fn add_test(&mut self, source: InputSource) {
+        self.tests.push(source);
         if let Some(subtask) = self.subtasks.last_mut() {
             subtask.own.end += 1;
         }

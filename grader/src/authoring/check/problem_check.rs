@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::check_report::{Finding, Level, Topic};
+use super::report::{Finding, Level, Topic};
 use crate::judge::Judge;
 use crate::problem::{Problem, Test};
 
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct ProblemCheck<'a> {
     pub judge: &'a Judge,
     pub problem: &'a Problem,
 }
 
-impl Subject<'_> {
+impl ProblemCheck<'_> {
     /// Whether `grader gen` can write its tests, and so is the cure for what they lack.
     pub fn is_writable(self) -> bool {
         self.problem.testdata.is_some()
