@@ -279,6 +279,11 @@ impl Results {
 }
 
 impl SubmissionResult {
+    /// What messages call the submission.
+    pub fn file_or_student(&self) -> &str {
+        self.file.as_deref().unwrap_or(&self.student)
+    }
+
     pub fn first_failure(&self) -> Option<&TestResult> {
         self.tests.iter().find(|test| test.verdict.is_failure())
     }

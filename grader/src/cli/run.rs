@@ -11,7 +11,7 @@ use super::options::{Format, Fresh, JudgeOptions};
 use super::watch::{self, WatchedFiles};
 use super::{Status, print};
 use crate::content::Source;
-use crate::explain::{Subject, explain};
+use crate::explain::{JudgedSubmission, explain};
 use crate::grading::MissingFiles;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission};
 use crate::problem::{Kind, Problem};
@@ -162,10 +162,16 @@ impl Args {
             print(&terminal::runs(&results))?;
         }
         if !self.no_explain {
-            let judged = results.results.iter_mut().zip(&solutions);
-            let subjects =
-                judged.map(|(entry, it)| Subject { prepared: &problems[it.problem], source: &it.source, entry });
-            explain(&judge, subjects.collect())?;
+            let judged = results.results.iter().zip(&solutions);
+            let judged = judged.map(|(result, it)| JudgedSubmission {
+                prepared: &problems[it.problem],
+                source: &it.source,
+                result,
+            });
+            for (explanation, result) in explain(&judge, &Vec::from_iter(judged))?.into_iter().zip(&mut results.results)
+            {
+                explanation.store_in(result);
+            }
         }
         self.judging.format.print(&results, || terminal::explanations(&results))?;
 

@@ -1,3 +1,5 @@
+//! `grader stress`: finds the programs, has them searched, and reports and saves what breaks them.
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,8 +16,8 @@ use crate::judge::{Judge, PreparedProblem, Submission};
 use crate::problem::Problem;
 use crate::report::folder::ScoreChange;
 use crate::report::terminal;
-use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
-use crate::stress::{self, SearchOptions, SearchResults, StressContext};
+use crate::results::{Counterexample, ProblemRecord, Results, SubmissionResult, TestResult, Verdict};
+use crate::stress::{self, ProgramResult, SearchOptions, SearchResults, StressContext};
 use crate::text::printable;
 use crate::units::parse_time;
 
@@ -52,18 +54,28 @@ pub struct Args {
     judging: JudgeOptions,
 }
 
-struct Program {
+/// The name of the search among a result's tests. Like a fresh test, it counts for the verdict and not the score.
+const TEST_NAME: &str = "stress";
+
+/// A program that the command line names, alone or as a part of a class.
+struct Target {
     /// Names the student, the problem and the file. It has no verdict yet.
-    entry: SubmissionResult,
+    blank: SubmissionResult,
     source: Result<Source, String>,
     /// Of a class, only those that pass the present tests are searched.
     in_class: bool,
 }
 
+impl Target {
+    fn blank_result(&self, prepared: &PreparedProblem) -> SubmissionResult {
+        SubmissionResult { max_score: prepared.record.max_score, ..self.blank.clone() }
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<Status> {
         let context = Context::open(&self.judging.running)?;
-        let (problems, programs) = self.gather(&context)?;
+        let (problems, targets) = self.gather(&context)?;
         let private: Vec<_> = self.paths.iter().filter(|path| is_class(path)).cloned().collect();
         let judge = context.connect(context.judge(&problems, &private)?, &self.judging)?;
         let seed = self.seed.unwrap_or_else(new_seed);
@@ -71,7 +83,7 @@ impl Args {
         let (mut results, mut status) = (Results::new(Vec::new(), Vec::new()), Status::Fine);
         for problem in problems {
             let id = problem.id.clone();
-            let own: Vec<_> = programs.iter().filter(|program| program.entry.problem == id).collect();
+            let own: Vec<_> = targets.iter().filter(|target| target.blank.problem == id).collect();
             // One problem's fault leaves the others to be searched.
             let searched = self.search(&context, &judge, problem, &own, seed, &mut results);
             status = status.max(searched.unwrap_or_else(|error| {
@@ -84,38 +96,32 @@ impl Args {
         Ok(status)
     }
 
-    fn gather(&self, context: &Context) -> Result<(Vec<Problem>, Vec<Program>)> {
-        let (mut problems, mut programs) = (Vec::<Problem>::new(), Vec::new());
+    fn gather(&self, context: &Context) -> Result<(Vec<Problem>, Vec<Target>)> {
+        let (mut problems, mut targets) = (Vec::<Problem>::new(), Vec::new());
         for path in &self.paths {
             let theirs = if is_class(path) {
                 let (class, theirs) = self.layout.find(context, path, self.problem.as_slice(), &[])?;
                 warn_of_leftovers(&class);
                 ensure!(class.submissions().next().is_some(), "there is nothing to judge in {}", path.display());
                 for student in class.students {
-                    programs.extend(student.submissions.into_iter().map(|(problem, work)| {
+                    for (problem, work) in student.submissions {
                         let (student, name, file) = (student.id.clone(), student.name.clone(), Some(work.file));
-                        let entry = SubmissionResult {
-                            student,
-                            name,
-                            problem,
-                            file,
-                            late: work.late,
-                            ..SubmissionResult::default()
-                        };
-                        Program { entry, source: work.source, in_class: true }
-                    }));
+                        let blank =
+                            SubmissionResult { student, name, problem, file, late: work.late, ..Default::default() };
+                        targets.push(Target { blank, source: work.source, in_class: true });
+                    }
                 }
                 theirs
             } else {
                 let source = Ok(Source::read_submission(path)?);
                 let problem = context.load(&self.problem.clone().map_or_else(|| context.problem_for(path), Ok)?)?;
-                let entry = SubmissionResult {
+                let blank = SubmissionResult {
                     student: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
                     problem: problem.id.clone(),
                     file: Some(path.display().to_string()),
                     ..SubmissionResult::default()
                 };
-                programs.push(Program { entry, source, in_class: false });
+                targets.push(Target { blank, source, in_class: false });
                 vec![problem]
             };
             for problem in theirs {
@@ -125,7 +131,7 @@ impl Args {
                 }
             }
         }
-        Ok((problems, programs))
+        Ok((problems, targets))
     }
 
     fn search(
@@ -133,7 +139,7 @@ impl Args {
         context: &Context,
         judge: &Judge,
         problem: Problem,
-        programs: &[&Program],
+        targets: &[&Target],
         seed: u64,
         results: &mut Results,
     ) -> Result<Status> {
@@ -146,45 +152,42 @@ impl Args {
         announce(&prepared, self.judging.format)?;
         let stress_context = StressContext::new(judge, &prepared, group.as_deref())?;
 
-        let judged: Vec<_> = programs.iter().copied().filter(|program| program.in_class || self.save).collect();
-        let before = grade(judge, &prepared, &judged)?;
-        let mut known = before.iter().cloned();
-        let subject = |program: &&Program| {
-            let known = (program.in_class || self.save).then(|| known.next()).flatten();
-            let entry = known
-                .unwrap_or_else(|| SubmissionResult { max_score: prepared.record.max_score, ..program.entry.clone() });
-            let is_wanted = !program.in_class || entry.verdict == Verdict::Accepted;
-            (entry, program.source.clone().ok().filter(|_| is_wanted))
-        };
-        let (mut entries, sources): (Vec<_>, Vec<_>) = programs.iter().map(subject).unzip();
+        let is_graded = |target: &&Target| target.in_class || self.save;
+        let graded: Vec<_> = targets.iter().copied().filter(is_graded).collect();
+        let before = grade(judge, &prepared, &graded)?;
+        let (mut grades, mut submissions, mut sources) = (before.iter().cloned(), Vec::new(), Vec::new());
+        for target in targets {
+            let grade = if is_graded(target) { grades.next() } else { None };
+            let result = grade.unwrap_or_else(|| target.blank_result(&prepared));
+            let is_searched = !target.in_class || result.verdict == Verdict::Accepted;
+            sources.push(target.source.as_ref().ok().filter(|_| is_searched));
+            submissions.push(result);
+        }
         let options = SearchOptions {
             series: format!("stress {seed}"),
             search_time: self.time,
             shrink_time: self.time.max(MIN_SHRINK_TIME),
             shows_progress: true,
         };
-        let found = stress::search_entries(&stress_context, &mut entries, &sources, &options)?;
-        for (entry, source) in entries.iter_mut().zip(&sources) {
-            if let (Some(counterexample), Some(source)) = (&mut entry.counterexample, source) {
-                locate_crash(judge, &prepared, source, counterexample);
-            }
-        }
+        let found = search_sources(&stress_context, &sources, &options, &mut submissions)?;
+        self.judging.format.remark(&terminal::stress(&submissions, &found))?;
 
-        self.judging.format.remark(&terminal::stress(&entries, &found))?;
-        let status = |(entry, source): (&SubmissionResult, &Option<Source>)| match entry.verdict {
-            Verdict::JudgeError => Status::Incomplete,
-            Verdict::CompileError if source.is_some() => Status::Failed,
-            _ if entry.counterexample.is_some() => Status::Failed,
-            _ => Status::Fine,
-        };
-        let status = entries.iter().zip(&sources).map(status).max().unwrap_or(Status::Fine);
+        let mut status = Status::Fine;
+        for (result, source) in submissions.iter().zip(&sources) {
+            status = status.max(match result.verdict {
+                Verdict::JudgeError => Status::Incomplete,
+                Verdict::CompileError if source.is_some() => Status::Failed,
+                _ if result.counterexample.is_some() => Status::Failed,
+                _ => Status::Fine,
+            });
+        }
         results.problems.push(ProblemRecord { seed: Some(seed), ..prepared.record.clone() });
-        results.results.extend(entries);
+        results.results.extend(submissions);
 
         if self.save && self.store(&prepared, &found)? {
             let name = self.problem.as_ref().unwrap_or(&prepared.problem.id);
             let prepared = judge.prepare(context.load(name)?, &self.judging.selection())?;
-            let after = grade(judge, &prepared, &judged)?;
+            let after = grade(judge, &prepared, &graded)?;
             let changes: Vec<_> =
                 before.iter().zip(&after).filter_map(|(old, new)| ScoreChange::between(old, new)).collect();
             let changes = if changes.is_empty() { "No score changes.\n".into() } else { terminal::changes(&changes) };
@@ -232,11 +235,55 @@ fn is_class(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
-fn grade(judge: &Judge, prepared: &PreparedProblem, programs: &[&Program]) -> Result<Vec<SubmissionResult>> {
-    let submission = |Program { entry, source, .. }: &&Program| Submission {
-        prepared,
-        entry: SubmissionResult { max_score: prepared.record.max_score, ..entry.clone() },
-        source: source.clone(),
-    };
-    Ok(judge.grade(programs.iter().map(submission).collect())?)
+fn grade(judge: &Judge, prepared: &PreparedProblem, targets: &[&Target]) -> Result<Vec<SubmissionResult>> {
+    let submission =
+        |target: &&Target| Submission { prepared, entry: target.blank_result(prepared), source: target.source.clone() };
+    Ok(judge.grade(targets.iter().map(submission).collect())?)
+}
+
+/// Searches the submissions that have a source, and adds the outcome to their results. What it returns has a place
+/// for every submission, searched or not.
+fn search_sources(
+    context: &StressContext,
+    sources: &[Option<&Source>],
+    options: &SearchOptions,
+    results: &mut [SubmissionResult],
+) -> Result<SearchResults> {
+    let StressContext { judge, prepared, .. } = context;
+    let build = |source: &Source| judge.runner.build(&*judge.plan(&prepared.problem, source)?);
+    let built = context.while_building(|| judge.map(sources, |source| source.map(build)))??;
+    let (mut programs, mut searched) = (Vec::new(), Vec::new());
+    for (index, (source, built)) in sources.iter().zip(built).enumerate() {
+        match source.zip(built) {
+            None => {}
+            Some((_, Err(fault))) => (results[index].verdict, results[index].message) = fault.verdict(),
+            Some((source, Ok(program))) => {
+                results[index].language = Some(program.toolchain().name.clone());
+                programs.push(program);
+                searched.push((index, source));
+            }
+        }
+    }
+
+    let found = stress::search(context, &programs, options)?;
+    let mut by_submission: Vec<_> = sources.iter().map(|_| ProgramResult::default()).collect();
+    for ((index, source), program) in searched.into_iter().zip(found.programs) {
+        ensure!(
+            program.cases_tried > 0 || program.failure.is_some(),
+            "the generator made no input that is valid for the group; name another with --group, or raise --time"
+        );
+        let result = &mut results[index];
+        let mut test = TestResult { name: TEST_NAME.into(), verdict: Verdict::Accepted, ..TestResult::default() };
+        if let Some(failure) = &program.failure {
+            let Counterexample { verdict, message, jury_message, .. } = failure.counterexample.clone();
+            test = TestResult { verdict, message, jury_message, ..test };
+            result.counterexample = Some(locate_crash(judge, prepared, source, failure.counterexample.clone()));
+        }
+        if !result.verdict.is_failure() {
+            (result.verdict, result.message) = (test.verdict, test.message.clone());
+        }
+        result.tests.push(test);
+        by_submission[index] = program;
+    }
+    Ok(SearchResults { programs: by_submission, ..found })
 }

@@ -1,20 +1,21 @@
-//! A failed submission, and the means to run it again.
+//! A failed submission, and the means to run it again. It starts programs, so it is made and used inside a slot.
 
-use std::io::Read;
+use std::collections::BTreeMap;
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
 use serde::Serialize;
 
-use super::Cause;
-use crate::content::Source;
-use crate::engine::Case;
+use super::cause::Cause;
+use crate::content::{Blob, Source};
+use crate::engine::{Case, Outcome};
+use crate::fault::Fault;
 use crate::judge::{Evaluator, Judge, PreparedProblem};
-use crate::problem::{Limits, Rules};
+use crate::problem::Rules;
 use crate::results::{Diagnosis, SubmissionResult, Verdict};
 use crate::runner::{Build, Executable};
-use crate::sandbox::{RunLimits, Termination};
+use crate::sandbox::Termination;
 use crate::units::Size;
 
 /// Only this many of the failed tests are run again.
@@ -24,9 +25,6 @@ pub const MAX_TEXT: u64 = 1 << 20;
 /// This much is kept of each end of stderr: room for Java's longest trace, of 1,024 frames. Both ends must fit in one
 /// packet from the sandbox, which Linux limits to 208 KiB by default.
 const STDERR_KEPT: usize = 96 << 10;
-/// A build with run-time checks is slower and larger, so each of its limits is multiplied, and then added to.
-const DEBUG_TIME: (u32, Duration) = (2, Duration::from_secs(1));
-const DEBUG_MEMORY: (u64, Size) = (3, Size::mib(256));
 
 pub struct Diagnoser<'a> {
     pub judge: &'a Judge,
@@ -34,6 +32,8 @@ pub struct Diagnoser<'a> {
     pub source: &'a Source,
     pub build: Arc<Build>,
     pub evaluator: Evaluator,
+    /// The text of the student's files, by the names that they were built under. The jury's are not among them.
+    pub own_files: BTreeMap<String, String>,
 }
 
 /// The tests that a diagnosis runs again, by their indices.
@@ -48,39 +48,56 @@ pub struct ChosenTests {
 #[derive(Default)]
 pub struct Observation {
     pub termination: Option<Termination>,
+    /// It is `None` also if it is over [`MAX_TEXT`].
     pub output: Option<Vec<u8>>,
     pub stderr: String,
+    /// Whether the sandbox refused something that the program tried.
+    pub was_refused: bool,
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn new(judge: &'a Judge, prepared: &'a PreparedProblem, source: &'a Source) -> Result<Self> {
-        let build = judge.plan(&prepared.problem, source)?;
-        Ok(Self { judge, prepared, source, build, evaluator: judge.evaluator(&prepared.task.rules)? })
+    pub fn new(judge: &'a Judge, prepared: &'a PreparedProblem, source: &'a Source) -> Result<Self, Fault> {
+        let (build, harnesses) = (judge.plan(&prepared.problem, source)?, &prepared.problem.harnesses);
+        let harness = harnesses.get(&build.staged.language).or(harnesses.get(""));
+        let mut own_files = BTreeMap::new();
+        for (name, file) in &build.staged.files {
+            if file.size() <= MAX_TEXT && !harness.is_some_and(|harness| harness.files.contains_key(name)) {
+                own_files.insert(name.clone(), String::from_utf8_lossy(&file.bytes()?).into_owned());
+            }
+        }
+        Ok(Self { judge, prepared, source, build, evaluator: judge.evaluator(&prepared.task.rules)?, own_files })
     }
 
-    pub fn diagnose(&self, entry: &SubmissionResult) -> Result<Option<Diagnosis>> {
-        let cause = if entry.verdict == Verdict::CompileError {
-            self.habit_in_compile_error(&entry.message)
+    pub fn diagnose(&self, result: &SubmissionResult) -> Result<Option<Diagnosis>, Fault> {
+        let cause = if result.verdict == Verdict::CompileError {
+            self.habit_in_compile_error(&result.message)
         } else {
-            let tests = self.choose_tests(entry);
-            let cases =
-                [&tests.failing, &tests.passing].map(|all| Vec::from_iter(all.iter().map(|at| (at, self.case(*at)))));
-            self.cached((entry.verdict, cases), || self.cause(entry.verdict, &tests))?
+            let tests = self.choose_tests(result);
+            let cases = Vec::from_iter(tests.failing.iter().chain(&tests.passing).map(|&test| self.case(test)));
+            self.cached((result.verdict, &tests.failing, &tests.passing, cases), || self.cause(result.verdict, &tests))?
         };
-        Ok(cause.map(|Cause { kind, message, test, place }| {
-            let (file, line) = place.map(|(file, line)| (self.own_name(&file), line)).unzip();
-            let test = test.map(|test| entry.tests[test].name.to_string());
-            Diagnosis { kind, message, test, file, line, shared_with: Vec::new() }
+        let Some(Cause { kind, message, test, place }) = cause else { return Ok(None) };
+        let (file, line) = place.map(|place| (self.own_name(&place.file), place.line)).unzip();
+        let test = test.map(|test| result.tests[test].name.to_string());
+        Ok(Some(Diagnosis { kind, message, test, file, line, shared_with: Vec::new() }))
+    }
+
+    /// The line and the fault with which the program crashes on this case.
+    pub fn describe_crash(&self, case: &Case) -> Result<Option<String>, Fault> {
+        let cause = self.cached(case, || self.crash(&*self.judge.runner.build(&self.build)?, case))?;
+        Ok(cause.map(|Cause { message, place, .. }| match place {
+            Some(place) => format!("{}:{}: {message}", self.own_name(&place.file), place.line),
+            None => message,
         }))
     }
 
-    fn choose_tests(&self, entry: &SubmissionResult) -> ChosenTests {
+    fn choose_tests(&self, result: &SubmissionResult) -> ChosenTests {
         let by_size = |verdict: Verdict| {
-            let mut tests: Vec<_> = (0..entry.tests.len()).filter(|at| entry.tests[*at].verdict == verdict).collect();
+            let mut tests: Vec<_> = (0..result.tests.len()).filter(|at| result.tests[*at].verdict == verdict).collect();
             tests.sort_by_key(|test| self.case(*test).input.size());
             tests
         };
-        let (mut failing, mut passing) = (by_size(entry.verdict), by_size(Verdict::Accepted));
+        let (mut failing, mut passing) = (by_size(result.verdict), by_size(Verdict::Accepted));
         failing.sort_by_key(|test| !self.prepared.record.tests[*test].sample);
         failing.truncate(MAX_TESTS);
         if passing.len() > 2 {
@@ -89,70 +106,86 @@ impl<'a> Diagnoser<'a> {
         ChosenTests { failing, passing }
     }
 
-    /// `key` is all that the cause depends on, besides the program and the problem's rules.
-    pub fn cached(&self, key: impl Serialize, find: impl FnOnce() -> Result<Option<Cause>>) -> Result<Option<Cause>> {
+    /// `key` is all that the cause depends on, besides the program and the problem's rules. `find` must pass on every
+    /// fault of the machine, since what it returns is kept.
+    fn cached(
+        &self,
+        key: impl Serialize,
+        find: impl FnOnce() -> Result<Option<Cause>, Fault>,
+    ) -> Result<Option<Cause>, Fault> {
         let (cache, key) = (self.judge.cache(), (self.build.key, self.evaluator.key(), key));
-        match cache.get("cause", &key) {
-            Some(known) => Ok(known),
-            None => {
-                let cause = find()?;
-                // A run that was cut short may have hidden the cause.
-                self.judge.runner.cancellation.check()?;
-                cache.put("cause", &key, &cause);
-                Ok(cause)
-            }
+        if let Some(known) = cache.get("cause", &key) {
+            return Ok(known);
         }
+        let cause = find()?;
+        // A run that was cut short may have hidden the cause.
+        self.judge.runner.cancellation.check()?;
+        cache.put("cause", &key, &cause);
+        Ok(cause)
     }
 
     pub fn case(&self, test: usize) -> &Case {
         &self.prepared.task.cases[test]
     }
 
-    /// The student's files as they were built, with their text. The jury's are not among them.
-    pub fn own_files(&self) -> Vec<(&str, String)> {
-        let harness = self.prepared.problem.harness(&self.build.staged.language);
-        let is_own = |name: &String| !harness.is_some_and(|harness| harness.files.contains_key(name));
-        let files = self.build.staged.files.iter().filter(|(name, file)| is_own(name) && file.size() <= MAX_TEXT);
-        files
-            .filter_map(|(name, file)| Some((name.as_str(), String::from_utf8_lossy(&file.bytes().ok()?).into())))
-            .collect()
-    }
-
     /// A file may be built under another name than its author gave it.
-    pub fn own_name(&self, built: &str) -> String {
-        let same = self.source.files.keys().find(|name| name.eq_ignore_ascii_case(built));
-        let renamed = self.source.files.len() == 1 || built == self.build.staged.main;
-        same.map_or(if renamed { self.source.name() } else { built }, String::as_str).to_owned()
+    fn own_name(&self, built: &str) -> String {
+        match self.source.files.keys().find(|name| name.eq_ignore_ascii_case(built)) {
+            Some(name) => name.clone(),
+            None if self.source.files.len() == 1 || built == self.build.staged.main => self.source.name().to_owned(),
+            None => built.to_owned(),
+        }
     }
 
-    pub fn observe(&self, executable: &Executable, case: &Case) -> Result<Observation> {
-        self.observe_under(&self.evaluator.rules, executable, case)
+    /// Whether this output would have passed. A checker that breaks on it has not accepted it.
+    pub fn accepts(&self, case: &Case, output: Option<&[u8]>) -> Result<bool, Fault> {
+        let Some(output) = output else { return Ok(false) };
+        match self.evaluator.judge_text(case, &Blob::from_bytes(output)) {
+            Err(Fault::Jury(_)) => Ok(false),
+            outcome => Ok(judged(outcome?)?.is_full_pass()),
+        }
+    }
+
+    /// An answer or an output as it is judged, unless it is over [`MAX_TEXT`].
+    pub fn read_text(&self, reader: impl Read) -> io::Result<Option<Vec<u8>>> {
+        let mut text = Vec::new();
+        self.evaluator.text(reader).take(MAX_TEXT + 1).read_to_end(&mut text)?;
+        Ok((text.len() as u64 <= MAX_TEXT).then_some(text))
+    }
+
+    pub fn observe(&self, program: &Executable, case: &Case) -> Result<Observation, Fault> {
+        self.observe_under(&self.evaluator.rules, program, case)
     }
 
     /// Runs it under limits that leave room for a build that has run-time checks.
-    pub fn observe_leniently(&self, executable: &Executable, case: &Case) -> Result<Observation> {
-        let Limits { time, memory, output } = self.evaluator.rules.limits;
-        let limits = Limits {
-            time: time * DEBUG_TIME.0 + DEBUG_TIME.1,
-            memory: Size(memory.0 * DEBUG_MEMORY.0 + DEBUG_MEMORY.1.0),
-            output,
-        };
-        self.observe_under(&Rules { limits, ..self.evaluator.rules.clone() }, executable, case)
+    pub fn observe_leniently(&self, program: &Executable, case: &Case) -> Result<Observation, Fault> {
+        let mut rules = self.evaluator.rules.clone();
+        rules.limits.time = rules.limits.time * 2 + Duration::from_secs(1);
+        rules.limits.memory = Size(rules.limits.memory.0 * 3 + Size::mib(256).0);
+        self.observe_under(&rules, program, case)
     }
 
-    pub fn observe_under(&self, rules: &Rules, executable: &Executable, case: &Case) -> Result<Observation> {
-        let evaluator = self.judge.evaluator(rules)?;
+    pub fn observe_under(&self, rules: &Rules, program: &Executable, case: &Case) -> Result<Observation, Fault> {
+        let mut evaluator = self.judge.evaluator(rules)?;
+        evaluator.stderr_kept = STDERR_KEPT;
         if rules.is_dialogue() {
-            let stderr = evaluator.test(executable, case).evidence.unwrap_or_default().stderr;
+            let stderr = judged(evaluator.test(program, case))?.evidence.unwrap_or_default().stderr;
             return Ok(Observation { stderr, ..Observation::default() });
         }
-        let limits = RunLimits { stderr: STDERR_KEPT, ..evaluator.limits(executable, case) };
-        let (attempt, mut output) = (evaluator.attempt_within(executable, case, limits)?, Vec::new());
-        evaluator.text(attempt.output()?).take(MAX_TEXT + 1).read_to_end(&mut output)?;
+        let attempt = evaluator.attempt(program, case)?;
+        if attempt.stats.termination.looks_killed() {
+            return Err(Fault::Machine("the program may have been killed from outside".to_owned()));
+        }
         Ok(Observation {
             termination: Some(attempt.stats.termination),
-            output: Some(output).filter(|output| output.len() as u64 <= MAX_TEXT),
+            output: self.read_text(attempt.output()?)?,
             stderr: String::from_utf8_lossy(&attempt.stats.stderr).into_owned(),
+            was_refused: attempt.stats.refused.is_some(),
         })
     }
+}
+
+/// A judge error says nothing about the program, and may be the machine's doing.
+pub fn judged(outcome: Outcome) -> Result<Outcome, Fault> {
+    if outcome.verdict == Verdict::JudgeError { Err(Fault::Machine(outcome.message)) } else { Ok(outcome) }
 }

@@ -2,17 +2,18 @@
 
 use std::sync::LazyLock;
 
-use anyhow::Result;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::Cause;
-use super::diagnoser::Diagnoser;
-use super::trace::Pattern;
+use super::cause::{Cause, SourceLine};
+use super::diagnoser::{Diagnoser, judged};
+use super::trace::LazyRegex;
 use crate::content::Blob;
-use crate::engine::Case;
+use crate::engine::{Case, Outcome};
 use crate::fault::Fault;
-use crate::syntax::{Kind, SourceFile, tokens};
+use crate::results::Verdict;
+use crate::runner::Executable;
+use crate::syntax::{SourceFile, TokenKind, tokens};
 
 static HABITS: LazyLock<Habits> =
     LazyLock::new(|| toml::from_str(include_str!("habits.toml")).expect("habits.toml is tested"));
@@ -36,7 +37,7 @@ struct Habits {
 #[serde(deny_unknown_fields)]
 struct CompileErrorHabit {
     kind: String,
-    patterns: Vec<Pattern>,
+    patterns: Vec<LazyRegex>,
     message: String,
 }
 
@@ -45,7 +46,9 @@ struct CompileErrorHabit {
 struct RunTimeHabit {
     languages: Vec<String>,
     kind: String,
-    rewrites: Vec<(Pattern, String)>,
+    rewrites: Vec<(LazyRegex, String)>,
+    #[serde(default)]
+    starts_process: bool,
     message: String,
 }
 
@@ -65,32 +68,67 @@ impl Diagnoser<'_> {
         found.expand(&habit.message, &mut cause.message);
         if let Some(place) = PLACE.captures(error) {
             // The error may be in one of the jury's files, or in the system's.
-            let is_own = self.source.files.keys().any(|name| name.eq_ignore_ascii_case(&place["file"]));
-            cause.place = Some((place["file"].to_owned(), place["line"].parse().ok()?)).filter(|_| is_own);
+            if self.source.files.keys().any(|name| name.eq_ignore_ascii_case(&place["file"])) {
+                cause.place = Some(SourceLine { file: place["file"].to_owned(), line: place["line"].parse().ok()? });
+            }
         }
         Some(cause)
     }
 
     /// The habits without which the program passes this test.
-    pub fn habit_at_run_time(&self, case: &Case) -> Result<Option<Cause>> {
-        let habits = HABITS.run_time.iter().filter(|habit| habit.languages.contains(&self.build.staged.language));
+    pub fn habit_at_run_time(&self, case: &Case) -> Result<Option<Cause>, Fault> {
         let files = SourceFile::all_of(self.source);
-        let mut blamed: Vec<_> = habits.filter(|habit| habit.place(&files).is_some()).collect();
-        if blamed.is_empty() || !self.passes_without(&blamed, &files, case)? {
+        let passes_without = |habits: &[&RunTimeHabit]| -> Result<bool, Fault> {
+            Ok(self.test_without(habits, &files, case)?.is_some_and(|outcome| outcome.is_full_pass()))
+        };
+        let mut blamed = self.habits_in(&files);
+        if blamed.is_empty() || !passes_without(&blamed)? {
             return Ok(None);
         }
         // A habit is harmless if the program also passes with that one left in.
         for index in (0..blamed.len()).rev() {
             let others = [&blamed[..index], &blamed[index + 1..]].concat();
-            if self.passes_without(&others, &files, case)? {
+            if passes_without(&others)? {
                 blamed = others;
             }
         }
         let message = Vec::from_iter(blamed.iter().map(|habit| habit.message.as_str())).join("; also, ");
-        Ok(blamed.first().map(|first| Cause { place: first.place(&files), ..Cause::new(&first.kind, message) }))
+        Ok(blamed.first().map(|first| Cause::new(&first.kind, message).at(first.place(&files))))
     }
 
-    fn passes_without(&self, habits: &[&RunTimeHabit], files: &[SourceFile], case: &Case) -> Result<bool> {
+    /// A test's message mentions a command that the sandbox refused, which a student would take for the cause. This
+    /// says that it is not, if the program fails in the same way without it.
+    pub fn harmless_command(
+        &self,
+        program: &Executable,
+        case: &Case,
+        verdict: Verdict,
+    ) -> Result<Option<Cause>, Fault> {
+        let files = SourceFile::all_of(self.source);
+        let mut commands = self.habits_in(&files);
+        commands.retain(|habit| habit.starts_process);
+        if commands.is_empty() || !self.observe(program, case)?.was_refused {
+            return Ok(None);
+        }
+        let without = self.test_without(&commands, &files, case)?.filter(|outcome| outcome.verdict == verdict);
+        Ok(without.map(|Outcome { message, .. }| {
+            let message = format!("the command that the sandbox refused is not the cause; without it: {message}");
+            Cause::new("fails without its Windows command too", message)
+        }))
+    }
+
+    fn habits_in(&self, files: &[SourceFile]) -> Vec<&'static RunTimeHabit> {
+        let habits = HABITS.run_time.iter().filter(|habit| habit.languages.contains(&self.build.staged.language));
+        habits.filter(|habit| habit.place(files).is_some()).collect()
+    }
+
+    /// How a copy of the program without these habits does; `None` if it does not build.
+    fn test_without(
+        &self,
+        habits: &[&RunTimeHabit],
+        files: &[SourceFile],
+        case: &Case,
+    ) -> Result<Option<Outcome>, Fault> {
         let mut source = self.source.clone();
         for file in files {
             let mut text = file.text.clone();
@@ -102,27 +140,27 @@ impl Diagnoser<'_> {
             }
         }
         match self.judge.runner.build(&*self.judge.plan(&self.prepared.problem, &source)?) {
-            Ok(program) => Ok(self.evaluator.test(&program, case).is_full_pass()),
-            Err(Fault::Compile(_)) => Ok(false),
-            Err(fault) => Err(fault.into()),
+            Ok(program) => judged(self.evaluator.test(&program, case)).map(Some),
+            Err(Fault::Compile(_)) => Ok(None),
+            Err(fault) => Err(fault),
         }
     }
 }
 
 impl RunTimeHabit {
     /// The first line that has this habit outside a comment.
-    fn place(&self, files: &[SourceFile]) -> Option<(String, u32)> {
+    fn place(&self, files: &[SourceFile]) -> Option<SourceLine> {
         files.iter().find_map(|file| {
             let mut code = String::new();
             for token in tokens(&file.text, file.family) {
                 match token.kind {
                     // A whole `#include` line is one directive, with any comment on it.
-                    Kind::Comment | Kind::Directive => code.extend(token.text.matches('\n')),
+                    TokenKind::Comment | TokenKind::Directive => code.extend(token.text.matches('\n')),
                     _ => code += token.text,
                 }
             }
             let end = self.rewrites[0].0.regex().find(&code)?.end();
-            Some((file.name.clone(), code[..end].lines().count() as u32))
+            Some(SourceLine { file: file.name.clone(), line: code[..end].lines().count() as u32 })
         })
     }
 }
@@ -134,7 +172,7 @@ mod tests {
     #[test]
     fn a_compile_error_is_matched_from_its_start_and_names_what_its_message_quotes() {
         for habit in &HABITS.compile_error {
-            for regex in habit.patterns.iter().map(Pattern::regex) {
+            for regex in habit.patterns.iter().map(LazyRegex::regex) {
                 let has_name = regex.capture_names().any(|name| name == Some("name"));
                 assert!(regex.as_str().starts_with('^') && (has_name || !habit.message.contains("$name")), "{regex}");
             }

@@ -1,16 +1,16 @@
 //! Says why submissions failed, after they have been judged. It changes no verdict, and is silent where it is unsure.
 //! docs/diagnosis.md lists what it finds.
 
-mod causes;
+mod cause;
 mod counterexample;
 mod diagnoser;
 mod elf;
+mod experiments;
 mod habits;
+mod missing_file;
 mod near_miss;
 mod shared_mistakes;
 mod trace;
-
-use serde::{Deserialize, Serialize};
 
 pub use self::counterexample::locate_crash;
 use self::diagnoser::Diagnoser;
@@ -20,66 +20,78 @@ use crate::engine::Priority;
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem};
 use crate::problem::Kind;
-use crate::results::{Diagnosis, SubmissionResult, Verdict};
+use crate::results::{Counterexample, Diagnosis, SubmissionResult, Verdict};
 
-/// A judged submission, whose entry is to be filled in.
-pub struct Subject<'a> {
+#[derive(Clone, Copy)]
+pub struct JudgedSubmission<'a> {
     pub prepared: &'a PreparedProblem,
     pub source: &'a Source,
-    pub entry: &'a mut SubmissionResult,
+    pub result: &'a SubmissionResult,
 }
 
-/// What the cache keeps of a [`Diagnosis`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Cause {
-    /// Never taken from what a program printed, since students see it for hidden tests too.
-    kind: String,
-    message: String,
-    /// The test that showed the fault, by its index.
-    test: Option<usize>,
-    /// The file, under the name that it was built with, and the line.
-    place: Option<(String, u32)>,
+/// What was found out about one submission.
+#[derive(Clone, Default)]
+pub struct Explanation {
+    pub diagnosis: Option<Diagnosis>,
+    pub counterexample: Option<Counterexample>,
 }
 
-impl Cause {
-    fn new(kind: &str, message: impl Into<String>) -> Self {
-        Self { kind: kind.to_owned(), message: message.into(), ..Self::default() }
+impl Explanation {
+    pub fn store_in(self, result: &mut SubmissionResult) {
+        (result.diagnosis, result.counterexample) = (self.diagnosis, self.counterexample);
     }
 }
 
-/// It fails only if it is cancelled.
-pub fn explain(judge: &Judge, mut subjects: Vec<Subject>) -> Result<(), Fault> {
+/// An explanation for each submission, in their order. It fails only if it is cancelled.
+pub fn explain(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<Explanation>, Fault> {
     let judge = &judge.clone().with_priority(Priority::Low);
-    subjects.retain(|subject| !matches!(subject.prepared.task.rules.kind, Kind::OutputOnly));
-    subjects.iter().for_each(|subject| elf::warn_if_oversized(judge, subject));
-    subjects.retain(|subject| subject.entry.verdict.is_failure() && subject.entry.verdict != Verdict::JudgeError);
-    if subjects.is_empty() {
-        return Ok(());
+    let (mut indices, mut failed, mut have_run) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, &submission) in submissions.iter().enumerate() {
+        let verdict = submission.result.verdict;
+        if matches!(submission.prepared.task.rules.kind, Kind::OutputOnly) {
+            continue;
+        }
+        if verdict.is_failure() && verdict != Verdict::JudgeError {
+            indices.push(index);
+            failed.push(submission);
+        }
+        // An MLE is told of its global variables by its diagnosis.
+        if !submission.result.tests.is_empty() && verdict != Verdict::MemoryLimit {
+            have_run.push(submission);
+        }
+    }
+    for warning in judge.map(have_run, |submission| elf::size_warning(judge, submission))?.into_iter().flatten() {
+        judge.warn(warning);
     }
 
-    let stage = judge.stage("looking for causes", subjects.len());
-    let diagnose = |subject: &mut Subject| {
-        // Whatever goes wrong here costs only the explanation.
-        let diagnoser = Diagnoser::new(judge, subject.prepared, subject.source);
-        subject.entry.diagnosis = diagnoser.and_then(|diagnoser| diagnoser.diagnose(subject.entry)).ok().flatten();
+    let mut explanations = vec![Explanation::default(); submissions.len()];
+    if !failed.is_empty() {
+        for (index, explanation) in indices.into_iter().zip(explain_failures(judge, &failed)?) {
+            explanations[index] = explanation;
+        }
+    }
+    Ok(explanations)
+}
+
+fn explain_failures(judge: &Judge, failed: &[JudgedSubmission]) -> Result<Vec<Explanation>, Fault> {
+    let stage = judge.stage("looking for causes", failed.len());
+    let mut diagnoses = judge.map(failed, |&JudgedSubmission { prepared, source, result }| {
+        let diagnosis = Diagnoser::new(judge, prepared, source).and_then(|diagnoser| diagnoser.diagnose(result));
         stage.step();
-    };
-    judge.map(&mut subjects, diagnose)?;
+        // Whatever goes wrong here costs only the explanation.
+        diagnosis.unwrap_or_default()
+    })?;
     drop(stage);
 
-    let groups = shared_mistakes::groups(&subjects);
+    let groups = shared_mistakes::groups(failed);
     for group in groups.iter().filter(|group| group.len() > 1) {
         for &member in group {
             let others = group.iter().filter(|other| **other != member);
-            let others = others.map(|other| subjects[*other].entry.student.clone()).collect();
-            subjects[member].entry.diagnosis.get_or_insert_with(Diagnosis::default).shared_with = others;
+            diagnoses[member].get_or_insert_default().shared_with =
+                others.map(|other| failed[*other].result.student.clone()).collect();
         }
     }
-    counterexample::add_counterexamples(judge, &mut subjects, &groups);
-    let locate = |Subject { prepared, source, entry }: &mut Subject| {
-        if let Some(found) = &mut entry.counterexample {
-            locate_crash(judge, prepared, source, found);
-        }
-    };
-    judge.map(&mut subjects, locate).map(drop)
+    let counterexamples = counterexample::counterexamples(judge, failed, &groups)?;
+    let pairs = diagnoses.into_iter().zip(counterexamples);
+    Ok(pairs.map(|(diagnosis, counterexample)| Explanation { diagnosis, counterexample }).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Cause;
+use super::cause::Cause;
 use crate::compare::{Comparison, Mode};
 use crate::text::shorten;
 use crate::units::count;
@@ -15,7 +15,7 @@ const EXTRA_TEXT: &str = "extra text in the output";
 pub struct FailedTest<'a> {
     pub answer: String,
     pub output: String,
-    /// None where a checker decides, and the answer may be only one of many.
+    /// It is `None` where a checker decides, since the answer may be only one of many.
     pub comparison: Option<Comparison>,
     /// Whether this text would have passed.
     pub accepts: Box<dyn Fn(&str) -> bool + 'a>,

@@ -11,7 +11,7 @@ use super::earlier::carry_over;
 use super::settings::shown;
 use crate::class::Class;
 use crate::content::{Blob, Digest, Source};
-use crate::explain::{Subject, explain};
+use crate::explain::{JudgedSubmission, explain};
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission, TimeLimit};
 use crate::problem::{Checker, Code, Problem};
@@ -88,16 +88,18 @@ impl<'a> Grading<'a> {
     ) -> Result<Graded> {
         let mut results = self.results(class)?;
         let carried = base.map(|base| carry_over(&mut results, record, base)).unwrap_or_default();
-        let (mut subjects, mut missing_files) = (Vec::new(), MissingFiles::default());
-        for (index, ((prepared, source), entry)) in self.sources(class).zip(&mut results.results).enumerate() {
+        let (mut indices, mut judged, mut missing_files) = (Vec::new(), Vec::new(), MissingFiles::default());
+        for (index, ((prepared, source), entry)) in self.sources(class).zip(&results.results).enumerate() {
             let Some(source) = source else { continue };
             missing_files.check(&prepared.task.rules, entry, source);
             if explains_all || carried.to_explain.contains(&index) {
-                (entry.diagnosis, entry.counterexample) = (None, None);
-                subjects.push(Subject { prepared, source, entry });
+                indices.push(index);
+                judged.push(JudgedSubmission { prepared, source, result: entry });
             }
         }
-        explain(self.judge, subjects)?;
+        for (index, explanation) in indices.into_iter().zip(explain(self.judge, &judged)?) {
+            explanation.store_in(&mut results.results[index]);
+        }
         record.has_diagnoses =
             results.results.iter().any(|entry| entry.diagnosis.is_some() || entry.counterexample.is_some());
 

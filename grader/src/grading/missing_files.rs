@@ -6,7 +6,7 @@ use crate::content::Source;
 use crate::judge::FileNames;
 use crate::problem::{self, Rules};
 use crate::results::{SubmissionResult, Verdict};
-use crate::syntax::{Kind, SourceFile, tokens};
+use crate::syntax::{SourceFile, TokenKind, tokens};
 use crate::units::count;
 
 const INPUT_EXTENSIONS: [&str; 2] = ["in", "inp"];
@@ -81,7 +81,7 @@ impl MissingFiles {
 fn named_files(source: &Source) -> (BTreeSet<String>, BTreeSet<String>) {
     let (mut inputs, mut outputs) = (BTreeSet::new(), BTreeSet::new());
     for file in SourceFile::all_of(source) {
-        for token in tokens(&file.text, file.family).filter(|token| token.kind == Kind::Text) {
+        for token in tokens(&file.text, file.family).filter(|token| token.kind == TokenKind::Text) {
             let name = token.text.split(['"', '\'']).nth(1).unwrap_or_default().trim_start_matches("./");
             let lower = name.to_lowercase();
             let Some((stem, extension)) = lower.rsplit_once('.') else { continue };

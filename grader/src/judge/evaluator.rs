@@ -31,6 +31,8 @@ const OUTPUT_HASHED: u64 = 64 << 10;
 /// A problem's rules with its checkers at hand.
 pub struct Evaluator {
     pub rules: Rules,
+    /// How many bytes are kept of each end of a program's stderr.
+    pub stderr_kept: usize,
     pub(super) runner: Arc<Runner>,
     pub(super) checkers: Vec<CheckerProgram>,
     pub(super) interactor: Option<CheckerProgram>,
@@ -57,12 +59,12 @@ impl Evaluator {
             Kind::Interactive(interactor) => Some(CheckerProgram::new(&runner, interactor)?),
             _ => None,
         };
-        Ok(Self { rules, runner, checkers, interactor })
+        Ok(Self { rules, stderr_kept: STDERR_KEPT, runner, checkers, interactor })
     }
 
     /// One that runs programs by these rules, but has no checker.
     pub(super) fn plain(runner: Arc<Runner>, rules: Rules) -> Self {
-        Self { rules, runner, checkers: Vec::new(), interactor: None }
+        Self { rules, stderr_kept: STDERR_KEPT, runner, checkers: Vec::new(), interactor: None }
     }
 
     /// The builds of the checkers and the interactor.
@@ -191,7 +193,7 @@ impl Evaluator {
         let copies = self.rules.input_names().len().max(1) as u64;
         let given = copies * case.input.size() + case.setup.files.values().map(Blob::size).sum::<u64>();
         let (memory, output, scratch) = (limits.memory.0, limits.output.0, given + limits.output.0 + SPARE_ROOM.0);
-        RunLimits { cpu, wall: wall_limit(cpu), memory, output, scratch, stderr: STDERR_KEPT }
+        RunLimits { cpu, wall: wall_limit(cpu), memory, output, scratch, stderr: self.stderr_kept }
     }
 
     pub(super) fn judge_output(

@@ -6,13 +6,13 @@
 
 mod cargo;
 mod checker;
-mod entry;
 mod evaluator;
 mod interaction;
 mod jury;
 mod local;
 mod prepare;
 mod record;
+mod result;
 mod selection;
 mod slots;
 mod submission;

@@ -29,7 +29,7 @@ impl Judge {
         };
         let judgements = self.execute(self.in_parallel(|| submissions.par_iter().map(job).collect()))?;
         let entry = |(submission, judgement): (Submission, Arc<_>)| {
-            submission.prepared.entry(submission.entry, &submission.source.unwrap_or_default(), &judgement)
+            submission.prepared.result(submission.entry, &submission.source.unwrap_or_default(), &judgement)
         };
         Ok(submissions.into_iter().zip(judgements).map(entry).collect())
     }

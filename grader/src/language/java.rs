@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use crate::content::Blob;
-use crate::syntax::{Family, Kind, tokens};
+use crate::syntax::{Family, TokenKind, tokens};
 
 /// The public top-level type of a source, if it has one.
 pub fn public_type(source: &str) -> Option<&str> {
-    let words = tokens(source, Family::Java).filter(|token| !matches!(token.kind, Kind::Space | Kind::Comment));
+    let words =
+        tokens(source, Family::Java).filter(|token| !matches!(token.kind, TokenKind::Space | TokenKind::Comment));
     let (mut depth, mut public, mut named_next) = (0i32, false, false);
     for word in words.map(|token| token.text) {
         match word {

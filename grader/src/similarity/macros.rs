@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::syntax::{Kind, Token};
+use crate::syntax::{Token, TokenKind};
 
 /// A token and its line.
 pub type Placed<'a> = (Token<'a>, u32);
@@ -39,14 +39,16 @@ pub fn expand<'a>(spaced: &[Placed<'a>]) -> Vec<Placed<'a>> {
 /// The definition that starts here, with its name and its length in tokens.
 fn definition<'a>(tokens: &[Placed<'a>], macros: &Macros<'a>) -> Option<(&'a str, Macro<'a>, usize)> {
     let (first, window) = (tokens[0].0, &tokens[..tokens.len().min(2 * MAX_LENGTH)]);
-    let words = |end: usize| window[1..end].iter().filter(|(token, _)| token.kind != Kind::Space && token.text != "\\");
-    let (name, parameters, body, length) = if first.kind == Kind::Directive && first.text.ends_with("define") {
+    let words =
+        |end: usize| window[1..end].iter().filter(|(token, _)| token.kind != TokenKind::Space && token.text != "\\");
+    let (name, parameters, body, length) = if first.kind == TokenKind::Directive && first.text.ends_with("define") {
         let end = (1..window.len()).find(|&at| window[at].0.text.contains('\n') && window[at - 1].0.text != "\\")?;
         let words: Vec<_> = words(end).copied().collect();
         let (name, rest) = words.split_first()?;
         if window.get(3).is_some_and(|(token, _)| token.text == "(") {
             let close = rest.iter().position(|(token, _)| token.text == ")")?;
-            let names = rest[..close].iter().filter(|(token, _)| token.kind == Kind::Name).map(|(token, _)| token.text);
+            let names =
+                rest[..close].iter().filter(|(token, _)| token.kind == TokenKind::Name).map(|(token, _)| token.text);
             (name.0.text, Some(names.collect()), rest[close + 1..].to_vec(), end)
         } else {
             (name.0.text, None, rest.to_vec(), end)
@@ -74,7 +76,7 @@ fn expand_first<'a>(tokens: &[Placed<'a>], macros: &Macros<'a>, out: &mut Vec<Pl
     let (token, line) = tokens[0];
     let plain = |placed: &Placed<'a>, out: &mut Vec<Placed<'a>>| match macros.get(placed.0.text) {
         Some(Macro { parameters: None, body }) => out.extend(body.iter().map(|(token, _)| (*token, placed.1))),
-        _ if placed.0.kind == Kind::Space => {}
+        _ if placed.0.kind == TokenKind::Space => {}
         _ => out.push(*placed),
     };
     if let Some(Macro { parameters: Some(parameters), body }) = macros.get(token.text)
@@ -101,7 +103,7 @@ fn arguments<'t, 'a>(tokens: &'t [Placed<'a>]) -> Option<(Vec<&'t [Placed<'a>]>,
     for (at, (token, _)) in tokens.iter().enumerate().take(MAX_LENGTH).skip(1) {
         match (token.text, depth) {
             ("(", 0) => (start, depth) = (at + 1, 1),
-            (_, 0) if token.kind != Kind::Space => return None,
+            (_, 0) if token.kind != TokenKind::Space => return None,
             ("," | ")", 1) => {
                 arguments.push(&tokens[start..at]);
                 start = at + 1;

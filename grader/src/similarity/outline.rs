@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use super::macros::{self, Placed};
-use crate::syntax::{self, Family, Kind, SourceFile, Token};
+use crate::syntax::{self, Family, SourceFile, Token, TokenKind};
 
 /// The shortest match, in tokens of the outline.
 pub const WINDOW: usize = 12;
@@ -64,11 +64,11 @@ impl Outline {
                 let hash = FxBuildHasher.hash_one(folded.as_deref().unwrap_or(token.text));
                 let here = shapes.len();
                 shapes.push(match token.kind {
-                    Kind::Name => {
+                    TokenKind::Name => {
                         Shape::Name { back: last_use.insert(hash, here).map_or(usize::MAX, |last| here - last) }
                     }
                     // Messages, array sizes and infinities are changed at no cost.
-                    Kind::Text | Kind::Number if token.text.len() > 2 => Shape::Fixed(token.kind as u64),
+                    TokenKind::Text | TokenKind::Number if token.text.len() > 2 => Shape::Fixed(token.kind as u64),
                     _ => Shape::Fixed(hash),
                 });
                 places.push((number as u32, line));
@@ -114,7 +114,7 @@ fn essentials(file: &SourceFile) -> Vec<Placed<'_>> {
         (token, start)
     });
     let mut tokens = Vec::with_capacity(file.text.len() / 2);
-    tokens.extend(placed.filter(|(token, _)| token.kind != Kind::Comment));
+    tokens.extend(placed.filter(|(token, _)| token.kind != TokenKind::Comment));
     if file.family == Family::C {
         tokens = macros::expand(&tokens);
     }
@@ -123,8 +123,8 @@ fn essentials(file: &SourceFile) -> Vec<Placed<'_>> {
     let mut import_line = None;
     let mut previous = "";
     let mut prefix = None;
-    for (token, line) in tokens.into_iter().filter(|(token, _)| token.kind != Kind::Space) {
-        if token.kind == Kind::Keyword && matches!(token.text, "import" | "use" | "uses" | "using" | "package") {
+    for (token, line) in tokens.into_iter().filter(|(token, _)| token.kind != TokenKind::Space) {
+        if token.kind == TokenKind::Keyword && matches!(token.text, "import" | "use" | "uses" | "using" | "package") {
             import_line = Some(line);
         }
         let after_operand = std::mem::replace(&mut previous, token.text).ends_with(is_operand_end);
@@ -148,10 +148,10 @@ fn is_operand_end(last: char) -> bool {
 /// Layout, types and qualifiers.
 fn is_ignored(token: Token) -> bool {
     match token.kind {
-        Kind::Directive | Kind::Type => true,
-        Kind::Symbol => matches!(token.text, "{" | "}" | "(" | ")" | ";" | "," | ":" | "::" | "\\"),
-        Kind::Text => token.text.starts_with("\"\"\"") || token.text.starts_with("'''"),
-        Kind::Keyword => IGNORED_KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(token.text)),
+        TokenKind::Directive | TokenKind::Type => true,
+        TokenKind::Symbol => matches!(token.text, "{" | "}" | "(" | ")" | ";" | "," | ":" | "::" | "\\"),
+        TokenKind::Text => token.text.starts_with("\"\"\"") || token.text.starts_with("'''"),
+        TokenKind::Keyword => IGNORED_KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(token.text)),
         _ => token.text == "std",
     }
 }
@@ -173,5 +173,5 @@ fn respell(kept: &mut Vec<Placed>) {
     };
     let start = kept.len() - replaced;
     kept.truncate(start + 1);
-    kept[start].0 = Token { kind: Kind::Symbol, text: spelling };
+    kept[start].0 = Token { kind: TokenKind::Symbol, text: spelling };
 }

@@ -1,39 +1,23 @@
 //! A problem's generator, validators and reference, set up to make new cases and to try programs on them.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::compare::{Excerpt, Excerpts};
-use crate::content::{Blob, Digest, Source};
+use crate::content::{Blob, Digest};
 use crate::engine::{Case, Outcome, Task};
 use crate::fault::Fault;
 use crate::judge::{Evaluator, Judge, JuryProgram, PreparedProblem, Speaker, Turn};
-use crate::problem::{Award, Kind, Limits, Program, Rules, Setup, Test};
+use crate::problem::{Award, Kind, Problem, Program, Rules, Setup, Test};
 use crate::results::{Counterexample, Verdict};
 use crate::runner::Executable;
 use crate::text;
 
 /// What the reference may take in a dialogue. Its speed is not what is being tested.
 const REFERENCE_TIME: Duration = Duration::from_secs(10);
-
-/// A program that is being stress-tested.
-#[derive(Clone)]
-pub struct Candidate {
-    executable: Arc<Executable>,
-}
-
-impl Candidate {
-    pub fn build(judge: &Judge, prepared: &PreparedProblem, source: &Source) -> Result<Self, Fault> {
-        Ok(Self { executable: judge.runner.build(&*judge.plan(&prepared.problem, source)?)? })
-    }
-
-    pub fn language(&self) -> &str {
-        &self.executable.toolchain().name
-    }
-}
 
 /// The problem's validators, with their arguments for one group.
 pub type Validators = Vec<JuryProgram>;
@@ -42,7 +26,9 @@ pub struct StressContext<'a> {
     pub judge: &'a Judge,
     pub prepared: &'a PreparedProblem,
     evaluator: Evaluator,
-    generator: (&'a Program, JuryProgram),
+    /// The generator as the problem describes it, with places for the seed and the size in its arguments.
+    generator_template: &'a Program,
+    generator: JuryProgram,
     reference: Option<JuryProgram>,
     /// An input is valid if any one set accepts it. The first set is that of the chosen group, if there is one.
     validator_sets: Vec<Validators>,
@@ -50,17 +36,21 @@ pub struct StressContext<'a> {
     pub is_for_one_group: bool,
     avoided: HashSet<Digest>,
     setup: Setup,
+    was_disturbed: AtomicBool,
 }
 
 impl<'a> StressContext<'a> {
     /// With a `group`, it uses only inputs that are valid for it.
     pub fn new(judge: &'a Judge, prepared: &'a PreparedProblem, group: Option<&str>) -> Result<Self> {
+        // Finding the jury's programs may start Cargo, or ask a compiler for its version.
+        judge.in_slot(|| Self::find_programs(judge, prepared, group))?
+    }
+
+    fn find_programs(judge: &'a Judge, prepared: &'a PreparedProblem, group: Option<&str>) -> Result<Self> {
         let (problem, rules) = (&prepared.problem, &prepared.task.rules);
         ensure!(!matches!(rules.kind, Kind::OutputOnly), "its submissions are outputs, which no new input can break");
         let generator = problem.generator.as_ref().context("it has no `generator`; name one in its problem.toml")?;
-        let reference = judge.jury.reference(problem)?;
-        let can_judge = reference.is_some() || rules.is_dialogue() || !rules.checkers.is_empty();
-        ensure!(can_judge, "it has no `reference` to give the answers; name one in its problem.toml");
+        ensure!(can_judge(problem), "it has no `reference` to give the answers; name one in its problem.toml");
 
         let mut validator_sets: Vec<Validators> = Vec::new();
         for name in group.into_iter().chain([""]).chain(problem.groups.iter().rev().map(|group| group.name.as_str())) {
@@ -75,12 +65,14 @@ impl<'a> StressContext<'a> {
             judge,
             prepared,
             evaluator: judge.evaluator(rules)?,
-            generator: (generator, judge.jury.program(generator)?),
-            reference,
+            generator_template: generator,
+            generator: judge.jury.program(generator)?,
+            reference: judge.jury.reference(problem)?,
             is_for_one_group: group.is_some() && validator_sets.len() > 1,
             validator_sets,
             avoided: HashSet::new(),
             setup: shared_setup(&prepared.task),
+            was_disturbed: AtomicBool::new(false),
         })
     }
 
@@ -90,19 +82,31 @@ impl<'a> StressContext<'a> {
         Ok(())
     }
 
-    fn programs(&self) -> Vec<&JuryProgram> {
-        self.validator_sets[0].iter().chain(&self.reference).chain([&self.generator.1]).collect()
+    fn jury_programs(&self) -> Vec<&JuryProgram> {
+        self.validator_sets[0].iter().chain(&self.reference).chain([&self.generator]).collect()
     }
 
     /// Changes with the rules and with any of the jury's programs.
     pub fn key(&self) -> Digest {
-        let tools: Vec<_> = self.programs().into_iter().map(|tool| (tool.build.key, &tool.args)).collect();
-        Digest::of(&(&self.prepared.problem.id, self.evaluator.key(), tools))
+        let programs: Vec<_> = self.jury_programs().into_iter().map(JuryProgram::key).collect();
+        Digest::of(&(&self.prepared.problem.id, self.evaluator.key(), programs, &self.setup))
+    }
+
+    /// Whether an input was passed over for what may have been the machine's fault. Another search could do better.
+    pub fn was_disturbed(&self) -> bool {
+        self.was_disturbed.load(Ordering::Relaxed)
+    }
+
+    /// Notes the error for which an input is passed over. Only a fault of the jury is sure to happen again.
+    pub(super) fn pass_over(&self, error: &anyhow::Error) {
+        if !matches!(error.downcast_ref(), Some(Fault::Jury(_))) {
+            self.was_disturbed.store(true, Ordering::Relaxed);
+        }
     }
 
     /// Builds the jury's programs side by side with `work`, so that no time budget pays for that.
-    pub(super) fn while_building<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
-        let programs = self.programs();
+    pub fn while_building<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
+        let programs = self.jury_programs();
         let builds = programs.iter().map(|program| &program.build).chain(self.evaluator.builds()).cloned();
         let result = self.judge.while_building(builds, work);
         // A checker that does not build is named when it is first used.
@@ -111,7 +115,7 @@ impl<'a> StressContext<'a> {
     }
 
     pub(super) fn generator_call(&self, seed: u64, size: u32) -> JuryProgram {
-        self.generator.1.with_args(self.generator.0.seeded(&[], seed, size).args)
+        self.generator.with_args(self.generator_template.seeded(&[], seed, size).args)
     }
 
     /// Runs the generator, and cleans its output as a stored test would be.
@@ -134,10 +138,12 @@ impl<'a> StressContext<'a> {
     }
 
     pub(super) fn complaint(&self, validators: &Validators, input: &Blob) -> Result<Option<String>> {
-        let validators = validators.iter().zip(&self.prepared.problem.validators);
-        let mut complaints =
-            validators.map(|(tool, one)| self.judge.jury.complaint(tool, one, &self.evaluator.rules, input));
-        Ok(complaints.find_map(Result::transpose).transpose()?)
+        for (program, validator) in validators.iter().zip(&self.prepared.problem.validators) {
+            if let Some(complaint) = self.judge.jury.complaint(program, validator, &self.evaluator.rules, input)? {
+                return Ok(Some(complaint));
+            }
+        }
+        Ok(None)
     }
 
     /// The input with its answer, unless it is to be avoided.
@@ -154,26 +160,8 @@ impl<'a> StressContext<'a> {
     }
 
     /// How a program fails a case, if it does. A TLE from here has not been confirmed.
-    pub(super) fn test(&self, candidate: &Candidate, case: &Case) -> Result<Option<Outcome>> {
-        self.failure(case, self.evaluator.test(&candidate.executable, case))
-    }
-
-    /// Like [`StressContext::test`], but with the machine to itself.
-    pub(super) fn confirm_tle(&self, candidate: &Candidate, case: &Case) -> Result<Option<Outcome>> {
-        self.judge.alone(|| self.test(candidate, case))?
-    }
-
-    /// How each program fails a case, with every TLE confirmed.
-    pub fn test_all(&self, candidates: &[&Candidate], case: &Case) -> Result<Vec<Option<Outcome>>> {
-        let outcomes = self.judge.try_map(candidates, |candidate| self.test(candidate, case))?;
-        let confirm = |(outcome, candidate): (Option<Outcome>, &&Candidate)| match outcome {
-            Some(Outcome { verdict: Verdict::TimeLimit, .. }) => self.confirm_tle(candidate, case),
-            outcome => Ok(outcome),
-        };
-        outcomes.into_iter().zip(candidates).map(confirm).collect()
-    }
-
-    fn failure(&self, case: &Case, outcome: Outcome) -> Result<Option<Outcome>> {
+    pub(super) fn test(&self, program: &Executable, case: &Case) -> Result<Option<Outcome>> {
+        let outcome = self.evaluator.test(program, case);
         ensure!(outcome.verdict != Verdict::JudgeError, "{}", outcome.message);
         if outcome.verdict == Verdict::Accepted && outcome.award == Award::FULL {
             return Ok(None);
@@ -191,19 +179,34 @@ impl<'a> StressContext<'a> {
         Ok(falls_short.then_some(Outcome { verdict: Verdict::Partial, ..outcome }))
     }
 
+    /// Like [`StressContext::test`], but with the machine to itself.
+    pub(super) fn confirm_tle(&self, program: &Executable, case: &Case) -> Result<Option<Outcome>> {
+        self.judge.alone(|| self.test(program, case))?
+    }
+
+    /// How each program fails a case, with every TLE confirmed.
+    pub fn test_all(&self, programs: &[&Executable], case: &Case) -> Result<Vec<Option<Outcome>>> {
+        let mut outcomes = self.judge.try_map(programs, |program| self.test(program, case))?;
+        for (outcome, program) in outcomes.iter_mut().zip(programs) {
+            if outcome.as_ref().is_some_and(|outcome| outcome.verdict == Verdict::TimeLimit) {
+                *outcome = self.confirm_tle(program, case)?;
+            }
+        }
+        Ok(outcomes)
+    }
+
     /// What a checker or an interactor gives the reference. Nobody is blamed for a case that the reference fails too.
     fn reference_award(&self, case: &Case) -> Result<Option<Award>> {
         let rules = &self.evaluator.rules;
-        let Some(reference) = self.reference.as_ref().filter(|_| rules.is_dialogue() || !rules.checkers.is_empty())
-        else {
+        let Some(reference) = self.reference.as_ref().filter(|_| has_own_judge(rules)) else {
             return Ok(None);
         };
         let outcome = if rules.is_dialogue() {
-            let limits = Limits { time: rules.limits.time.max(REFERENCE_TIME), ..rules.limits };
-            let case = Case { setup: Setup { args: reference.args.clone(), ..self.setup.clone() }, ..case.clone() };
-            self.judge
-                .evaluator(&Rules { limits, ..rules.clone() })?
-                .test(&*reference.executable(&self.judge.runner)?, &case)
+            let mut rules = rules.clone();
+            rules.limits.time = rules.limits.time.max(REFERENCE_TIME);
+            let mut case = case.clone();
+            case.setup.args.clone_from(&reference.args);
+            self.judge.evaluator(&rules)?.test(&*reference.executable(&self.judge.runner)?, &case)
         } else {
             self.evaluator.judge_text(case, &case.answer)?
         };
@@ -212,12 +215,12 @@ impl<'a> StressContext<'a> {
         Ok(Some(award))
     }
 
-    pub fn counterexample(&self, candidate: &Candidate, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
-        self.judge.in_slot(|| self.describe(candidate, case, outcome))?
+    pub fn counterexample(&self, program: &Executable, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
+        self.judge.in_slot(|| self.describe(program, case, outcome))?
     }
 
-    fn describe(&self, candidate: &Candidate, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
-        let (evaluator, executable) = (&self.evaluator, &candidate.executable);
+    fn describe(&self, program: &Executable, case: &Case, outcome: &Outcome) -> Result<Counterexample> {
+        let evaluator = &self.evaluator;
         // A program that hangs would only do so again, so what it prints is not recorded.
         let hangs = outcome.verdict == Verdict::TimeLimit;
         let answer = || case.answer.reader().map(|answer| evaluator.text(answer));
@@ -226,13 +229,13 @@ impl<'a> StressContext<'a> {
             None if hangs || evaluator.rules.is_dialogue() => (labelled(Excerpt::head(answer()?)?), String::new()),
             // Judging keeps no output of a program that crashes.
             None => {
-                let attempt = evaluator.attempt(executable, case)?;
+                let attempt = evaluator.attempt(program, case)?;
                 (labelled(Excerpt::head(answer()?)?), labelled(Excerpt::head(evaluator.text(attempt.output()?))?))
             }
         };
         if matches!(evaluator.rules.kind, Kind::Interactive(_)) && !hangs {
             actual.clear();
-            for Turn { speaker, said, .. } in evaluator.transcript(executable, case)? {
+            for Turn { speaker, said, .. } in evaluator.transcript(program, case)? {
                 let mark = if speaker == Speaker::Interactor { '<' } else { '>' };
                 actual.extend(String::from_utf8_lossy(&said).lines().map(|line| format!("{mark} {line}\n")));
             }
@@ -241,6 +244,16 @@ impl<'a> StressContext<'a> {
         let Outcome { verdict, message, jury_message, .. } = outcome.clone();
         Ok(Counterexample { input, expected, actual, verdict, message, jury_message })
     }
+}
+
+/// Whether the problem can judge an output for a new input.
+pub fn can_judge(problem: &Problem) -> bool {
+    problem.reference.is_some() || has_own_judge(&problem.rules)
+}
+
+/// Whether a checker or an interactor decides, and no comparison with an answer.
+fn has_own_judge(rules: &Rules) -> bool {
+    rules.is_dialogue() || !rules.checkers.is_empty()
 }
 
 /// What a new test starts with: the files that all of a task's tests have, such as those that a package includes.
@@ -252,14 +265,14 @@ pub fn shared_setup(task: &Task) -> Setup {
 
 /// An excerpt's text, under a line that says so if it is not the whole.
 fn labelled(excerpt: Excerpt) -> String {
-    match excerpt.whole {
-        true => excerpt.text,
-        false => format!("(an excerpt, from line {})\n{}", excerpt.first_line, excerpt.text),
+    if excerpt.whole {
+        excerpt.text
+    } else {
+        format!("(an excerpt, from line {})\n{}", excerpt.first_line, excerpt.text)
     }
 }
 
 fn token_digest(input: &Blob) -> Result<Digest> {
-    let bytes = input.bytes()?;
-    let bytes = text::clean(&bytes);
+    let bytes = text::clean(&input.bytes()?);
     Ok(Digest::of(&Vec::from_iter(bytes.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()))))
 }

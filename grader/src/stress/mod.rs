@@ -1,21 +1,22 @@
 //! Searches for inputs that break programs, and shrinks them. docs/stress.md describes the method.
 
 mod context;
-mod entries;
 mod reduce;
 mod search;
 mod shrink;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use self::context::{Candidate, StressContext, shared_setup};
-pub use self::entries::search_entries;
+pub use self::context::{StressContext, can_judge, shared_setup};
+use self::search::Searched;
 use crate::engine::{Case, Outcome};
 use crate::judge::Stage;
 use crate::results::Counterexample;
+use crate::runner::Executable;
 
 pub struct SearchOptions {
     /// Names the series of inputs: every generator seed is derived from it.
@@ -33,48 +34,48 @@ impl SearchOptions {
 }
 
 pub struct SearchResults {
-    /// A few inputs that between them break every candidate that was broken.
+    /// A few inputs that between them break every program that was broken.
     pub cases: Vec<Case>,
-    /// In the order in which the candidates were given.
-    pub candidates: Vec<CandidateResult>,
-    pub searched: Duration,
+    /// In the order in which the programs were given.
+    pub programs: Vec<ProgramResult>,
+    pub search_time: Duration,
     /// Whether some input could have been shrunk further with more time.
     pub was_cut_short: bool,
 }
 
 #[derive(Default)]
-pub struct CandidateResult {
+pub struct ProgramResult {
     pub cases_tried: usize,
-    pub failure: Option<CandidateFailure>,
+    pub failure: Option<ProgramFailure>,
 }
 
-pub struct CandidateFailure {
-    /// The shortest of [`SearchResults::cases`] that breaks the candidate, by its index.
+pub struct ProgramFailure {
+    /// The shortest of [`SearchResults::cases`] that breaks the program, by its index.
     pub case: usize,
     pub counterexample: Counterexample,
 }
 
-/// A shrunk input, and how each candidate fails it.
+/// A shrunk input, and how each program fails it.
 struct ShrunkCase {
     case: Case,
     failures: Vec<Option<Outcome>>,
 }
 
-/// An error is the fault of the problem or of the judge, never of a candidate.
-pub fn search(context: &StressContext, candidates: &[Candidate], options: &SearchOptions) -> Result<SearchResults> {
+/// An error is the fault of the problem or of the judge, never of a program.
+pub fn search(context: &StressContext, programs: &[Arc<Executable>], options: &SearchOptions) -> Result<SearchResults> {
     context.while_building(|| ())?;
     let start = Instant::now();
-    let (tried, found): (Vec<_>, Vec<_>) = search::first_failures(context, candidates, options)?.into_iter().unzip();
-    let searched = start.elapsed();
+    let searched = search::first_failures(context, programs, options)?;
+    let search_time = start.elapsed();
 
     let (mut shrunk, mut was_cut_short) = (Vec::<ShrunkCase>::new(), false);
-    let stage = options.stage(context, "shrinking", found.iter().flatten().count());
-    for (index, failing) in found.into_iter().enumerate() {
+    let stage = options.stage(context, "shrinking", searched.iter().filter(|one| one.failing.is_some()).count());
+    for (index, Searched { failing, .. }) in searched.iter().enumerate() {
         let Some(failing) = failing else { continue };
         if shrunk.iter().all(|known| known.failures[index].is_none()) {
-            let (failing, is_unfinished) = reduce::reduce(context, &candidates[index], failing, options)?;
+            let (failing, is_unfinished) = reduce::reduce(context, &programs[index], failing, options)?;
             was_cut_short |= is_unfinished;
-            let others: Vec<_> = candidates[..index].iter().chain(&candidates[index + 1..]).collect();
+            let others: Vec<_> = programs[..index].iter().chain(&programs[index + 1..]).map(Arc::as_ref).collect();
             let mut failures = context.test_all(&others, &failing.case)?;
             failures.insert(index, Some(failing.outcome));
             shrunk.push(ShrunkCase { case: failing.case, failures });
@@ -85,28 +86,28 @@ pub fn search(context: &StressContext, candidates: &[Candidate], options: &Searc
 
     let shrunk = cover(shrunk);
     let mut results = Vec::new();
-    for (index, cases_tried) in tried.into_iter().enumerate() {
+    for (index, Searched { cases_tried, .. }) in searched.into_iter().enumerate() {
         let failed = shrunk.iter().enumerate().filter_map(|(at, one)| Some((at, one.failures[index].as_ref()?)));
         let failure = match failed.min_by_key(|(at, _)| shrunk[*at].case.input.size()) {
-            Some((case, outcome)) => Some(CandidateFailure {
+            Some((case, outcome)) => Some(ProgramFailure {
                 case,
-                counterexample: context.counterexample(&candidates[index], &shrunk[case].case, outcome)?,
+                counterexample: context.counterexample(&programs[index], &shrunk[case].case, outcome)?,
             }),
             None => None,
         };
-        results.push(CandidateResult { cases_tried, failure });
+        results.push(ProgramResult { cases_tried, failure });
     }
     let cases = shrunk.into_iter().map(|one| one.case).collect();
-    Ok(SearchResults { cases, candidates: results, searched, was_cut_short })
+    Ok(SearchResults { cases, programs: results, search_time, was_cut_short })
 }
 
-/// A greedy set cover. It keeps picking the case that breaks the most candidates not yet broken, the shortest on a tie.
+/// A greedy set cover. It keeps picking the case that breaks the most programs not yet broken, the shortest on a tie.
 fn cover(mut cases: Vec<ShrunkCase>) -> Vec<ShrunkCase> {
     let mut chosen: Vec<ShrunkCase> = Vec::new();
     loop {
-        let is_new = |candidate: &usize| chosen.iter().all(|one| one.failures[*candidate].is_none());
+        let is_new = |program: &usize| chosen.iter().all(|one| one.failures[*program].is_none());
         let gain = |one: &ShrunkCase| {
-            (0..one.failures.len()).filter(|candidate| one.failures[*candidate].is_some()).filter(is_new).count()
+            (0..one.failures.len()).filter(|program| one.failures[*program].is_some()).filter(is_new).count()
         };
         let ranks = cases.iter().enumerate().map(|(at, one)| (Reverse(gain(one)), one.case.input.size(), at));
         match ranks.min() {

@@ -7,15 +7,16 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::SearchOptions;
-use super::context::{Candidate, StressContext};
+use super::context::StressContext;
 use super::search::FailingCase;
 use super::shrink::shrink;
 use crate::content::{Blob, Digest};
 use crate::engine::{Case, Outcome};
 use crate::problem::seed_from;
 use crate::results::Verdict;
+use crate::runner::Executable;
 
-/// Generated inputs in one round, where the shrinker will follow and where it cannot.
+/// How many inputs are generated in one round. Where the shrinker cannot follow, the generator gets more tries.
 const TRIES: u32 = 32;
 const TRIES_UNAIDED: u32 = 256;
 /// Each step from one TLE to the next takes the whole time limit, and more of them would end on a borderline case.
@@ -23,18 +24,19 @@ const MAX_SLOW_STEPS: u32 = 4;
 
 struct Reduction<'a> {
     context: &'a StressContext<'a>,
-    candidate: &'a Candidate,
+    program: &'a Executable,
     best: FailingCase<'a>,
     deadline: Instant,
     steps_left: u32,
+    /// The inputs that were tried in vain.
     refused: Mutex<HashSet<Digest>>,
 }
 
 /// The smaller case, and whether the time ran out first.
 pub fn reduce<'a>(
     context: &'a StressContext,
-    candidate: &'a Candidate,
-    failing: FailingCase<'a>,
+    program: &'a Executable,
+    failing: &FailingCase<'a>,
     options: &SearchOptions,
 ) -> Result<(FailingCase<'a>, bool)> {
     let rules = &context.prepared.task.rules;
@@ -42,7 +44,7 @@ pub fn reduce<'a>(
     let slow_steps = MAX_SLOW_STEPS.min(options.shrink_time.div_duration_f64(3 * rules.limits.time) as u32);
     let mut reduction = Reduction {
         context,
-        candidate,
+        program,
         best: failing.clone(),
         deadline: Instant::now() + options.shrink_time,
         steps_left: if is_slow { slow_steps } else { u32::MAX },
@@ -60,8 +62,8 @@ pub fn reduce<'a>(
     let Reduction { best, deadline, .. } = reduction;
     let was_cut_short = Instant::now() >= deadline;
     if is_slow && best.case.input != failing.case.input {
-        let confirmed = context.confirm_tle(candidate, &best.case)?;
-        return Ok((confirmed.map_or(failing, |outcome| FailingCase { outcome, ..best }), was_cut_short));
+        let confirmed = context.confirm_tle(program, &best.case)?;
+        return Ok((confirmed.map_or(failing.clone(), |outcome| FailingCase { outcome, ..best }), was_cut_short));
     }
     Ok((best, was_cut_short))
 }
@@ -74,10 +76,9 @@ impl Reduction<'_> {
             let generate = |attempt: &u32| {
                 let seed = seed_from(&[&context.prepared.problem.id, series, &format!("smaller {round} {attempt}")]);
                 let size = 1 + attempt * size / tries;
-                Some((
-                    context.generate(&context.generator_call(seed, size)).ok().filter(|input| input.size() < length)?,
-                    size,
-                ))
+                let input = context.generate(&context.generator_call(seed, size));
+                let input = input.inspect_err(|error| context.pass_over(error)).ok()?;
+                (input.size() < length).then_some((input, size))
             };
             // The shrinker makes quicker work of an input that is already this short.
             if tries == TRIES && length < 100 || self.step(0..tries, generate).is_none() {
@@ -100,17 +101,12 @@ impl Reduction<'_> {
             if self.refused.lock().contains(&digest) {
                 continue;
             }
-            match self.try_input(input) {
-                Some((case, outcome)) => {
-                    *queue.lock() = None;
-                    return Some((
-                        order,
-                        proposal,
-                        FailingCase { case, outcome, size, validators: self.best.validators },
-                    ));
-                }
-                None => _ = self.refused.lock().insert(digest),
+            if let Some((case, outcome)) = self.try_input(input) {
+                *queue.lock() = None;
+                let failing = FailingCase { case, outcome, size, validators: self.best.validators };
+                return Some((order, proposal, failing));
             }
+            self.refused.lock().insert(digest);
         };
         let judge = self.context.judge;
         let found = judge.on_each_thread(|| judge.in_slot(look).ok().flatten()).into_iter().flatten();
@@ -120,20 +116,22 @@ impl Reduction<'_> {
     }
 
     fn try_input(&self, input: Blob) -> Option<(Case, Outcome)> {
+        let context = self.context;
         // A validator may well crash on a mangled input, and that is a refusal too.
-        if !matches!(self.context.complaint(self.best.validators, &input), Ok(None)) {
+        let complaint = context.complaint(self.best.validators, &input);
+        if complaint.inspect_err(|error| context.pass_over(error)).ok()?.is_some() {
             return None;
         }
-        let warn = |_: &anyhow::Error| {
-            if self.context.judge.runner.cancellation.is_cancelled() {
-                return;
+        let warn = |error: &anyhow::Error| {
+            context.pass_over(error);
+            if !context.judge.runner.cancellation.is_cancelled() {
+                let id = &context.prepared.problem.id;
+                let warning = "the reference or the checker fails on an input that the validator accepts";
+                context.judge.warn(format!("{id}: {warning}; if the validator is lax, a shrunk input may be invalid"));
             }
-            let id = &self.context.prepared.problem.id;
-            let warning = "the reference or the checker fails on an input that the validator accepts";
-            self.context.judge.warn(format!("{id}: {warning}; if the validator is lax, a shrunk input may be invalid"));
         };
-        let case = self.context.case(input).inspect_err(warn).ok()??;
-        let (outcome, before) = (self.context.test(self.candidate, &case).inspect_err(warn).ok()??, &self.best.outcome);
+        let case = context.case(input).inspect_err(warn).ok()??;
+        let (outcome, before) = (context.test(self.program, &case).inspect_err(warn).ok()??, &self.best.outcome);
         // A crash's message is its signal or its exit status.
         let is_same_crash = outcome.verdict != Verdict::RuntimeError || outcome.message == before.message;
         (outcome.verdict == before.verdict && is_same_crash).then_some((case, outcome))

@@ -4,17 +4,19 @@
 //! goes at its own pace, with an equal share of the time, so a slow one holds nobody back.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use super::SearchOptions;
-use super::context::{Candidate, StressContext, Validators};
+use super::context::{StressContext, Validators};
 use crate::engine::{Case, Outcome};
 use crate::judge::{JuryProgram, Stage};
 use crate::problem::seed_from;
 use crate::results::Verdict;
+use crate::runner::Executable;
 
 const MAX_SIZE: usize = 100;
 /// The first cases are all validated, and then one in so many, as well as each that a program fails.
@@ -34,9 +36,16 @@ pub struct FailingCase<'a> {
     pub validators: &'a Validators,
 }
 
+/// How the search went for one program.
+pub struct Searched<'a> {
+    pub cases_tried: usize,
+    /// The first case of the series that it fails.
+    pub failing: Option<FailingCase<'a>>,
+}
+
 /// How far one program has come.
 #[derive(Default)]
-struct Progress<'a> {
+struct ProgramState<'a> {
     next: usize,
     tried: usize,
     spent: Duration,
@@ -46,8 +55,8 @@ struct Progress<'a> {
 }
 
 #[derive(Default)]
-struct State<'a> {
-    progress: Vec<Progress<'a>>,
+struct SearchState<'a> {
+    progress: Vec<ProgramState<'a>>,
     kept: HashMap<usize, Option<Case>>,
     kept_bytes: u64,
     /// All threads stop, for a TLE to be confirmed or because the problem is at fault.
@@ -55,24 +64,24 @@ struct State<'a> {
     seconds_shown: u64,
 }
 
-struct Search<'a> {
+struct Searcher<'a> {
     context: &'a StressContext<'a>,
-    candidates: &'a [Candidate],
+    programs: &'a [Arc<Executable>],
     options: &'a SearchOptions,
     start: Instant,
     stage: Option<Stage<'a>>,
-    state: Mutex<State<'a>>,
+    state: Mutex<SearchState<'a>>,
 }
 
-/// For each program, how many cases it was tried on and the first that it failed.
 pub fn first_failures<'a>(
     context: &'a StressContext,
-    candidates: &'a [Candidate],
+    programs: &'a [Arc<Executable>],
     options: &'a SearchOptions,
-) -> Result<Vec<(usize, Option<FailingCase<'a>>)>> {
-    let state = State { progress: candidates.iter().map(|_| Progress::default()).collect(), ..State::default() };
+) -> Result<Vec<Searched<'a>>> {
+    let state =
+        SearchState { progress: programs.iter().map(|_| ProgramState::default()).collect(), ..SearchState::default() };
     let stage = options.stage(context, "searching, in seconds", options.search_time.as_secs() as usize);
-    let search = Search { context, candidates, options, start: Instant::now(), stage, state: Mutex::new(state) };
+    let search = Searcher { context, programs, options, start: Instant::now(), stage, state: Mutex::new(state) };
     loop {
         context.judge.on_each_thread(|| while context.judge.in_slot(|| search.try_next_case()) == Ok(true) {});
         context.judge.runner.cancellation.check()?;
@@ -80,35 +89,38 @@ pub fn first_failures<'a>(
         let state = &mut *search.state.lock();
         let is_faulty = state.progress.iter().any(|progress| matches!(progress.end, Some((_, Err(_)))));
         if is_faulty || !std::mem::take(&mut state.halted) {
-            let finish = |progress: Progress<'a>| Ok((progress.tried, progress.end.map(|(_, end)| end).transpose()?));
-            return state.progress.drain(..).map(finish).collect();
+            let mut searched = Vec::new();
+            for ProgramState { tried, end, .. } in state.progress.drain(..) {
+                searched.push(Searched { cases_tried: tried, failing: end.map(|(_, end)| end).transpose()? });
+            }
+            return Ok(searched);
         }
-        for (progress, candidate) in
-            state.progress.iter_mut().zip(candidates).filter(|(progress, _)| progress.unconfirmed_tle)
-        {
-            let Some((index, Ok(failing))) = progress.end.take() else { continue };
-            progress.end = context
-                .confirm_tle(candidate, &failing.case)?
-                .map(|outcome| (index, Ok(FailingCase { outcome, ..failing })));
-            (progress.next, progress.unconfirmed_tle) = (index + 1, false);
+        for (progress, program) in state.progress.iter_mut().zip(programs) {
+            if std::mem::take(&mut progress.unconfirmed_tle)
+                && let Some((index, Ok(failing))) = progress.end.take()
+            {
+                let confirmed = context.confirm_tle(program, &failing.case)?;
+                progress.end = confirmed.map(|outcome| (index, Ok(FailingCase { outcome, ..failing })));
+                progress.next = index + 1;
+            }
         }
     }
 }
 
-impl<'a> Search<'a> {
-    /// Says whether there was one.
+impl<'a> Searcher<'a> {
+    /// Returns whether there was a case left to try.
     fn try_next_case(&self) -> bool {
-        let Some((candidate, index)) = self.take() else { return false };
+        let Some((program, index)) = self.take() else { return false };
         let (start, size) = (Instant::now(), size_for(index));
         let generator_call = self.context.generator_call(self.seed_of(index), size);
         let case = self.case(index, &generator_call);
         let was_tried = matches!(case, Ok(Some(_)));
-        let end = case.and_then(|case| case.map_or(Ok(None), |case| self.test(candidate, case, size)));
+        let end = case.and_then(|case| case.map_or(Ok(None), |case| self.test(program, case, size)));
         let end =
             end.with_context(|| format!("the problem is at fault, on the input from `{}`", generator_call.command()));
 
         let state = &mut *self.state.lock();
-        let progress = &mut state.progress[candidate];
+        let progress = &mut state.progress[program];
         progress.spent += start.elapsed();
         progress.tried += usize::from(was_tried);
         if let Some(end) = end.transpose()
@@ -130,19 +142,20 @@ impl<'a> Search<'a> {
         }
         let is_late = elapsed >= self.options.search_time;
         // However short the time, every program gets a case.
-        let is_open = |progress: &Progress| !state.halted && progress.end.is_none() && (!is_late || progress.next == 0);
+        let is_open =
+            |progress: &ProgramState| !state.halted && progress.end.is_none() && (!is_late || progress.next == 0);
         let open = state.progress.iter().enumerate().filter(|(_, progress)| is_open(progress));
-        let (candidate, _) = open.min_by_key(|(_, progress)| (progress.spent, progress.next))?;
-        let progress = &mut state.progress[candidate];
+        let (program, _) = open.min_by_key(|(_, progress)| (progress.spent, progress.next))?;
+        let progress = &mut state.progress[program];
         progress.next += 1;
-        Some((candidate, progress.next - 1))
+        Some((program, progress.next - 1))
     }
 
     fn seed_of(&self, index: usize) -> u64 {
         seed_from(&[&self.context.prepared.problem.id, &self.options.series, &index.to_string()])
     }
 
-    /// None if the input is of another group, or is one of those to avoid.
+    /// Returns `None` if the input is of another group, or is one of those to avoid.
     fn case(&self, index: usize, generator_call: &JuryProgram) -> Result<Option<Case>> {
         if let Some(case) = self.state.lock().kept.get(&index) {
             return Ok(case.clone());
@@ -157,7 +170,7 @@ impl<'a> Search<'a> {
             self.context.case(input.clone()).or_else(|fault| self.context.validate(&input).and(Err(fault)))?
         };
         let mut state = self.state.lock();
-        if self.candidates.len() > 1 && state.kept_bytes < MAX_KEPT_BYTES {
+        if self.programs.len() > 1 && state.kept_bytes < MAX_KEPT_BYTES {
             let held = case.as_ref().map_or(0, |case| case.input.size() + case.answer.size());
             state.kept_bytes += held + size_of::<Case>() as u64;
             state.kept.insert(index, case.clone());
@@ -165,8 +178,8 @@ impl<'a> Search<'a> {
         Ok(case)
     }
 
-    fn test(&self, candidate: usize, case: Case, size: u32) -> Result<Option<FailingCase<'a>>> {
-        let Some(outcome) = self.context.test(&self.candidates[candidate], &case).transpose() else { return Ok(None) };
+    fn test(&self, program: usize, case: Case, size: u32) -> Result<Option<FailingCase<'a>>> {
+        let Some(outcome) = self.context.test(&self.programs[program], &case).transpose() else { return Ok(None) };
         let Some(validators) = self.context.validate(&case.input)? else { return Ok(None) };
         Ok(Some(FailingCase { outcome: outcome?, case, size, validators }))
     }

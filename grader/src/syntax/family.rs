@@ -2,7 +2,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::Kind;
+use super::TokenKind;
 
 /// Languages that are written alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,15 +40,16 @@ impl Family {
         extensions.rsplit('.').find_map(Self::named)
     }
 
-    pub(super) fn kind_of(self, word: &str) -> Kind {
-        static TABLES: [OnceLock<FxHashMap<&str, Kind>>; Family::Generic as usize + 1] = [const { OnceLock::new() }; _];
+    pub(super) fn kind_of(self, word: &str) -> TokenKind {
+        static TABLES: [OnceLock<FxHashMap<&str, TokenKind>>; Family::Generic as usize + 1] =
+            [const { OnceLock::new() }; _];
         let table = TABLES[self as usize].get_or_init(|| {
             let (keywords, types) = self.words();
             let each = |words: &'static str, kind| words.split_whitespace().map(move |word| (word, kind));
-            each(keywords, Kind::Keyword).chain(each(types, Kind::Type)).collect()
+            each(keywords, TokenKind::Keyword).chain(each(types, TokenKind::Type)).collect()
         });
         let found = if self == Self::Pascal { table.get(&*word.to_ascii_lowercase()) } else { table.get(word) };
-        found.copied().unwrap_or(Kind::Name)
+        found.copied().unwrap_or(TokenKind::Name)
     }
 
     /// The keywords, and the names of the basic types.

@@ -3,7 +3,7 @@ use logos::Logos;
 use super::Family;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Space,
     Comment,
     /// `#include <set>` whole; of other preprocessor lines the first word, such as `#define`.
@@ -19,7 +19,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
 }
 
@@ -45,13 +45,15 @@ pub fn tokens(text: &str, family: Family) -> impl Iterator<Item = Token<'_>> {
         let start = lexer.next()?;
         let (first, rest) = (lexer.slice(), lexer.remainder());
         let (kind, more) = match start {
-            Ok(Start::Space) => (Kind::Space, 0),
-            Ok(Start::Number) => (Kind::Number, 0),
+            Ok(Start::Space) => (TokenKind::Space, 0),
+            Ok(Start::Number) => (TokenKind::Number, 0),
             Ok(Start::Word) => match raw_string(first, rest, family) {
-                Some(length) => (Kind::Text, length),
+                Some(length) => (TokenKind::Text, length),
                 None => (family.kind_of(first), 0),
             },
-            Ok(Start::Quote) => quoted(first, rest, family).map_or((Kind::Symbol, 0), |length| (Kind::Text, length)),
+            Ok(Start::Quote) => {
+                quoted(first, rest, family).map_or((TokenKind::Symbol, 0), |length| (TokenKind::Text, length))
+            }
             Ok(Start::Operator) | Err(()) => after_symbol(first, rest, family),
         };
         lexer.bump(more);
@@ -59,22 +61,22 @@ pub fn tokens(text: &str, family: Family) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-fn after_symbol(symbol: &str, rest: &str, family: Family) -> (Kind, usize) {
+fn after_symbol(symbol: &str, rest: &str, family: Family) -> (TokenKind, usize) {
     match (symbol, family) {
-        ("#", Family::Python | Family::Generic) => (Kind::Comment, line_length(rest)),
-        (_, Family::Python) => (Kind::Symbol, 0),
-        ("//", _) => (Kind::Comment, line_length(rest)),
-        ("{", Family::Pascal) => (Kind::Comment, through("}", rest)),
-        ("(", Family::Pascal) if rest.starts_with('*') => (Kind::Comment, through("*)", rest)),
-        ("/*", Family::Rust) => (Kind::Comment, nested_comment(rest)),
-        ("/*", _) => (Kind::Comment, through("*/", rest)),
+        ("#", Family::Python | Family::Generic) => (TokenKind::Comment, line_length(rest)),
+        (_, Family::Python) => (TokenKind::Symbol, 0),
+        ("//", _) => (TokenKind::Comment, line_length(rest)),
+        ("{", Family::Pascal) => (TokenKind::Comment, through("}", rest)),
+        ("(", Family::Pascal) if rest.starts_with('*') => (TokenKind::Comment, through("*)", rest)),
+        ("/*", Family::Rust) => (TokenKind::Comment, nested_comment(rest)),
+        ("/*", _) => (TokenKind::Comment, through("*/", rest)),
         ("#", Family::C) => {
             let word = rest.trim_start_matches([' ', '\t']);
             let whole = word.starts_with("include") || word.starts_with("pragma");
             let after = word.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-            (Kind::Directive, if whole { line_length(rest) } else { rest.len() - after.len() })
+            (TokenKind::Directive, if whole { line_length(rest) } else { rest.len() - after.len() })
         }
-        _ => (Kind::Symbol, 0),
+        _ => (TokenKind::Symbol, 0),
     }
 }
 
@@ -152,31 +154,34 @@ mod tests {
     use super::Family::*;
     use super::*;
 
-    fn of_kind(kind: Kind, text: &str, family: Family) -> Vec<&str> {
+    fn of_kind(kind: TokenKind, text: &str, family: Family) -> Vec<&str> {
         tokens(text, family).filter(|token| token.kind == kind).map(|token| token.text).collect()
     }
 
     #[test]
     fn each_family_has_its_own_comments() {
-        assert_eq!(of_kind(Kind::Comment, "a /* b */ (*c) // d\n#define e", C), ["/* b */", "// d"]);
-        assert_eq!(of_kind(Kind::Comment, "a // b # c\n'#'", Python), ["# c"]);
-        assert_eq!(of_kind(Kind::Comment, "/* a /* b */ c */ d", Rust), ["/* a /* b */ c */"]);
-        assert_eq!(of_kind(Kind::Comment, "{ a } b (* c *) '{'", Pascal), ["{ a }", "(* c *)"]);
+        assert_eq!(of_kind(TokenKind::Comment, "a /* b */ (*c) // d\n#define e", C), ["/* b */", "// d"]);
+        assert_eq!(of_kind(TokenKind::Comment, "a // b # c\n'#'", Python), ["# c"]);
+        assert_eq!(of_kind(TokenKind::Comment, "/* a /* b */ c */ d", Rust), ["/* a /* b */ c */"]);
+        assert_eq!(of_kind(TokenKind::Comment, "{ a } b (* c *) '{'", Pascal), ["{ a }", "(* c *)"]);
     }
 
     #[test]
     fn each_family_has_its_own_strings() {
-        assert_eq!(of_kind(Kind::Text, r#"1'000 '\'' R"x(")")x" "a\"b""#, C), [r"'\''", r#"R"x(")")x""#, r#""a\"b""#]);
-        assert_eq!(of_kind(Kind::Text, r##"&'a str, 'é', r#"a"b"#"##, Rust), ["'é'", r##"r#"a"b"#"##]);
-        assert_eq!(of_kind(Kind::Text, "'''a\n'b''' + ''", Python), ["'''a\n'b'''", "''"]);
-        assert_eq!(of_kind(Kind::Text, "`a\\` + \"open\nb", Go), ["`a\\`", "\"open"]);
-        assert_eq!(of_kind(Kind::Text, r"'\' + x", Pascal), [r"'\'"]);
+        assert_eq!(
+            of_kind(TokenKind::Text, r#"1'000 '\'' R"x(")")x" "a\"b""#, C),
+            [r"'\''", r#"R"x(")")x""#, r#""a\"b""#]
+        );
+        assert_eq!(of_kind(TokenKind::Text, r##"&'a str, 'é', r#"a"b"#"##, Rust), ["'é'", r##"r#"a"b"#"##]);
+        assert_eq!(of_kind(TokenKind::Text, "'''a\n'b''' + ''", Python), ["'''a\n'b'''", "''"]);
+        assert_eq!(of_kind(TokenKind::Text, "`a\\` + \"open\nb", Go), ["`a\\`", "\"open"]);
+        assert_eq!(of_kind(TokenKind::Text, r"'\' + x", Pascal), [r"'\'"]);
     }
 
     #[test]
     fn only_pascal_ignores_the_case_of_keywords() {
-        assert_eq!(of_kind(Kind::Keyword, "WHILE While while", Pascal).len(), 3);
-        assert_eq!(of_kind(Kind::Keyword, "WHILE While while", C), ["while"]);
+        assert_eq!(of_kind(TokenKind::Keyword, "WHILE While while", Pascal).len(), 3);
+        assert_eq!(of_kind(TokenKind::Keyword, "WHILE While while", C), ["while"]);
     }
 
     proptest! {

@@ -4,7 +4,7 @@ mod family;
 mod lexer;
 
 pub use family::Family;
-pub use lexer::{Kind, Token, tokens};
+pub use lexer::{Token, TokenKind, tokens};
 
 use crate::content::Source;
 use crate::text;

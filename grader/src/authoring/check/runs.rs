@@ -78,7 +78,7 @@ impl<'a> ProblemCheck<'a> {
             JurySolution::Reference(program) => (self.file_of(program), &Source::default()),
             JurySolution::Solution(solution) => (solution.file.display().to_string(), &solution.source),
         };
-        let entry = prepared.entry(prepared.blank_result(""), source, judgement);
+        let entry = prepared.result(prepared.blank_result(""), source, judgement);
         let findings = match candidate {
             JurySolution::Solution(_)
                 if matches!(judgement.result, Err(Fault::MissingTool(_) | Fault::Unusable(_))) =>

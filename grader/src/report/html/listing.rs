@@ -8,7 +8,7 @@ use askama::filters::Escaper;
 use super::Extras;
 use super::markup::AsText;
 use crate::results::SubmissionResult;
-use crate::syntax::{self, Kind, SourceFile};
+use crate::syntax::{self, SourceFile, TokenKind};
 
 /// How much of a submission's text a page shows.
 const MAX_BYTES: usize = 128 << 10;
@@ -54,12 +54,12 @@ pub fn lines(file: &SourceFile, shown: RangeInclusive<usize>, marked: Option<usi
     for token in syntax::tokens(&file.text, file.family) {
         // One-letter elements keep a report of 5,000 sources small. The style sheet gives them their colours.
         let (before, after) = match token.kind {
-            Kind::Keyword | Kind::Directive => ("<b>", "</b>"),
-            Kind::Type => ("<u>", "</u>"),
-            Kind::Comment => ("<i>", "</i>"),
-            Kind::Text => ("<q>", "</q>"),
-            Kind::Number => ("<s>", "</s>"),
-            Kind::Space | Kind::Name | Kind::Symbol => ("", ""),
+            TokenKind::Keyword | TokenKind::Directive => ("<b>", "</b>"),
+            TokenKind::Type => ("<u>", "</u>"),
+            TokenKind::Comment => ("<i>", "</i>"),
+            TokenKind::Text => ("<q>", "</q>"),
+            TokenKind::Number => ("<s>", "</s>"),
+            TokenKind::Space | TokenKind::Name | TokenKind::Symbol => ("", ""),
         };
         for piece in token.text.split_inclusive('\n') {
             if shown.contains(&line) {

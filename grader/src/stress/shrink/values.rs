@@ -11,8 +11,8 @@ const MAX_LETTERS: usize = 100;
 /// Up to here a number is lowered step by step. Above, only round numbers are tried.
 const SMALL: i128 = 100;
 
-/// From words to as many new ones.
-type Change = fn(&[&str]) -> Vec<String>;
+/// Turns words into as many new ones.
+type Rewrite = fn(&[&str]) -> Vec<String>;
 
 /// Changes that keep values in step: equal ones equal, and sorted ones sorted.
 pub fn together(text: &Text) -> Edits<'_> {
@@ -24,9 +24,9 @@ pub fn together(text: &Text) -> Edits<'_> {
         (1..lines).filter(|line| text.lines[*line].len() > 2).take(8).map(|line| text.positions([line]).collect()),
     );
 
-    let changes: [Change; 5] = [rank_numbers, halve_numbers, shift_numbers, rank_letters, shift_letters];
+    let changes: [Rewrite; 5] = [rank_numbers, halve_numbers, shift_numbers, rank_letters, shift_letters];
     let of_region = |positions: Vec<Position>| {
-        let edit = |change: Change| {
+        let edit = |change: Rewrite| {
             let positions = positions.clone();
             Box::new(move || {
                 let (mut changed, words) =

@@ -27,7 +27,7 @@ impl PreparedProblem {
     }
 
     /// Fills in `entry` with how `source` did.
-    pub fn entry(&self, mut entry: SubmissionResult, source: &Source, judgement: &Judgement) -> SubmissionResult {
+    pub fn result(&self, mut entry: SubmissionResult, source: &Source, judgement: &Judgement) -> SubmissionResult {
         entry.language.clone_from(&judgement.language);
         entry.time_limit_ms = judgement.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3));
         add_origins(&mut entry, source, &judgement.origins);
