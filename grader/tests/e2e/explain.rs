@@ -4,10 +4,10 @@ use crate::stress::{VALIDATED, desk, summing};
 use crate::support::{Desk, SUM_CPP, SUM_PY, assert_verdict};
 
 #[track_caller]
-fn assert_cause(entry: &Value, kind: &str, line: Option<u32>, words: &str) {
-    let diagnosis = &entry["diagnosis"];
-    assert_eq!(diagnosis["kind"], kind, "{entry:#}");
-    assert_eq!(diagnosis["line"].as_u64(), line.map(u64::from), "{entry:#}");
+fn assert_cause(result: &Value, kind: &str, line: Option<u32>, words: &str) {
+    let diagnosis = &result["diagnosis"];
+    assert_eq!(diagnosis["kind"], kind, "{result:#}");
+    assert_eq!(diagnosis["line"].as_u64(), line.map(u64::from), "{result:#}");
     assert!(diagnosis["message"].as_str().unwrap().contains(words), "no {words:?} in {diagnosis:#}");
 }
 
@@ -23,9 +23,9 @@ fn with_line(line: &str) -> String {
 fn sanitizers_name_the_line_of_a_crash() {
     let desk = Desk::with_sum("memory_limit = 32");
     let explained = |line: &str| desk.judge("My Sum.cpp", with_line(line), "");
-    let entry = explained("table[a * 100000000] = b; a += table[b]");
-    assert_cause(&entry, "index out of bounds", Some(5), "index 100000000 of an array of 26");
-    assert_eq!((&entry["diagnosis"]["file"], &entry["diagnosis"]["test"]), (&"My Sum.cpp".into(), &"1".into()));
+    let result = explained("table[a * 100000000] = b; a += table[b]");
+    assert_cause(&result, "index out of bounds", Some(5), "index 100000000 of an array of 26");
+    assert_eq!((&result["diagnosis"]["file"], &result["diagnosis"]["test"]), (&"My Sum.cpp".into(), &"1".into()));
     assert_cause(
         &explained("std::vector<int> v; a += v[b]"),
         "index out of bounds",
@@ -41,11 +41,11 @@ fn sanitizers_name_the_line_of_a_crash() {
 fn an_overflow_explains_a_wrong_answer_unless_passed_tests_have_it_too() {
     let desk = Desk::with_sum("");
     desk.test("testdata/sum/4", "2000000000 2000000000\n", "4000000000\n");
-    let entry = desk.judge("a.cpp", with_line(""), "");
-    assert_verdict(&entry, "WA");
-    assert_cause(&entry, "signed overflow", Some(6), "2000000000 + 2000000000 does not fit in `int`");
+    let result = desk.judge("a.cpp", with_line(""), "");
+    assert_verdict(&result, "WA");
+    assert_cause(&result, "signed overflow", Some(6), "2000000000 + 2000000000 does not fit in `int`");
     let unexplained = desk.judge("a.cpp", with_line(""), "--no-explain");
-    assert_eq!((&unexplained["diagnosis"], &unexplained["tests"]), (&Value::Null, &entry["tests"]));
+    assert_eq!((&unexplained["diagnosis"], &unexplained["tests"]), (&Value::Null, &result["tests"]));
 
     // An answer that no `int` holds leaves no doubt, even if the overflow does no harm elsewhere.
     desk.test("testdata/sum/5", "2000000000 1000000000\n", "-1294967296\n");
@@ -70,9 +70,9 @@ fn python_and_rust_traces_are_read() {
 fn other_runtimes_traces_are_read() {
     let desk = Desk::with_sum("");
     let java = "public class Sum {\n public static void main(String[] args) {\n  Integer.parseInt(\"1 2\");\n }\n}\n";
-    let entry = desk.judge("a.java", java, "");
-    assert_cause(&entry, "input read wrongly", Some(3), "NumberFormatException");
-    assert_eq!(entry["diagnosis"]["file"], "a.java");
+    let result = desk.judge("a.java", java, "");
+    assert_cause(&result, "input read wrongly", Some(3), "NumberFormatException");
+    assert_eq!(result["diagnosis"]["file"], "a.java");
     assert_cause(
         &desk.judge("a.js", "const a = {};\nconsole.log(a.b.c);\n", ""),
         "missing value",
@@ -121,8 +121,8 @@ fn near_misses_are_named() {
 fn a_file_that_is_not_offered_is_named_only_if_it_is_opened() {
     let desk = Desk::with_sum("");
     let opening = "freopen(\"sum.in\", \"r\", stdin); freopen(\"sum.out\", \"w\", stdout);";
-    let entry = desk.judge("a.cpp", SUM_CPP.replace("long a, b;", &format!("long a, b; {opening}")), "");
-    assert_cause(&entry, "opens a file that is not offered", Some(2), "sum.in and sum.out, but");
+    let result = desk.judge("a.cpp", SUM_CPP.replace("long a, b;", &format!("long a, b; {opening}")), "");
+    assert_cause(&result, "opens a file that is not offered", Some(2), "sum.in and sum.out, but");
     let unused = "import sys\nif len(sys.argv) > 5:\n    sys.stdin = open('input.txt')\nprint(7)\n";
     assert_eq!(desk.judge("a.py", unused, "")["diagnosis"], Value::Null);
 }
@@ -134,6 +134,14 @@ fn heavy_stderr_does_not_cost_the_line() {
     assert_cause(&desk.judge("a.py", python, ""), "index out of bounds", Some(3), "IndexError");
     let cpp = with_line("for (int i = 0; i < 9999; i++) fprintf(stderr, \"%99d\", i); std::vector<int> v; a += v[b]");
     assert_cause(&desk.judge("a.cpp", cpp, ""), "index out of bounds", Some(5), "index 2 of an array of 0");
+}
+
+#[test]
+fn heavy_stderr_does_not_hide_a_long_trace_in_a_dialogue() {
+    let desk = Desk::new();
+    desk.write("p/problem.toml", "interactor = 'interact.py'").write("p/interact.py", "input()").write("p/1.in", "");
+    let python = "import sys\nsys.stderr.write('debug ' * 300000)\nraise IndexError('long ' * 2000)\n";
+    assert_cause(&desk.judge("a.py", python, "--problem p"), "index out of bounds", Some(3), "IndexError");
 }
 
 #[test]
@@ -161,9 +169,9 @@ fn a_missing_return_is_named_whatever_it_ends_as() {
     let desk = Desk::with_sum("time_limit = '200ms'");
     // What a compiler makes of the missing return varies, so the loop that it often becomes is written out.
     let looping = |function: &str| format!("{function}\n{}", with_line("f(a); for (volatile int i = 1; i;) {}"));
-    let entry = desk.judge("a.cpp", looping("int f(int a) { if (a > 99) return 1; }"), "--test 1");
-    assert_verdict(&entry, "TLE");
-    assert_cause(&entry, "missing return", Some(1), "without returning a value");
+    let result = desk.judge("a.cpp", looping("int f(int a) { if (a > 99) return 1; }"), "--test 1");
+    assert_verdict(&result, "TLE");
+    assert_cause(&result, "missing return", Some(1), "without returning a value");
     let unreached = desk.judge("a.cpp", looping("int f(int a) { if (a < 99) return 1; }"), "--test 1");
     assert_eq!(unreached["diagnosis"], Value::Null);
 }
@@ -206,16 +214,20 @@ fn a_windows_habit_that_builds_is_named_only_if_the_test_passes_without_it() {
         )
     };
     let pause = "system(\"pause\")";
-    let entry = desk.judge("a.cpp", source("%I64d", "a + b", pause), "--test 4");
-    assert_cause(&entry, "%I64d, which only Windows knows", Some(5), "write %lld");
-    assert!(!entry["diagnosis"].to_string().contains("pause"));
-    let entry = desk.judge("a.c", source("%lld", "a + b", &format!("return {pause} != 0")), "");
-    assert_cause(&entry, "a Windows command", Some(6), "remove it");
-    let entry = desk.judge("a.c", source("%lld", "a + b", "").replace("int main", "void main"), "");
-    assert_cause(&entry, "void main", Some(4), "exit status");
-    let entry = desk.judge("a.cpp", SUM_CPP.replace("%ld %ld", "%d %d").replace("a, b;", "a = 0, b = 0;"), "--test 3");
-    assert_cause(&entry, "long has 64 bits here", Some(2), "as on Windows");
-    assert_eq!(desk.judge("a.cpp", source("%I64d", "a * b", pause), "--test 1")["diagnosis"], Value::Null);
+    let result = desk.judge("a.cpp", source("%I64d", "a + b", pause), "--test 4");
+    assert_cause(&result, "%I64d, which only Windows knows", Some(5), "write %lld");
+    assert!(!result["diagnosis"].to_string().contains("pause"));
+    let result = desk.judge("a.c", source("%lld", "a + b", &format!("return {pause} != 0")), "");
+    assert_cause(&result, "a Windows command", Some(6), "remove it");
+    let result = desk.judge("a.c", source("%lld", "a + b", "").replace("int main", "void main"), "");
+    assert_cause(&result, "void main", Some(4), "exit status");
+    let result = desk.judge("a.cpp", SUM_CPP.replace("%ld %ld", "%d %d").replace("a, b;", "a = 0, b = 0;"), "--test 3");
+    assert_cause(&result, "long has 64 bits here", Some(2), "as on Windows");
+    assert_eq!(desk.judge("a.cpp", source("%I64d", "a * b", ""), "--test 1")["diagnosis"], Value::Null);
+    let result = desk.judge("a.cpp", source("%I64d", "a * b", pause), "--test 1");
+    assert!(result["message"].as_str().unwrap().contains("the sandbox refused"), "{result:#}");
+    let words = "is not the cause; without it: line 1, token 1: expected 3, found 2";
+    assert_cause(&result, "fails without its Windows command too", None, words);
     assert_cause(&desk.judge("a.py", "import msvcrt", ""), "a module that only Windows has", Some(1), "`msvcrt`");
 }
 
@@ -225,9 +237,9 @@ fn a_crash_on_a_small_input_has_its_line_and_its_output() {
     desk.test("testdata/total/large/2", "3\n777 1 2\n", "780\n");
     let source =
         "input()\na = list(map(int, input().split()))\nprint(min(sum(a), 500) + 999 * (min(a) < 0))\n[0][min(a) < 0]\n";
-    let entry = desk.judge("a.py", source, "");
-    assert_verdict(&entry, "WA");
-    let found = &entry["counterexample"];
+    let result = desk.judge("a.py", source, "");
+    assert_verdict(&result, "WA");
+    let found = &result["counterexample"];
     assert_eq!(found["message"], "a.py:4: IndexError: list index out of range (exit status 1)");
     assert_eq!((&found["input"], &found["actual"]), (&"1\n-1\n".into(), &"998\n".into()));
     desk.grader("stress a.py").exits(1).says("a.py:4: IndexError");

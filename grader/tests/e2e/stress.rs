@@ -40,9 +40,9 @@ pub fn desk(settings: &str) -> Desk {
     desk
 }
 
-fn found(entry: &Value) -> [&str; 3] {
+fn found(result: &Value) -> [&str; 3] {
     ["input", "expected", "actual"]
-        .map(|part| entry["counterexample"][part].as_str().unwrap_or_else(|| panic!("{entry:#}")))
+        .map(|part| result["counterexample"][part].as_str().unwrap_or_else(|| panic!("{result:#}")))
 }
 
 #[test]
@@ -55,9 +55,9 @@ fn a_failure_is_shrunk_and_the_printed_command_repeats_it() {
         .says("input\n    1\n    -1\n  expected\n    -1\n  output of abs.cpp\n    1\n");
     let command = ran.stdout.split_once("To repeat: grader ").unwrap().1.trim();
     assert!(command.starts_with("stress abs.cpp --seed "), "{command}");
-    let entry = desk.grader(&format!("{command} --format json")).exits(1).entry();
-    assert_verdict(&entry, "WA");
-    assert_eq!(found(&entry), ["1\n-1\n", "-1\n", "1\n"]);
+    let result = desk.grader(&format!("{command} --format json")).exits(1).entry();
+    assert_verdict(&result, "WA");
+    assert_eq!(found(&result), ["1\n-1\n", "-1\n", "1\n"]);
     desk.grader("stress abs.cpp --format junit").exits(1).says("<failure");
 
     desk.write("right.cpp", summing("x += 0"))
@@ -72,9 +72,9 @@ fn the_seed_decides_the_result_whatever_the_number_of_jobs() {
     let desk = desk(VALIDATED);
     desk.write("rare.cpp", summing("if (x > 20 && sum > 60 && (sum + x) % 17 == 0) x++"));
     let input = |jobs| {
-        let entry =
+        let result =
             desk.grader(&format!("stress rare.cpp --seed 5 --time 5m -j {jobs} --format json")).exits(1).entry();
-        found(&entry)[0].to_owned()
+        found(&result)[0].to_owned()
     };
     assert_eq!(input(1), input(5));
 }
@@ -84,18 +84,18 @@ fn the_kind_of_failure_stays_the_same() {
     let desk = desk(VALIDATED);
     // Every generated input crashes it, and any with fewer than three numbers gets a wrong answer.
     desk.write("both.cpp", summing("if (n >= 2) return 3; x++"));
-    let entry = desk.grader("stress both.cpp --format json").exits(1).entry();
-    assert_verdict(&entry, "RE");
-    assert_eq!(found(&entry)[0], "3\n0 0 0\n");
+    let result = desk.grader("stress both.cpp --format json").exits(1).entry();
+    assert_verdict(&result, "RE");
+    assert_eq!(found(&result)[0], "3\n0 0 0\n");
 }
 
 #[test]
 fn without_a_validator_only_generated_inputs_are_used() {
     let desk = desk("");
     desk.write("long.cpp", summing("if (n > 7) x++"));
-    let entry = desk.grader("stress long.cpp --seed 1 --time 5m --format json").exits(1).entry();
+    let result = desk.grader("stress long.cpp --seed 1 --time 5m --format json").exits(1).entry();
     // Size 5 is the least that fails, and the shrinker would have made every number 0.
-    let input = found(&entry)[0];
+    let input = found(&result)[0];
     assert!(input.starts_with("9\n") && input.contains('-'), "{input}");
 }
 
@@ -133,7 +133,7 @@ fn a_class_is_exposed_by_a_few_inputs_that_are_saved() {
         .says("3 results changed");
     let results = ran.json()["results"].take();
     let inputs: Vec<_> =
-        results.as_array().unwrap().iter().map(|entry| entry["counterexample"]["input"].as_str()).collect();
+        results.as_array().unwrap().iter().map(|result| result["counterexample"]["input"].as_str()).collect();
     assert_eq!(inputs, [None, Some("1\n-1\n"), Some("1\n-1\n"), Some("1\n41\n"), None]);
     assert_eq!(desk.read("testdata/total/large/stress-1.in"), "1\n-1\n");
     assert_eq!(desk.read("testdata/total/large/stress-1.ans"), "-1\n");
@@ -169,8 +169,8 @@ fn an_interactive_task_is_stressed() {
             return scanf("%d", &x) != 1 || x != sum;
         }"#;
     desk.write("problems/total/talk.cpp", interactor).write("abs.cpp", summing("if (x < 0) x = -x"));
-    let entry = desk.grader("stress abs.cpp --format json").exits(1).entry();
-    assert_eq!(found(&entry), ["1\n-1\n", "", "< 1\n< -1\n> 1\n"]);
+    let result = desk.grader("stress abs.cpp --format json").exits(1).entry();
+    assert_eq!(found(&result), ["1\n-1\n", "", "< 1\n< -1\n> 1\n"]);
 
     desk.write("problems/total/ref.cpp", summing("x++")).grader("stress abs.cpp").exits(2).says("ref.cpp gets WA");
 }
@@ -179,7 +179,7 @@ fn an_interactive_task_is_stressed() {
 fn a_hang_is_confirmed_and_shrunk() {
     let desk = desk(&format!("{VALIDATED}time_limit = '100ms'\n"));
     desk.write("hang.cpp", summing("for (volatile int left = x; left < 0;);"));
-    let entry = desk.grader("stress hang.cpp --seed 1 --format json").exits(1).entry();
-    assert_verdict(&entry, "TLE");
-    assert!(found(&entry)[0].starts_with("1\n-"), "{entry:#}");
+    let result = desk.grader("stress hang.cpp --seed 1 --format json").exits(1).entry();
+    assert_verdict(&result, "TLE");
+    assert!(found(&result)[0].starts_with("1\n-"), "{result:#}");
 }
