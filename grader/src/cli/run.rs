@@ -65,7 +65,7 @@ pub struct Args {
 }
 
 /// A program from the command line.
-struct Solution<'a> {
+struct GivenProgram<'a> {
     file: &'a Path,
     source: Source,
     /// An index into the run's problems.
@@ -118,7 +118,7 @@ impl Args {
     }
 
     /// The problems that the programs are for, each once, and the programs.
-    fn load(&self, context: &Context) -> Result<(Vec<Problem>, Vec<Solution<'_>>)> {
+    fn load(&self, context: &Context) -> Result<(Vec<Problem>, Vec<GivenProgram<'_>>)> {
         let (mut names, mut solutions) = (Vec::new(), Vec::new());
         for file in &self.files {
             let mut source = match &self.student {
@@ -131,7 +131,7 @@ impl Args {
             if problem == names.len() {
                 names.push(name);
             }
-            solutions.push(Solution { file, source, problem });
+            solutions.push(GivenProgram { file, source, problem });
         }
         Ok((names.iter().map(|name| context.load(name)).collect::<Result<_>>()?, solutions))
     }
@@ -149,7 +149,7 @@ impl Args {
         let problems = judge.while_building(first, prepare)?;
         problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
 
-        let submission = |Solution { file, source, problem }: &Solution| {
+        let submission = |GivenProgram { file, source, problem }: &GivenProgram| {
             let stem = || file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
             let entry = problems[*problem].blank_result(&self.student.clone().unwrap_or_else(stem));
             let entry = SubmissionResult { file: Some(file.display().to_string()), ..entry };
@@ -176,7 +176,7 @@ impl Args {
         self.judging.format.print(&results, || terminal::explanations(&results))?;
 
         let mut missing_files = MissingFiles::default();
-        for (entry, Solution { source, problem, .. }) in results.results.iter().zip(&solutions) {
+        for (entry, GivenProgram { source, problem, .. }) in results.results.iter().zip(&solutions) {
             missing_files.check(&problems[*problem].task.rules, entry, source);
             if self.transcript {
                 self.judging.format.remark(&transcript(&judge, &problems[*problem], source, entry)?)?;

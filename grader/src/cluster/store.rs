@@ -95,7 +95,7 @@ impl Store {
             let name = blob.digest().to_string();
             if replace || !self.objects.info(&name).await.is_ok_and(|info| info.size as u64 == blob.size()) {
                 let _room = room.acquire_many(blob.size().min(CHUNK) as u32).await;
-                self.objects.put(name.as_str(), &mut Upload(blob.reader()?)).await.map_err(io::Error::other)?;
+                self.objects.put(name.as_str(), &mut UploadReader(blob.reader()?)).await.map_err(io::Error::other)?;
             }
             io::Result::Ok(())
         };
@@ -129,32 +129,32 @@ impl Store {
 
     fn download(&self, blob: &Blob) -> Option<impl Read> {
         let object = self.link.wait(self.objects.get(blob.digest().to_string())).ok()?;
-        Some(Download { link: &self.link, object: Some(object) }.take(blob.size()))
+        Some(DownloadReader { link: &self.link, object: Some(object) }.take(blob.size()))
     }
 }
 
 /// Reads on the thread that waits for the upload, never on the runtime's.
-struct Upload(Box<dyn Read + Send>);
+struct UploadReader(Box<dyn Read + Send>);
 
-impl AsyncRead for Upload {
+impl AsyncRead for UploadReader {
     fn poll_read(mut self: Pin<&mut Self>, _: &mut task::Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         Poll::Ready(self.0.read(buffer.initialize_unfilled()).map(|length| buffer.advance(length)))
     }
 }
 
 /// A download that fails ends early, which its hash then shows.
-struct Download<'a> {
+struct DownloadReader<'a> {
     link: &'a Link,
     object: Option<Object>,
 }
 
-impl Read for Download<'_> {
+impl Read for DownloadReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         Ok(self.object.as_mut().and_then(|object| self.link.wait(object.read(buffer)).ok()).unwrap_or(0))
     }
 }
 
-impl Drop for Download<'_> {
+impl Drop for DownloadReader<'_> {
     fn drop(&mut self) {
         // Ending a subscription takes the runtime.
         let _inside = self.link.runtime.enter();

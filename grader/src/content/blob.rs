@@ -18,11 +18,11 @@ pub struct Blob {
     digest: Digest,
     size: u64,
     #[serde(skip)]
-    place: Place,
+    storage: Storage,
 }
 
 #[derive(Clone, Debug, Default)]
-enum Place {
+enum Storage {
     #[default]
     Elsewhere,
     Memory(Arc<[u8]>),
@@ -36,7 +36,7 @@ impl Blob {
 
     pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
-        Self { digest: Digest::of_bytes(&bytes), size: bytes.len() as u64, place: Place::Memory(bytes) }
+        Self { digest: Digest::of_bytes(&bytes), size: bytes.len() as u64, storage: Storage::Memory(bytes) }
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {
@@ -55,7 +55,11 @@ impl Blob {
             (&file).read_exact(&mut bytes).map(|()| Self::from_bytes(bytes))
         } else {
             let hash = || Ok(blake3::Hasher::new().update_reader(&file)?.finalize().into());
-            recall(stamp, &hash).map(|digest| Self { digest, size, place: Place::File(Arc::new((path.into(), stamp))) })
+            recall(stamp, &hash).map(|digest| Self {
+                digest,
+                size,
+                storage: Storage::File(Arc::new((path.into(), stamp))),
+            })
         };
         blob.with_context(|| format!("cannot read {}", path.display()))
     }
@@ -64,13 +68,13 @@ impl Blob {
     pub fn from_open_file(file: File, path: PathBuf, digest: Digest) -> io::Result<Self> {
         let size = file.metadata()?.len();
         // The kernel hands out the lowest free number, so this one tells how many are in use.
-        let place = if (file.as_raw_fd() as u64) < getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2 {
-            Place::Open(Arc::new(file))
+        let storage = if (file.as_raw_fd() as u64) < getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 2 {
+            Storage::Open(Arc::new(file))
         } else {
             let stamp = Stamp::from(&path.metadata()?);
-            Place::File(Arc::new((path, stamp)))
+            Storage::File(Arc::new((path, stamp)))
         };
-        Ok(Self { digest, size, place })
+        Ok(Self { digest, size, storage })
     }
 
     pub fn digest(&self) -> Digest {
@@ -83,14 +87,14 @@ impl Blob {
 
     /// The reader fails if the file is no longer the one that was hashed.
     pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
-        match &self.place {
-            Place::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
-            Place::File(origin) => {
+        match &self.storage {
+            Storage::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+            Storage::File(origin) => {
                 let (file, _) = files::open(&origin.0).map_err(|error| io::Error::other(format!("{error:#}")))?;
                 Ok(Box::new(Unchanged { file, origin: origin.clone() }))
             }
-            Place::Open(file) => Ok(Box::new(SharedReader { file: file.clone(), position: 0 })),
-            Place::Elsewhere => Err(io::Error::other(format!("the file with hash {} is not here", self.digest))),
+            Storage::Open(file) => Ok(Box::new(SharedReader { file: file.clone(), position: 0 })),
+            Storage::Elsewhere => Err(io::Error::other(format!("the file with hash {} is not here", self.digest))),
         }
     }
 

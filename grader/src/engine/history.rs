@@ -13,7 +13,7 @@ use crate::fault::Fault;
 use crate::results::Verdict;
 
 pub struct History {
-    journal: Journal<Record>,
+    journal: Journal<HistoryRecord>,
     /// The origins that the journal has.
     origins: HashSet<u64>,
 }
@@ -21,7 +21,7 @@ pub struct History {
 /// An origin is written once, and the records after it name it by a short hash. Tests go by their content, so their
 /// outcomes outlast changes to the other tests.
 #[derive(Serialize, Deserialize)]
-enum Record {
+enum HistoryRecord {
     Origin(Origin),
     Outcome { origin: u64, case: Digest, outcome: Outcome },
     CompileError { origin: u64, output: String },
@@ -37,17 +37,17 @@ impl History {
         let (mut trusted, mut outcomes) = (HashMap::new(), HashMap::new());
         for record in self.journal.read() {
             match record {
-                Record::Origin(origin) => {
+                HistoryRecord::Origin(origin) => {
                     let hash = short_hash(&origin);
                     self.origins.insert(hash);
                     if machines.include(&origin) {
                         trusted.insert(hash, Arc::new(origin));
                     }
                 }
-                Record::Outcome { origin, case, outcome } if trusted.contains_key(&origin) => {
+                HistoryRecord::Outcome { origin, case, outcome } if trusted.contains_key(&origin) => {
                     outcomes.insert(case, (origin, outcome));
                 }
-                Record::CompileError { origin, output } if trusted.contains_key(&origin) => {
+                HistoryRecord::CompileError { origin, output } if trusted.contains_key(&origin) => {
                     judging.credit(&trusted[&origin]);
                     return judging.reject(Fault::Compile(output));
                 }
@@ -67,14 +67,14 @@ impl History {
     pub fn save(&mut self, origin: &Origin, case: Digest, outcome: &Outcome) {
         if outcome.verdict != Verdict::JudgeError {
             let origin = self.introduce(origin);
-            self.journal.put(&Record::Outcome { origin, case, outcome: outcome.clone() });
+            self.journal.put(&HistoryRecord::Outcome { origin, case, outcome: outcome.clone() });
         }
     }
 
     pub fn save_fault(&mut self, origin: &Origin, fault: &Fault) {
         if let Fault::Compile(output) = fault {
             let origin = self.introduce(origin);
-            self.journal.put(&Record::CompileError { origin, output: output.clone() });
+            self.journal.put(&HistoryRecord::CompileError { origin, output: output.clone() });
         }
     }
 
@@ -86,7 +86,7 @@ impl History {
     fn introduce(&mut self, origin: &Origin) -> u64 {
         let hash = short_hash(origin);
         if self.origins.insert(hash) {
-            self.journal.put(&Record::Origin(origin.clone()));
+            self.journal.put(&HistoryRecord::Origin(origin.clone()));
         }
         hash
     }

@@ -72,6 +72,8 @@ pub struct Handle {
     /// In the order of the jobs.
     pub ids: Vec<JobId>,
     judgements: Receiver<(JobId, Arc<Judgement>)>,
+    cancellation: Cancellation,
+    scheduler: Arc<Scheduler>,
 }
 
 impl Engine {
@@ -142,7 +144,7 @@ impl Engine {
             }
         }
         self.scheduler.add(admitted);
-        Handle { ids, judgements }
+        Handle { ids, judgements, cancellation: request.cancellation.clone(), scheduler: self.scheduler.clone() }
     }
 
     /// Waits for so many slots, for a client that runs programs itself. With all of them, it has the machine to itself.
@@ -154,8 +156,7 @@ impl Engine {
 
     /// Ends all that was asked for under this token: running programs are killed, and the rest never starts.
     pub fn cancel(&self, cancellation: &Cancellation) {
-        cancellation.cancel();
-        self.scheduler.remove_cancelled();
+        self.scheduler.cancel(cancellation);
     }
 
     /// Whether a slot is free that nothing is waiting for.
@@ -165,6 +166,11 @@ impl Engine {
 }
 
 impl Handle {
+    /// As [`Engine::cancel`], for the request that these jobs came with.
+    pub fn cancel(&self) {
+        self.scheduler.cancel(&self.cancellation);
+    }
+
     /// Waits for all of the judgements, and returns them in the order of the jobs.
     pub fn wait(self) -> Result<Vec<Arc<Judgement>>, Fault> {
         let mut judgements: HashMap<_, _> = self.judgements.iter().take(self.ids.len()).collect();

@@ -16,10 +16,10 @@ use crate::content::Digest;
 use crate::fault::Fault;
 use crate::sandbox::Cancellation;
 
-pub struct Scheduler(Mutex<State>);
+pub struct Scheduler(Mutex<SchedulerState>);
 
 #[derive(Default)]
-struct State {
+struct SchedulerState {
     slots: usize,
     busy: usize,
     /// How often slots have been given out. If it has not changed during a step, nothing started beside that step.
@@ -27,7 +27,7 @@ struct State {
     /// The last number given to a job or to a place in the queue.
     counter: u64,
     /// Those that may want a slot. A job that only waits for its own steps is not in it.
-    queue: BTreeMap<Place, Waiter>,
+    queue: BTreeMap<QueuePlace, Waiter>,
     jobs: HashMap<JobId, ActiveJob>,
     /// The builds that are under way.
     building: HashSet<Digest>,
@@ -35,7 +35,7 @@ struct State {
     deferred: Vec<Box<dyn FnOnce() + Send>>,
 }
 
-type Place = (Priority, u64);
+type QueuePlace = (Priority, u64);
 
 enum Waiter {
     Job(JobId),
@@ -64,7 +64,7 @@ pub struct ActiveJob {
     history: History,
     admission: Admission,
     recipient: Arc<Recipient>,
-    place: Place,
+    place: QueuePlace,
     has_queued_to_confirm: bool,
 }
 
@@ -116,7 +116,7 @@ impl ActiveJob {
 
 impl Scheduler {
     pub fn new(slots: usize) -> Self {
-        Self(Mutex::new(State { slots, ..State::default() }))
+        Self(Mutex::new(SchedulerState { slots, ..SchedulerState::default() }))
     }
 
     pub fn new_ids(&self, count: usize) -> Vec<JobId> {
@@ -148,7 +148,8 @@ impl Scheduler {
         receiver
     }
 
-    pub fn remove_cancelled(self: &Arc<Self>) {
+    pub fn cancel(self: &Arc<Self>, cancellation: &Cancellation) {
+        cancellation.cancel();
         self.update(|state| {
             state.queue.retain(|_, waiter| match waiter {
                 Waiter::Client { cancellation, .. } => !cancellation.is_cancelled(),
@@ -199,7 +200,7 @@ impl Scheduler {
     }
 
     /// Makes a change, and then starts whatever can start.
-    fn update(self: &Arc<Self>, change: impl FnOnce(&mut State)) {
+    fn update(self: &Arc<Self>, change: impl FnOnce(&mut SchedulerState)) {
         let mut state = self.0.lock();
         change(&mut state);
         state.fill_slots(self);
@@ -209,7 +210,7 @@ impl Scheduler {
     }
 }
 
-impl State {
+impl SchedulerState {
     fn next_number(&mut self) -> u64 {
         self.counter += 1;
         self.counter

@@ -234,7 +234,7 @@ fn cancelling_one_request_frees_its_place_and_spares_the_others() {
     let spared = fixture.submit("c", &task);
     let running = fixture.next().unwrap();
 
-    fixture.engine.cancel(&doomed.cancellation);
+    cancelled.cancel();
     let ids = cancelled.ids.clone();
     assert!(matches!(cancelled.wait(), Err(Fault::Cancelled)));
     assert!(matches!(fixture.engine.take_slots(1, &doomed), Err(Fault::Cancelled)));

@@ -35,7 +35,7 @@ pub struct Libraries {
 
 /// A file or folder, without what differs between two machines made from one image.
 #[derive(Serialize)]
-struct Entry {
+struct FileRecord {
     name: OsString,
     size: u64,
     modified: (i64, i64),
@@ -55,7 +55,7 @@ impl Libraries {
                 }
             }
             entries.extend(children);
-            entries.extend(Entry::of(folder).filter(|_| folder.is_file()));
+            entries.extend(FileRecord::of(folder).filter(|_| folder.is_file()));
         }
         Self { fingerprint: Digest::of(&entries), are_public: entries.iter().all(|entry| entry.mode & 0o004 != 0) }
     }
@@ -67,7 +67,7 @@ pub fn system_fingerprint(cache: &Cache) -> Digest {
     Digest::of(&(records, SYSTEM_FOLDERS.map(|folder| entries_of(Path::new(folder), 1))))
 }
 
-impl Entry {
+impl FileRecord {
     fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
         Some(Self {
@@ -79,14 +79,14 @@ impl Entry {
     }
 }
 
-fn entries_of(folder: &Path, depth: usize) -> Vec<Entry> {
+fn entries_of(folder: &Path, depth: usize) -> Vec<FileRecord> {
     let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| entry.file_name() != "__pycache__").flatten();
-    entries.filter_map(|entry| Entry::of(entry.path())).collect()
+    entries.filter_map(|entry| FileRecord::of(entry.path())).collect()
 }
 
 /// The children of a folder that pip's records list. pip replaces a package's record whenever it changes the package.
-fn installed_by_pip(folder: &Path, children: &[Entry], cache: &Cache) -> BTreeSet<OsString> {
+fn installed_by_pip(folder: &Path, children: &[FileRecord], cache: &Cache) -> BTreeSet<OsString> {
     let packages: Vec<_> =
         children.iter().filter(|child| child.name.as_encoded_bytes().ends_with(b".dist-info")).collect();
     if packages.is_empty() {

@@ -48,7 +48,7 @@ pub struct Toolchain {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Installation {
     /// By the name that the language's commands use.
-    tools: BTreeMap<String, Tool>,
+    tools: BTreeMap<String, InstalledTool>,
     version: String,
     libraries: Vec<PathBuf>,
     /// The variables that lead the runtime to those libraries, as `NAME=value`.
@@ -58,7 +58,7 @@ struct Installation {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Tool {
+struct InstalledTool {
     path: PathBuf,
     stamp: Option<Stamp>,
     content: Digest,
@@ -200,7 +200,7 @@ impl Installation {
             let path = path.parent().unwrap_or(path).canonicalize()?.join(path.file_name().unwrap_or_default());
             tools.insert(
                 (*name).to_owned(),
-                Tool { stamp: Stamp::of(&path), content: cache.read(&path)?.digest(), path },
+                InstalledTool { stamp: Stamp::of(&path), content: cache.read(&path)?.digest(), path },
             );
         }
         Ok(Self { tools, version, libraries, env, found })

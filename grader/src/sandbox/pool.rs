@@ -11,8 +11,10 @@ use super::{Cancellation, Folder, Isolation, Profile, Sandbox, view};
 use crate::content::Digest;
 use crate::fault::Fault;
 
-/// Past this many idle launchers, the one that has been idle for longest is reused or ended.
-const MAX_IDLE: usize = 48;
+/// Past this many idle launchers, the one that has been idle for longest is ended.
+const MAX_IDLE: usize = 96;
+/// Past this many, programs that take turns share a launcher.
+const SHARE_FROM: usize = MAX_IDLE / 2;
 /// A program that comes back within this many evictions is one that takes turns with others.
 const EVICTIONS_KEPT: usize = 256;
 
@@ -80,9 +82,10 @@ impl SandboxPool {
     pub(super) fn give_back(&self, launcher: PooledLauncher) {
         let mut idle = self.idle.lock();
         idle.launchers.push_back(launcher);
-        // A machine with many cores has as many in use, and those must not be ended each time that they come back.
-        let oldest = if idle.launchers.len() > 2 * MAX_IDLE { idle.launchers.pop_front() } else { None };
-        drop((idle, oldest));
+        let oldest = if idle.launchers.len() > MAX_IDLE { idle.launchers.pop_front() } else { None };
+        // Ending a launcher can be slow, so the lock goes first.
+        drop(idle);
+        drop(oldest);
     }
 
     fn take(&self, profile: &Profile, program: Digest) -> Option<PooledLauncher> {
@@ -92,7 +95,7 @@ impl SandboxPool {
             return launchers.remove(same);
         }
         // A program that comes back, as a checker does, is worth a launcher of its own.
-        if evicted.contains(&program) && launchers.len() < MAX_IDLE {
+        if evicted.contains(&program) && launchers.len() < SHARE_FROM {
             return None;
         }
         let launcher = launchers.remove(launchers.iter().position(|idle| idle.profile == *profile)?)?;

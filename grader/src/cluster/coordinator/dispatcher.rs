@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::inbox::{Inbox, Input};
+use super::inbox::{Inbox, Message};
 use super::outbox::Outbox;
 use super::registry::{Lane, Queue, WorkerRegistry};
 use crate::cluster::wire::Offer;
@@ -66,21 +66,21 @@ impl Dispatcher {
         Self { inbox, outbox, registry, max_wait, listener, unsent, sent, unseen, idle_since, stuck_since }
     }
 
-    pub fn run(mut self, inputs: &Receiver<Input>) {
+    pub fn run(mut self, inputs: &Receiver<Message>) {
         let mut audited = Instant::now();
         loop {
             let (deadline, mut wait) = (Instant::now() + TICK, TICK);
             // What has piled up is taken in even after the deadline.
             while let Ok(input) = inputs.recv_timeout(wait.min(deadline.saturating_duration_since(Instant::now()))) {
                 match input {
-                    Input::Work { work, jobs } => {
+                    Message::Work { work, jobs } => {
                         self.cut(work, jobs);
                         wait = BURST;
                     }
-                    Input::Answer(answer) => _ = self.registry.lock().hear(*answer),
-                    Input::Report(report) => self.receive(report),
-                    Input::NoWorkers => {}
-                    Input::Stop => return,
+                    Message::Answer(answer) => _ = self.registry.lock().hear(*answer),
+                    Message::Report(report) => self.receive(report),
+                    Message::NoWorkers => {}
+                    Message::Stop => return,
                 }
             }
             self.retain(|shard| !shard.work.cancellation.is_cancelled());

@@ -21,7 +21,7 @@ const REPORTS_AT_ONCE: usize = 512;
 const PULL_TIME: Duration = Duration::from_secs(1);
 
 /// All that the dispatcher waits for.
-pub enum Input {
+pub enum Message {
     /// A step from the engine, with the number of jobs that were submitted together with its own.
     Work {
         work: Work,
@@ -47,7 +47,7 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    pub fn open(link: &Arc<Link>, id: u64, no_cache: bool, inputs: &Sender<Input>) -> Result<Self> {
+    pub fn open(link: &Arc<Link>, id: u64, no_cache: bool, inputs: &Sender<Message>) -> Result<Self> {
         let reports = link.wait(link.make_queue(&wire::reports_queue(id)))?;
         let collecting = link.runtime.spawn(collect(link.clone(), id, reports, inputs.clone()));
 
@@ -67,9 +67,9 @@ impl Inbox {
         let listening = link.runtime.spawn(async move {
             while let Some(answer) = answers.next().await {
                 if answer.status == Some(StatusCode::NO_RESPONDERS) {
-                    let _ = inputs.send(Input::NoWorkers);
+                    let _ = inputs.send(Message::NoWorkers);
                 } else if let Some((from, info)) = Peer::read(&answer.payload) {
-                    let _ = inputs.send(Input::Answer(Box::new(RollAnswer { from, info, heard: Instant::now() })));
+                    let _ = inputs.send(Message::Answer(Box::new(RollAnswer { from, info, heard: Instant::now() })));
                 }
             }
         });
@@ -89,7 +89,7 @@ impl Drop for Inbox {
     }
 }
 
-async fn collect(link: Arc<Link>, id: u64, reports: PullConsumer, inputs: Sender<Input>) {
+async fn collect(link: Arc<Link>, id: u64, reports: PullConsumer, inputs: Sender<Message>) {
     loop {
         // A server that has restarted forgets the pull, and perhaps the queue too.
         if !matches!(timeout(2 * PULL_TIME, pull(&reports, &inputs)).await, Ok(Ok(()))) {
@@ -99,13 +99,13 @@ async fn collect(link: Arc<Link>, id: u64, reports: PullConsumer, inputs: Sender
     }
 }
 
-async fn pull(reports: &PullConsumer, inputs: &Sender<Input>) -> Result<()> {
+async fn pull(reports: &PullConsumer, inputs: &Sender<Message>) -> Result<()> {
     let mut messages = reports.batch().max_messages(REPORTS_AT_ONCE).expires(PULL_TIME).messages().await?;
     while let Some(message) = messages.next().await {
         let message = message.map_err(|error| anyhow!(error))?;
         let _ = message.ack().await;
         if let Ok(report) = postcard::from_bytes(&message.payload) {
-            let _ = inputs.send(Input::Report(report));
+            let _ = inputs.send(Message::Report(report));
         }
     }
     Ok(())

@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use self::dispatcher::Dispatcher;
-use self::inbox::{Inbox, Input};
+use self::inbox::{Inbox, Message};
 use self::outbox::Outbox;
 use self::registry::WorkerRegistry;
 use super::Access;
@@ -32,7 +32,7 @@ const NEXT_ANSWER: Duration = Duration::from_millis(50);
 
 pub struct Coordinator {
     registry: Arc<Mutex<WorkerRegistry>>,
-    inputs: Sender<Input>,
+    inputs: Sender<Message>,
     dispatcher: Option<JoinHandle<()>>,
 }
 
@@ -76,7 +76,7 @@ impl Executor for Coordinator {
     fn admit(&self, jobs: &[Arc<Job>]) -> Vec<Result<Admission, Fault>> {
         let (inputs, count) = (self.inputs.clone(), jobs.len());
         // If the dispatcher is gone, the work is dropped, which makes it JE.
-        let start = Arc::new(move |work| _ = inputs.send(Input::Work { work, jobs: count }));
+        let start = Arc::new(move |work| _ = inputs.send(Message::Work { work, jobs: count }));
         jobs.iter().map(|_| Ok(Admission { builds: Vec::new(), is_deferred: false, start: start.clone() })).collect()
     }
 }
@@ -84,7 +84,7 @@ impl Executor for Coordinator {
 impl Drop for Coordinator {
     /// Waits for the dispatcher to remove its queues from the server.
     fn drop(&mut self) {
-        let _ = self.inputs.send(Input::Stop);
+        let _ = self.inputs.send(Message::Stop);
         if let Some(dispatcher) = self.dispatcher.take() {
             let _ = dispatcher.join();
         }
@@ -92,17 +92,17 @@ impl Drop for Coordinator {
 }
 
 /// Which cached results hold depends on who is there, so that must be known before the first job.
-fn call_the_roll(inputs: &Receiver<Input>, registry: &mut WorkerRegistry) {
+fn call_the_roll(inputs: &Receiver<Message>, registry: &mut WorkerRegistry) {
     let mut deadline = Instant::now() + FIRST_ANSWER;
     while let Ok(input) = inputs.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
         match input {
-            Input::Answer(answer) => {
+            Message::Answer(answer) => {
                 if registry.hear(*answer) {
                     deadline = Instant::now() + NEXT_ANSWER;
                 }
             }
-            Input::NoWorkers => deadline = Instant::now(),
-            Input::Work { .. } | Input::Report(_) | Input::Stop => {}
+            Message::NoWorkers => deadline = Instant::now(),
+            Message::Work { .. } | Message::Report(_) | Message::Stop => {}
         }
     }
 }

@@ -30,9 +30,9 @@ const MAX_DELIVERIES: i64 = 5;
 /// Past this many, the tasks that have arrived are forgotten.
 const MAX_TASKS: usize = 64;
 
-type Files = HashMap<Digest, Blob>;
+type ArrivedFiles = HashMap<Digest, Blob>;
 /// The parts of tasks that the requests of one batch share, by the task and its tests.
-type Parts = HashMap<(Digest, Vec<usize>), Result<Arc<TaskContext>, JobFailure>>;
+type TaskParts = HashMap<(Digest, Vec<usize>), Result<Arc<TaskContext>, JobFailure>>;
 
 pub struct Session {
     worker: Worker,
@@ -41,7 +41,7 @@ pub struct Session {
     /// The worker's own, or an empty one for a coordinator that wants no cache.
     cache: Arc<Cache>,
     /// By the hash of its packed form, each with those of its files that have arrived.
-    tasks: HashMap<Digest, (Task, Files)>,
+    tasks: HashMap<Digest, (Task, ArrivedFiles)>,
     /// When the last batch was taken, and its size.
     last_batch: Option<(Instant, usize)>,
 }
@@ -123,7 +123,7 @@ impl Session {
         self.last_batch.map_or(usize::MAX, fitting).clamp(cores, cores * REQUESTS_PER_CORE).min(MAX_REQUESTS)
     }
 
-    fn job(&mut self, request: JobRequest, parts: &mut Parts) -> Result<Job, JobFailure> {
+    fn job(&mut self, request: JobRequest, parts: &mut TaskParts) -> Result<Job, JobFailure> {
         let part = parts.entry((request.task.digest(), request.tests));
         let task = part.or_insert_with_key(|(_, tests)| self.part(request.task, tests)).clone()?;
         let (mut source, mut files): (Source, _) = self.unpack(request.source)?;
@@ -148,14 +148,14 @@ impl Session {
     }
 
     /// A value, and the small files that came with it.
-    fn unpack<T: DeserializeOwned>(&self, payload: Payload) -> Result<(T, Files), JobFailure> {
+    fn unpack<T: DeserializeOwned>(&self, payload: Payload) -> Result<(T, ArrivedFiles), JobFailure> {
         let lost = JobFailure::Files(Vec::from_iter(payload.stored().map(Blob::digest)));
         let Packed { value, small } = self.store.unwrap(payload)?.ok_or(lost)?;
         Ok((value, small.into_iter().map(Blob::from_bytes).map(|blob| (blob.digest(), blob)).collect()))
     }
 
     /// Gives each blob its bytes: from the files that have arrived, from the cache, or from the store.
-    fn fill(&self, value: &mut impl Blobs, files: &mut Files) -> Result<(), JobFailure> {
+    fn fill(&self, value: &mut impl Blobs, files: &mut ArrivedFiles) -> Result<(), JobFailure> {
         let blobs = value.blobs();
         let absent = blobs.iter().filter(|blob| !files.contains_key(&blob.digest()));
         let absent: HashMap<Digest, &Blob> = absent.map(|blob| (blob.digest(), &**blob)).collect();

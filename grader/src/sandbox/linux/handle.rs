@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 use serde::de::DeserializeOwned;
 
-use super::protocol::{self, LauncherInfo, LauncherSetup, Request};
+use super::protocol::{self, LauncherInfo, LauncherRequest, LauncherSetup};
 use super::{Folder, launcher, memory_file};
 use crate::sandbox::{Command, RunStats};
 
@@ -67,15 +67,15 @@ impl LauncherHandle {
     }
 
     pub fn start_run(&self, command: Command, stdin: BorrowedFd, stdout: BorrowedFd) -> Result<()> {
-        protocol::send(self.socket.as_fd(), &Request::Run(command), &[stdin, stdout]).context(GONE)
+        protocol::send(self.socket.as_fd(), &LauncherRequest::Run(command), &[stdin, stdout]).context(GONE)
     }
 
     pub fn stop_run(&self) -> Result<()> {
-        protocol::send(self.socket.as_fd(), &Request::Stop, &[]).context(GONE)
+        protocol::send(self.socket.as_fd(), &LauncherRequest::Stop, &[]).context(GONE)
     }
 
     pub fn stop_run_when_idle(&self) -> Result<()> {
-        protocol::send(self.socket.as_fd(), &Request::StopWhenIdle, &[]).context(GONE)
+        protocol::send(self.socket.as_fd(), &LauncherRequest::StopWhenIdle, &[]).context(GONE)
     }
 
     pub fn wait(&self) -> Result<RunStats> {
@@ -83,7 +83,7 @@ impl LauncherHandle {
     }
 
     pub fn has_room(&self, tasks: u64) -> Result<bool> {
-        protocol::send(self.socket.as_fd(), &Request::HasRoom(tasks), &[]).context(GONE)?;
+        protocol::send(self.socket.as_fd(), &LauncherRequest::HasRoom(tasks), &[]).context(GONE)?;
         Ok(answer(&self.socket)?.0)
     }
 }

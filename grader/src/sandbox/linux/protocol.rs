@@ -35,7 +35,7 @@ pub struct LauncherInfo {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub enum Request {
+pub enum LauncherRequest {
     /// Comes with stdin and stdout, and is answered by a `Result<RunStats, String>`.
     Run(Command),
     Stop,
@@ -99,10 +99,10 @@ mod tests {
         fn a_request_arrives_as_it_was_sent(args: Vec<String>, memory: u64, cpu: u64) {
             let cpu = Duration::from_nanos(cpu);
             let limits = RunLimits { cpu, wall: cpu, memory, output: 1, scratch: 2, stderr: 3 };
-            let request = Request::Run(Command { env: args.clone(), args, limits, ignore_broken_pipe: true });
+            let request = LauncherRequest::Run(Command { env: args.clone(), args, limits, ignore_broken_pipe: true });
             let (near, far) = socket_pair().unwrap();
             send(near.as_fd(), &request, &[far.as_fd(), far.as_fd()]).unwrap();
-            let (received, files) = receive::<Request>(far.as_fd()).unwrap().unwrap();
+            let (received, files) = receive::<LauncherRequest>(far.as_fd()).unwrap().unwrap();
             prop_assert_eq!((received, files.len()), (request, 2));
         }
 
@@ -110,9 +110,9 @@ mod tests {
         fn a_stray_packet_does_not_spoil_the_next(bytes in prop::collection::vec(any::<u8>(), 1..64)) {
             let (near, far) = socket_pair().unwrap();
             std::fs::File::from(near.try_clone().unwrap()).write_all(&bytes).unwrap();
-            send(near.as_fd(), &Request::Stop, &[]).unwrap();
-            let _ = receive::<Request>(far.as_fd());
-            prop_assert_eq!(receive::<Request>(far.as_fd()).unwrap().unwrap().0, Request::Stop);
+            send(near.as_fd(), &LauncherRequest::Stop, &[]).unwrap();
+            let _ = receive::<LauncherRequest>(far.as_fd());
+            prop_assert_eq!(receive::<LauncherRequest>(far.as_fd()).unwrap().unwrap().0, LauncherRequest::Stop);
         }
     }
 }

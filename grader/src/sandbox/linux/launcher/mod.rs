@@ -26,7 +26,7 @@ use self::footprint::Footprint;
 use self::landlock::Landlock;
 use self::policy::BypassToken;
 use super::folder::{Folder, random};
-use super::protocol::{self, LauncherInfo, LauncherSetup, Request};
+use super::protocol::{self, LauncherInfo, LauncherRequest, LauncherSetup};
 use crate::sandbox::Isolation;
 
 /// The `argv[0]` that makes the grader a launcher.
@@ -186,18 +186,18 @@ impl Launcher {
         let mut stack = spawn::Stack::new();
         while let Some((request, files)) = protocol::receive(self.socket)? {
             match request {
-                Request::Run(command) => {
+                LauncherRequest::Run(command) => {
                     let Ok([stdin, stdout]) = <[OwnedFd; 2]>::try_from(files) else {
                         bail!("a run came without its files")
                     };
                     let stats = watch::run(self, &command, stdin, stdout, &mut stack);
                     protocol::send(self.socket, &stats.map_err(|error| format!("{error:#}")), &[])?;
                 }
-                Request::HasRoom(tasks) => {
+                LauncherRequest::HasRoom(tasks) => {
                     protocol::send(self.socket, &Ok::<_, ()>(spawn::has_room(self.bypass, tasks, &mut stack)), &[])?;
                 }
                 // A request to stop may cross the run's report.
-                Request::Stop | Request::StopWhenIdle => {}
+                LauncherRequest::Stop | LauncherRequest::StopWhenIdle => {}
             }
         }
         Ok(())

@@ -30,7 +30,7 @@ impl BypassToken {
     }
 }
 
-/// Calls that touch only the program itself, or files that the isolation layers govern.
+/// Calls that touch only the program itself, or files that namespaces and Landlock govern.
 #[rustfmt::skip]
 const ALLOWED: &[c_long] = &[
     // Descriptors that it holds.
@@ -92,7 +92,7 @@ pub const FORKS: &[c_long] = &[
 pub const SIGNALS: &[c_long] = &[SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo];
 
 /// A call that changes a file's mode, owner or times, which Landlock does not govern.
-pub struct Metadata {
+pub struct MetadataCall {
     pub call: c_long,
     /// The places of its arguments.
     pub descriptor: Option<usize>,
@@ -100,11 +100,11 @@ pub struct Metadata {
     pub mode: Option<usize>,
 }
 
-const fn metadata(call: c_long, descriptor: Option<usize>, path: Option<usize>, mode: Option<usize>) -> Metadata {
-    Metadata { call, descriptor, path, mode }
+const fn metadata(call: c_long, descriptor: Option<usize>, path: Option<usize>, mode: Option<usize>) -> MetadataCall {
+    MetadataCall { call, descriptor, path, mode }
 }
 
-pub const METADATA: &[Metadata] = &[
+pub const METADATA_CALLS: &[MetadataCall] = &[
     metadata(SYS_fchmod, Some(0), None, Some(1)),
     metadata(SYS_fchmodat, Some(0), Some(1), Some(2)),
     metadata(SYS_fchown, Some(0), None, None),
@@ -131,7 +131,7 @@ const ESCAPES: i32 = CLONE_NEWNS
     | CLONE_NEWUTS
     | CLONE_NEWCGROUP
     | CLONE_PARENT;
-/// A thread shares the table of descriptors, so that one limit limits them all.
+/// A thread shares the table of descriptors, so that one limit holds for them all.
 pub const THREAD: i32 = CLONE_THREAD | CLONE_FILES;
 
 pub fn is_thread(flags: u64) -> bool {
@@ -185,7 +185,7 @@ pub fn rules(isolation: Isolation, processes: bool, bypass: BypassToken) -> Vec<
     if !isolation.supervisor {
         rules.push(allow(SYS_clone, &[masked(0, THREAD | ESCAPES, THREAD)]));
         rules.extend(allow_all(SIGNALS));
-        rules.extend(METADATA.iter().map(|metadata| allow(metadata.call, &[])));
+        rules.extend(METADATA_CALLS.iter().map(|metadata| allow(metadata.call, &[])));
         rules.extend(OPENS.iter().map(|(call, _)| allow(*call, &[])));
     }
 

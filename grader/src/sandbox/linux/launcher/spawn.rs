@@ -37,7 +37,7 @@ pub struct Child {
 }
 
 /// Shared with the child, which runs while the launcher is suspended.
-struct Plan<'a> {
+struct ExecPlan<'a> {
     command: &'a Command,
     args: Vec<*const c_char>,
     env: Vec<*const c_char>,
@@ -71,7 +71,7 @@ fn try_spawn(launcher: &Launcher, command: &Command, files: [BorrowedFd; 3], sta
 
     let mut start = |ruleset: Option<(BorrowedFd, bool)>| {
         let (processes, bypass) = (launcher.processes, launcher.bypass);
-        let mut plan = Plan {
+        let mut plan = ExecPlan {
             command,
             args: pointers(&args),
             env: pointers(&env),
@@ -116,13 +116,13 @@ pub fn has_room(bypass: BypassToken, tasks: u64, stack: &mut Stack) -> bool {
 
 extern "C" fn child(plan: *mut c_void) -> c_int {
     // SAFETY: `spawn` passes its plan, and does not run until this function is over.
-    let plan = unsafe { &mut *plan.cast::<Plan>() };
+    let plan = unsafe { &mut *plan.cast::<ExecPlan>() };
     plan.failure = become_program(plan).err();
     127
 }
 
 /// Allocates nothing, and returns only if it fails.
-fn become_program(plan: &Plan) -> io::Result<()> {
+fn become_program(plan: &ExecPlan) -> io::Result<()> {
     // SAFETY: these calls take no pointers.
     unsafe {
         plan.bypass.call(libc::SYS_setpgid, [0, 0, 0])?;

@@ -1,4 +1,4 @@
-//! Decides the calls that the filter cannot, and remembers what it refused.
+//! The seccomp supervisor: it decides the calls that the filter cannot, and remembers what it refused.
 //!
 //! A call is let through only on the strength of its registers, which the program cannot change meanwhile.
 
@@ -16,7 +16,7 @@ use rustix::path::Arg;
 use rustix::process::Pid;
 
 use super::super::folder::random;
-use super::policy::{self, Metadata};
+use super::policy::{self, MetadataCall};
 use super::{Launcher, usage};
 use crate::sandbox::MAX_TASKS;
 
@@ -69,7 +69,7 @@ impl<'launcher> SeccompSupervisor<'launcher> {
     #[allow(non_upper_case_globals)]
     fn rule(&mut self, call: &seccomp_notif, listener: BorrowedFd) -> Decision {
         let (number, args) = (c_long::from(call.data.nr), call.data.args);
-        if let Some(metadata) = policy::METADATA.iter().find(|metadata| metadata.call == number) {
+        if let Some(metadata) = policy::METADATA_CALLS.iter().find(|metadata| metadata.call == number) {
             return self
                 .change_metadata(call, metadata)
                 .unwrap_or(Decision::Refuse(EPERM, "change a file outside its folder"));
@@ -129,7 +129,7 @@ impl<'launcher> SeccompSupervisor<'launcher> {
     }
 
     /// Inside the scratch folder the launcher changes modes for the program, and feigns changes of owner and time.
-    fn change_metadata(&self, call: &seccomp_notif, metadata: &Metadata) -> io::Result<Decision> {
+    fn change_metadata(&self, call: &seccomp_notif, metadata: &MetadataCall) -> io::Result<Decision> {
         let args = call.data.args;
         let mut target = match metadata.descriptor.map(|place| args[place] as i32).filter(|file| *file != AT_FDCWD) {
             Some(file) => PathBuf::from(format!("/proc/{}/fd/{file}", call.pid)),

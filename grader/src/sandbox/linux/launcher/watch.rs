@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, OFlags, StatVfsMountFlags};
 use rustix::process::{Pid, getpid};
 
-use super::super::protocol::{self, Request};
+use super::super::protocol::{self, LauncherRequest};
 use super::spawn::{self, Stack};
 use super::supervisor::SeccompSupervisor;
 use super::{Launcher, usage};
@@ -148,7 +148,7 @@ impl Run<'_> {
             }
             if asked_to_stop {
                 match protocol::receive(self.launcher.socket)? {
-                    Some((Request::StopWhenIdle, _)) => (stop_when_idle, self.is_idle) = (true, false),
+                    Some((LauncherRequest::StopWhenIdle, _)) => (stop_when_idle, self.is_idle) = (true, false),
                     _ => return Ok(Some(Termination::Stopped)),
                 }
             }
