@@ -6,8 +6,8 @@ use super::problems::{Problems, is_generic};
 use super::program::{self, StudentProgram};
 use super::student_file::{MatchKind, StudentFile};
 use super::work::Placement;
-use super::{ClassSearch, StudentSubmission, names};
-use crate::content::paths;
+use super::{ClassSearch, ProblemChoice, StudentSubmission, names};
+use crate::content::{Source, paths};
 
 /// Among more files than this for one problem, what each imports is not looked at.
 const MAX_CANDIDATES: usize = 50;
@@ -96,7 +96,8 @@ impl<'a> Chooser<'a> {
         };
         let (source, note) = if programs[1..].iter().all(|(_, other)| digests(other) == digests(parts)) {
             let note = self.needs_note(entry, problem).then(|| format!("{} was taken for {problem}", entry.shown()));
-            (program::source(parts, Some(entry)), note)
+            let encoding = self.search.encoding.map(|encoding| encoding.name().to_owned());
+            (program::source(parts, Some(entry)).map(|source| Source { encoding, ..source }), note)
         } else {
             (Err(ambiguity(problem, programs.iter().map(|(entry, _)| *entry).collect())), None)
         };
@@ -126,10 +127,14 @@ impl<'a> Chooser<'a> {
     fn needs_note(&self, entry: &StudentFile, problem: &str) -> bool {
         match entry.match_for(problem) {
             Some(MatchKind::Name) | None => false,
-            _ if entry.item.placement != Placement::Unknown => false,
+            _ if entry.item.placement != Placement::Unknown || self.search.choice == ProblemChoice::Placeholder => {
+                false
+            }
             Some(MatchKind::Folder) => names::is_auxiliary(names::split(entry.path()).1),
             Some(MatchKind::Word | MatchKind::FolderWord) => true,
-            Some(MatchKind::OnlyProblem) => !self.search.chosen || !is_generic(names::stem(entry.path())),
+            Some(MatchKind::OnlyProblem) => {
+                self.search.choice != ProblemChoice::Named || !is_generic(names::stem(entry.path()))
+            }
         }
     }
 

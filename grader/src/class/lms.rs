@@ -33,7 +33,7 @@ pub enum Lms {
 }
 
 /// The system that gave a file or folder its name, and what the name says.
-pub fn read(entry: &str) -> Option<(Lms, UploadName)> {
+pub fn read_upload_name(entry: &str) -> Option<(Lms, UploadName)> {
     let systems = [Lms::Moodle, Lms::Blackboard, Lms::Brightspace, Lms::Canvas];
     systems.into_iter().find_map(|system| Some((system, system.read(entry)?)))
 }

@@ -1,13 +1,20 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Write};
+use std::path::PathBuf;
 
 use proptest::prelude::*;
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
+use super::find::find;
 use super::lms::Lms::{Blackboard, Brightspace, Canvas, Moodle};
+use super::pattern::LayoutPattern;
+use super::problems::Problems;
 use super::work::Placement;
 use super::*;
+use crate::cache::Cache;
+use crate::language::Languages;
 
 const MAIN: &str = "int main() {}";
 
@@ -97,14 +104,14 @@ impl Fixture {
     fn search(&self) -> ClassSearch<'_> {
         ClassSearch {
             problems: &self.problems,
-            chosen: self.problems.len() == 1,
+            choice: if self.problems.len() == 1 { ProblemChoice::Named } else { ProblemChoice::Submitted },
             others: &self.others,
             output_only: &self.output_only,
             languages: &self.languages,
             pattern: self.pattern,
             roster: self.roster.as_deref(),
             excluded: &[],
-            earlier: &self.earlier,
+            known_students: &self.earlier,
             one_student: false,
             encoding: None,
             cache: &self.cache,
@@ -636,7 +643,7 @@ proptest! {
             format!("{name}_LATE_{id}_207797_{own}"),
         ];
         for (entry, system) in entries.iter().zip([Moodle, Blackboard, Brightspace, Canvas]) {
-            let (read_as, upload) = lms::read(entry).unwrap();
+            let (read_as, upload) = lms::read_upload_name(entry).unwrap();
             prop_assert_eq!((read_as, &upload.own), (system, &own));
             prop_assert!(upload.id.ends_with(&id.to_string()));
         }

@@ -1,16 +1,12 @@
-//! Finding a class and its problems, for every command that takes one.
+//! The options and the warnings of every command that takes a class.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
 use encoding_rs::Encoding;
-use rayon::prelude::*;
 
 use super::context::Context;
-use crate::class::{self, Class, ClassSearch, KnownStudents, Roster};
-use crate::problem::{Kind, Problem};
-use crate::report::sheets::Gradebook;
+use crate::class::{Class, ClassFinder, KnownStudents};
 use crate::report::terminal;
 use crate::units::count;
 
@@ -34,83 +30,17 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The class, with the `chosen` problems or else those that somebody submitted. Nothing in `excluded` is a student's.
-    pub fn find(
-        &self,
-        context: &Context,
-        path: &Path,
-        chosen: &[String],
-        excluded: &[PathBuf],
-    ) -> Result<(Class, Vec<Problem>)> {
-        self.find_joining(context, path, chosen, excluded, &KnownStudents::default())
-    }
-
-    /// Like [`Layout::find`], for work that joins an `earlier` class: a later path, or `--add`. The path may then be
-    /// one student's folder, whatever the files in it are called.
-    pub fn find_joining(
-        &self,
-        context: &Context,
-        path: &Path,
-        chosen: &[String],
-        excluded: &[PathBuf],
-        earlier: &KnownStudents,
-    ) -> Result<(Class, Vec<Problem>)> {
-        let known = context.workspace.problem_ids()?;
-        let mut loaded: Vec<(String, Result<Problem>)> = Vec::new();
-        if chosen.is_empty() {
-            ensure!(
-                !known.is_empty(),
-                "which problem is {} for? Name a folder of tests or a package with --problem",
-                path.display()
-            );
-            // A draft that does not load is in nobody's way until somebody submits to it.
-            loaded = known.par_iter().map(|id| (id.clone(), context.load(id))).collect();
-        }
-        for name in chosen {
-            let problem = context.load(name)?;
-            match loaded.iter().flat_map(|(_, problem)| problem).find(|other| other.id == problem.id) {
-                None => loaded.push((problem.id.clone(), Ok(problem))),
-                Some(other) if other.origin == problem.origin => {}
-                Some(other) => bail!("{} and {name} are both called {}; rename one", other.origin.display(), other.id),
-            }
-        }
-
-        let problems = || loaded.iter().flat_map(|(_, problem)| problem);
-        let ids: Vec<_> = loaded.iter().map(|(id, _)| id.clone()).collect();
-        let others: Vec<_> = known.into_iter().filter(|id| !ids.contains(id)).collect();
-        let output_only = problems().filter(|problem| matches!(problem.rules.kind, Kind::OutputOnly));
-        let output_only: Vec<_> = output_only.map(|problem| problem.id.clone()).collect();
-        let root = context.workspace.root.iter();
-        let mut excluded: Vec<_> = problems().flat_map(|problem| &problem.folders).chain(excluded).cloned().collect();
-        excluded.extend(root.flat_map(|root| ["judge.toml", "problems", "testdata"].map(|name| root.join(name))));
-        let search = ClassSearch {
-            problems: &ids,
-            chosen: !chosen.is_empty(),
-            others: &others,
-            output_only: &output_only,
-            languages: &context.workspace.languages,
-            pattern: self.pattern.as_deref(),
-            roster: self.roster.as_deref(),
-            excluded: &excluded,
-            earlier,
+    pub fn finder<'a>(&self, context: &'a Context) -> ClassFinder<'a> {
+        ClassFinder {
+            workspace: &context.workspace,
+            cache: &context.cache,
+            pattern: self.pattern.clone(),
+            roster: self.roster.clone(),
             one_student: self.one_student,
             encoding: self.encoding,
-            cache: &context.cache,
-        };
-        let class = class::find(path, &search)?;
-        loaded.retain(|(id, _)| {
-            !chosen.is_empty() || class.students.iter().any(|student| student.submissions.contains_key(id))
-        });
-        Ok((class, loaded.into_iter().map(|(_, problem)| problem).collect::<Result<_>>()?))
-    }
-
-    /// The gradebook of the class, which is read in the same encoding and takes its groups from the roster.
-    pub fn gradebook(&self, path: &Path, column: Option<&str>, problems: &[String]) -> Result<Gradebook> {
-        let mut gradebook = Gradebook::read(path, column, problems, self.encoding)?;
-        if let Some(roster) = &self.roster {
-            gradebook.take_teams_from(&Roster::read(roster, self.encoding)?);
+            excluded: Vec::new(),
+            known_students: KnownStudents::default(),
         }
-        Ok(gradebook)
     }
 }
 

@@ -1,19 +1,16 @@
-mod plan;
+//! `grader grade`.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Result, bail};
 
-use self::plan::{Found, Plan};
 use super::class::{Layout, warn_of_leftovers};
 use super::context::{Context, announce, status_of};
-use super::options::{Format, Fresh, JudgeOptions};
+use super::options::{Format, Fresh, JudgeOptions, new_seed};
 use super::{Status, print, print_bytes};
-use crate::class::{Class, RESULTS_MARK, Roster};
-use crate::files::familiar;
-use crate::grading::{self, Graded, Grading, JoinCommands};
-use crate::report::folder::record::FolderRecord;
-use crate::report::folder::{self, ResultsFolder, Saved, StoredResults, Update, storable};
+use crate::class::{Class, ClassFinder};
+use crate::grading::{Graded, Grading, GradingPlan, GradingRequest, Mode, NothingToJudge};
+use crate::report::folder::{self, GradingSettings, ResultsFolder, Saved};
 use crate::report::{html, terminal};
 use crate::results::{Results, SubmissionResult};
 use crate::text::printable;
@@ -76,67 +73,44 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Status> {
+    pub fn run(self) -> Result<Status> {
         let context = Context::open(&self.judging.running)?;
-        self.problem = context.workspace.expand(&self.problem)?;
-        self.paths.iter().try_for_each(|path| self.check_out_is_apart(path))?;
+        let request = self.request(&context)?;
         let mut folder = ResultsFolder::open(&self.out, || terminal::note("waiting for another grader to finish"));
-        let Plan { mut record, base, layout, found: Found { problems, mut class, .. } } =
-            self.plan(&context, &folder)?;
-        let ids: Vec<_> = problems.iter().map(|problem| problem.id.clone()).collect();
-        let roster = layout.roster.as_deref().map(|path| Roster::read(path, layout.encoding)).transpose()?;
-        grading::join(&mut class, &record, &ids, roster.as_ref());
+        let mut plan = GradingPlan::new(&request, &folder).inspect_err(|error| {
+            if let Some(NothingToJudge { class, .. }) = error.downcast_ref() {
+                warn_of_leftovers(class);
+            }
+        })?;
         if self.dry_run {
-            return self.show_matches(&class, &ids);
+            return self.show_matches(&plan.class, &plan.problem_ids());
         }
-        warn_of_leftovers(&class);
-        let doubt = grading::doubt_about_problems(&class);
-        record.problems_are_certain = doubt.is_none();
-        let read_gradebook = |path: &PathBuf| layout.gradebook(path, self.gradebook_column.as_deref(), &ids);
-        let gradebook = self.gradebook.as_ref().map(read_gradebook).transpose()?;
+        warn_of_leftovers(&plan.class);
+        let column = self.gradebook_column.as_deref();
+        let gradebook = self.gradebook.as_ref().map(|path| plan.read_gradebook(path, column)).transpose()?;
         folder.create()?;
 
-        let mut private = self.coachs_files(&layout);
-        private.extend(record.batches.iter().map(|batch| batch.path.clone()).filter(|path| path.exists()));
-        private.extend(self.paths.iter().cloned());
-        let judge = context.connect(context.judge(&problems, &private)?, &self.judging)?;
-        let joins = base.as_ref().filter(|_| self.adds()).map(|base| &base.record);
-        let grading = Grading::prepare(&judge, problems, &mut record, joins)?;
+        let judge = context.connect(context.judge(&plan.problems, &plan.private_paths())?, &self.judging)?;
+        let grading = Grading::prepare(&judge, &mut plan)?;
         grading.prepared_problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
-        let Graded { results, mut extras, warnings, hides_failure } =
-            grading.grade(&class, &mut record, base.as_ref(), self.explain)?;
-        extras.feedback = context.workspace.settings.feedback;
+        let Graded { results, extras, warnings, hides_failure } = grading.grade(&mut plan, self.explain)?;
+        let filled = gradebook.map(|gradebook| plan.fill_gradebook(gradebook, &results, self.overwrite_grades));
 
-        let mut filled = gradebook.map(|gradebook| match &doubt {
-            Some(shares) => bail!(
-                "the gradebook is not filled, since it is unclear which problems count: {shares}. Name each that does \
-                 with --problem{}",
-                if self.adds() { ", in a run with --rejudge" } else { "" }
-            ),
-            None => gradebook.fill(&results, self.overwrite_grades),
-        });
-        let gradebook = filled.iter_mut().flatten().next().map(|filled| std::mem::take(&mut filled.bytes));
         // Saved before it is printed, so that a closed pipe loses nothing; printed even if it could not be saved.
-        let saved =
-            folder.save(Update { base: base.as_ref(), record: &mut record, results: &results, extras, gradebook });
-        let saved = saved.map(|saved| (self.notes(&folder, &record, base.as_ref(), &saved), saved.changes));
-        drop(folder);
+        let saved = plan.save(folder, &results, extras, filled.as_ref().and_then(|filled| filled.as_ref().ok()));
         self.judging.format.print(&results, || terminal::scoreboard(&results) + &self.explanations(&results))?;
-        let class_warnings = terminal::class_warnings(&results);
-        class_warnings.iter().chain(&warnings).for_each(|warning| terminal::warning(warning));
-
-        let (mut notes, changes) = saved?;
+        terminal::class_warnings(&results).iter().chain(&warnings).for_each(|warning| terminal::warning(warning));
+        let Saved { mut notes, changes, .. } = saved?;
         if !changes.is_empty() {
             self.judging.format.remark(&terminal::changes(&changes))?;
         }
-        if let Some(shares) = doubt.filter(|_| filled.is_none()) {
-            notes.push(format!(
-                "the totals count {shares}; if one is not of this homework, name the rest with --problem"
-            ));
-        }
-        if let Some(Ok(filled)) = &filled {
-            filled.notes.iter().for_each(|warning| terminal::warning(warning));
-            notes.push(format!("{}: {}", self.out.join(folder::GRADEBOOK).display(), filled.summary));
+        match &filled {
+            None => notes.extend(plan.note_on_totals()),
+            Some(Ok(filled)) => {
+                filled.notes.iter().for_each(|warning| terminal::warning(warning));
+                notes.push(format!("{}: {}", self.out.join(folder::GRADEBOOK).display(), filled.summary));
+            }
+            Some(Err(_)) => {}
         }
         let report = self.out.join(html::REPORT);
         notes.push(format!("open {}; the scores and students' pages are beside it", report.display()));
@@ -145,56 +119,44 @@ impl Args {
         Ok(if hides_failure { Status::Incomplete } else { status_of(&results.results, Status::Fine) })
     }
 
-    fn adds(&self) -> bool {
-        self.add || self.add_to.is_some()
-    }
-
-    /// These may lie in a class's folder, but are no student's.
-    fn coachs_files(&self, layout: &Layout) -> Vec<PathBuf> {
-        [&self.out].into_iter().chain(&self.gradebook).chain(&layout.roster).cloned().collect()
-    }
-
-    fn commands<'a>(&self, record: &'a FolderRecord) -> JoinCommands<'a> {
+    fn request<'a>(&'a self, context: &'a Context) -> Result<GradingRequest<'a>> {
+        let mode = if self.add || self.add_to.is_some() {
+            Mode::Add(self.add_to.clone())
+        } else if self.rejudge {
+            Mode::Rejudge
+        } else if self.start_over {
+            Mode::StartOver
+        } else {
+            Mode::Grade
+        };
         let mut other_words = Vec::new();
-        let out = Some(&self.out).filter(|out| *out != Path::new(DEFAULT_OUT));
-        for (option, folder) in [("-C", self.folder.as_ref()), ("--out", out)] {
-            other_words.extend(folder.into_iter().flat_map(|folder| [option.to_owned(), folder.display().to_string()]));
+        if let Some(folder) = &self.folder {
+            other_words.extend(["-C".to_owned(), folder.display().to_string()]);
+        }
+        if self.out != Path::new(DEFAULT_OUT) {
+            other_words.extend(["--out".to_owned(), self.out.display().to_string()]);
         }
         other_words.extend(self.layout.one_student.then(|| "--one-student".to_owned()));
-        JoinCommands { record, paths: self.paths.iter().filter_map(|path| storable(path).ok()).collect(), other_words }
-    }
-
-    /// What became of earlier results and earlier work.
-    fn notes(
-        &self,
-        folder: &ResultsFolder,
-        record: &FolderRecord,
-        base: Option<&StoredResults>,
-        saved: &Saved,
-    ) -> Vec<String> {
-        let (mut notes, commands) = (saved.notes.clone(), self.commands(record));
-        if let Some(place) = &saved.archived {
-            let mut note = format!("the results that were here are now in {}", place.display());
-            if let Ok(old) = folder.earlier_at(place)
-                && !self.start_over
-                && !self.adds()
-                && (base.is_none() || !commands.paths.contains(&old.record.class))
-                && let Some(command) = commands.join(&old.record, place)
-            {
-                note += &format!("; to join the two: {command}");
-            }
-            notes.push(note);
-        }
-        if let Some(base) = base.filter(|_| !self.adds() && !self.rejudge) {
-            notes.extend(record.settings.left_out(&base.record.settings));
-            let kept = record.batches.iter().filter(|batch| !commands.paths.contains(&batch.path));
-            let kept: Vec<_> = kept.map(|batch| familiar(&batch.path).display().to_string()).collect();
-            if !kept.is_empty() {
-                notes
-                    .push(format!("the work added from {} is judged too; --start-over leaves it out", kept.join(", ")));
-            }
-        }
-        notes
+        // These may lie in a class's folder, but are no student's.
+        let excluded = [&self.out].into_iter().chain(&self.gradebook).cloned().collect();
+        Ok(GradingRequest {
+            paths: &self.paths,
+            out: &self.out,
+            mode,
+            finder: ClassFinder { excluded, ..self.layout.finder(context) },
+            settings: GradingSettings {
+                problems: context.workspace.expand(&self.problem)?,
+                time_limit: self.judging.time_limit,
+                memory_limit: self.judging.memory_limit,
+                files: self.judging.file_names.clone(),
+                fresh: Some(self.fresh.fresh).filter(|count| *count > 0),
+                seed: self.fresh.seed,
+                ..GradingSettings::default()
+            },
+            new_seed: new_seed(),
+            is_dry_run: self.dry_run,
+            other_words,
+        })
     }
 
     fn explanations(&self, results: &Results) -> String {
@@ -206,16 +168,6 @@ impl Args {
         } else {
             String::new()
         }
-    }
-
-    /// A results folder is left out of the class, so it must not hold anybody's work.
-    fn check_out_is_apart(&self, path: &Path) -> Result<()> {
-        let class = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-        let Ok(out) = self.out.canonicalize() else { return Ok(()) };
-        let is_used = || out.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        let is_part = out == class || out.starts_with(&class) && !out.join(RESULTS_MARK).is_dir() && is_used();
-        ensure!(!is_part, "{} is a part of the class; name another folder with --out", self.out.display());
-        Ok(())
     }
 
     fn show_matches(&self, class: &Class, problems: &[String]) -> Result<Status> {

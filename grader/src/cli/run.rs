@@ -193,7 +193,7 @@ impl Args {
             encoding: self.encoding,
             ..Layout::default()
         };
-        let students = layout.find(context, class, self.problem.as_slice(), &[])?.0.students;
+        let students = layout.finder(context).find(class, self.problem.as_slice())?.0.students;
         let work =
             students.into_iter().find(|student| student.id == id).and_then(|mut one| one.submissions.pop_first());
         let missing =

@@ -1,21 +1,20 @@
+//! `grader similar`.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::class::{parse_encoding, warn_of_unplaced};
+use super::class::{Layout, parse_encoding, warn_of_unplaced};
 use super::context::Context;
 use super::options::RunOptions;
 use super::{Status, print, print_bytes};
-use crate::class::{self, Class, ClassSearch, KnownStudents};
+use crate::class::ClassFinder;
 use crate::content::Source;
 use crate::report::terminal;
 use crate::results::VERSION;
 use crate::similarity::{self, ComparedSource, SimilarPair};
-
-/// The problem's name where the files' names tell of none.
-const UNNAMED: &str = "assignment";
 
 /// List pairs of sources that look copied
 #[derive(clap::Args)]
@@ -64,10 +63,9 @@ impl Args {
         let context = Context::open(&RunOptions::default())?;
         let read = |path: &PathBuf| Source::read(path, Path::new("/"), &[]);
         let starters = self.starter.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let mut class = self.class(&context)?;
-        // Which problem a file was taken for matters to no grade here.
-        class.notes.retain(|note| !note.ends_with(UNNAMED));
-        let left_out = |file: &str, reason: &str| terminal::warning(&format!("{file} was not compared: {reason}"));
+        let layout = Layout { pattern: self.pattern, encoding: self.encoding, ..Layout::default() };
+        let finder = ClassFinder { excluded: self.starter, ..layout.finder(&context) };
+        let class = finder.find_without_tests(&self.path, &self.problem)?;
         warn_of_unplaced(&class, "compared");
 
         let (mut works, mut status) = (Vec::new(), Status::Fine);
@@ -76,7 +74,7 @@ impl Args {
                 match &submission.source {
                     Ok(source) => works.push(ComparedSource { student: &student.id, problem, source }),
                     Err(reason) => {
-                        left_out(&submission.file, reason);
+                        terminal::warning(&format!("{} was not compared: {reason}", submission.file));
                         status = Status::Incomplete;
                     }
                 }
@@ -93,56 +91,6 @@ impl Args {
             }
         }
         Ok(status)
-    }
-
-    fn class(&self, context: &Context) -> Result<Class> {
-        let unnamed = [UNNAMED.to_owned()];
-        let search = ClassSearch {
-            problems: &unnamed,
-            chosen: true,
-            others: &[],
-            output_only: &[],
-            languages: &context.workspace.languages,
-            pattern: self.pattern.as_deref(),
-            roster: None,
-            excluded: &self.starter,
-            earlier: &KnownStudents::default(),
-            one_student: false,
-            encoding: self.encoding,
-            cache: &context.cache,
-        };
-        let mut known = context.workspace.problem_ids()?;
-        // No test is needed, so outside a workspace any name will do.
-        let id = |name: &String| match known.is_empty() && !name.contains('/') {
-            true => Ok(name.clone()),
-            false => context.load(name).map(|problem| problem.id),
-        };
-        let chosen = self.problem.iter().map(id).collect::<Result<Vec<_>>>()?;
-        let is_guessed = known.is_empty();
-        if is_guessed {
-            known = class::guess_problems(&self.path, &search)?;
-            // A guess that lacks a problem which the user named has misread the layout.
-            if chosen.iter().any(|id| class::problem_named(&known, id).is_none()) {
-                known.clear();
-            }
-        }
-
-        if !chosen.is_empty() {
-            known.retain(|id| class::problem_named(&chosen, id).is_none());
-            class::find(&self.path, &ClassSearch { problems: &chosen, others: &known, ..search })
-        } else if !known.is_empty() {
-            let class = class::find(&self.path, &ClassSearch { problems: &known, chosen: false, ..search })?;
-            if is_guessed && known.len() > class.students.len() {
-                terminal::warning(
-                    "the folders were taken for students; if they are problems, name each with --problem",
-                );
-            }
-            Ok(class)
-        } else {
-            let needs_names = search.pattern.is_some_and(|pattern| pattern.contains("{problem}"));
-            ensure!(!needs_names, "which names stand for {{problem}} in --pattern? Give each with --problem");
-            class::find(&self.path, &search)
-        }
     }
 }
 

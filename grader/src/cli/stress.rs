@@ -100,7 +100,7 @@ impl Args {
         let (mut problems, mut targets) = (Vec::<Problem>::new(), Vec::new());
         for path in &self.paths {
             let theirs = if is_class(path) {
-                let (class, theirs) = self.layout.find(context, path, self.problem.as_slice(), &[])?;
+                let (class, theirs) = self.layout.finder(context).find(path, self.problem.as_slice())?;
                 warn_of_leftovers(&class);
                 ensure!(class.submissions().next().is_some(), "there is nothing to judge in {}", path.display());
                 for student in class.students {

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::settings::shown;
 use crate::class::Class;
-use crate::report::folder::record::{Batch, FolderRecord, KeptStudent, KeptSubmission, LayoutOptions};
-use crate::report::folder::{ResultsFolder, StoredResults};
+use crate::report::folder::{
+    Batch, FolderRecord, KeptStudent, KeptSubmission, LayoutOptions, ResultsFolder, StoredResults,
+};
 
 pub fn batch_of(path: PathBuf, layout: LayoutOptions, class: &Class) -> Batch {
     let mut batch = Batch { path, layout, ..Batch::default() };

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::settings::{Options, shown};
 use crate::problem::Problem;
-use crate::report::folder::record::{Batch, FolderRecord, GradingSettings, KeptSubmission, ProblemRules};
+use crate::report::folder::{Batch, FolderRecord, GradingSettings, KeptSubmission, ProblemRules};
 
 /// Makes the commands that judge one submission as a run did.
-pub(super) struct RunCommands {
+pub struct RunCommands {
     options: Options,
 }
 
 impl RunCommands {
-    pub(super) fn new(settings: &GradingSettings, problem: &Problem) -> Self {
+    pub fn new(settings: &GradingSettings, problem: &Problem) -> Self {
         let (names, origin) = (settings.problem_names(), problem.origin.canonicalize().unwrap_or_default());
         let by_path = settings.problems.iter().position(|name| origin.starts_with(name));
         let name = by_path.or((names.len() == 1).then_some(0)).map_or(&problem.id, |at| &names[at]);
@@ -20,7 +20,7 @@ impl RunCommands {
     }
 
     /// `path` is the batch's, as [`shown`] gives it. There is no command for work that is no longer there.
-    pub(super) fn command(&self, path: &str, batch: &Batch, student: &str, work: &KeptSubmission) -> Option<String> {
+    pub fn command(&self, path: &str, batch: &Batch, student: &str, work: &KeptSubmission) -> Option<String> {
         let file = Path::new(path).join(&work.file);
         if work.files.len() == 1 && work.entry.as_ref().is_some_and(|entry| file.ends_with(entry)) && file.is_file() {
             return command(&["run", file.to_str()?], &self.options);
@@ -40,7 +40,7 @@ pub struct JoinCommands<'a> {
     /// The paths that the run was given, as the record holds them.
     pub paths: Vec<PathBuf>,
     /// The run's options that no record holds, such as `--out`.
-    pub other_words: Vec<String>,
+    pub other_words: &'a [String],
 }
 
 impl JoinCommands<'_> {
@@ -85,7 +85,7 @@ impl JoinCommands<'_> {
 
     fn grade(&self, paths: &[PathBuf], options: &Options) -> Option<String> {
         let paths: Vec<_> = paths.iter().map(|path| shown(path)).collect();
-        let words = paths.iter().chain(&self.other_words).map(String::as_str);
+        let words = paths.iter().chain(self.other_words).map(String::as_str);
         command(&["grade"].into_iter().chain(words).collect::<Vec<_>>(), options)
     }
 }

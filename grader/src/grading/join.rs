@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::settings::shown;
-use crate::class::people::{self, Person};
-use crate::class::{self, Class, Roster, Student, StudentSubmission};
+use crate::class::{self, Class, Person, ProblemChoice, Roster, Student, StudentSubmission};
 use crate::content::Source;
-use crate::report::folder::record::{Batch, FolderRecord};
+use crate::report::folder::{Batch, FolderRecord};
 
 /// Gives `class` its students, each with the latest submission to each of these problems.
 pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roster: Option<&Roster>) {
-    // Notes on who is who go first, since only the first few are printed.
     let file_notes = std::mem::take(&mut class.notes);
     let mut students = BTreeMap::<&str, Student>::new();
     for batch in &record.batches {
@@ -29,15 +27,12 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
                     Some(folder) => format!("{}/{file}", folder.display()),
                     None => file.clone(),
                 };
-                let mut submission = StudentSubmission {
-                    file: file(&kept.file),
-                    source: kept
-                        .fault
-                        .clone()
-                        .map_or_else(|| Ok(Source { encoding: batch.layout.encoding.clone(), ..kept.source() }), Err),
-                    late: kept.late,
-                    earlier_attempts: Vec::new(),
+                let source = match &kept.fault {
+                    Some(fault) => Err(fault.clone()),
+                    None => Ok(Source { encoding: batch.layout.encoding.clone(), ..kept.source() }),
                 };
+                let mut submission =
+                    StudentSubmission { file: file(&kept.file), source, late: kept.late, earlier_attempts: Vec::new() };
                 if let Some(replaced) = student.submissions.remove(problem) {
                     submission.earlier_attempts = replaced.earlier_attempts;
                     if replaced.source != submission.source {
@@ -51,16 +46,8 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
     }
     class.students = students.into_values().collect();
     // A roster is applied to the whole, since whoever is absent from one batch may be in another.
-    if let Some(roster) = roster {
-        roster.apply(class);
-    }
-    class.notes.extend(file_notes);
-    if !record.problems_are_certain {
-        for problem in class.students.iter().flat_map(|student| student.submissions.keys()) {
-            *class.inferred_problems.entry(problem.clone()).or_default() += 1;
-        }
-    }
-    class.students.sort_by(|a, b| class::order((&a.id, a.name.as_deref()), (&b.id, b.name.as_deref())));
+    let choice = if record.problems_are_certain { ProblemChoice::Named } else { ProblemChoice::Submitted };
+    class::complete(class, roster, choice, file_notes);
 }
 
 /// Only equal ids are one student. This names the newcomers who resemble somebody, as `S07` does `s07`.
@@ -75,7 +62,7 @@ fn possible_doubles(batch: &Batch, known: &BTreeMap<&str, Student>) -> Vec<Strin
         newcomers.push(Person { ids: vec![id], names: vec![student.name.as_ref().unwrap_or(id).clone()] });
     }
     let mut notes = Vec::new();
-    for (newcomer, found) in newcomers.iter().zip(people::identify(&newcomers, &others)) {
+    for (newcomer, found) in newcomers.iter().zip(class::identify(&newcomers, &others)) {
         if let Ok(at) = found {
             let (new, old, path) = (newcomer.ids[0], others[at].0, shown(&batch.path));
             notes.push(format!(

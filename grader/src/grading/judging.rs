@@ -6,19 +6,19 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::MissingFiles;
+use super::carry_over::carry_over;
 use super::commands::RunCommands;
-use super::earlier::carry_over;
+use super::plan::GradingPlan;
 use super::settings::shown;
 use crate::class::Class;
 use crate::content::{Blob, Digest, Source};
 use crate::explain::{JudgedSubmission, explain};
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission, TimeLimit};
-use crate::problem::{Checker, Code, Problem};
-use crate::report::folder::StoredResults;
-use crate::report::folder::record::{FolderRecord, ProblemRules};
+use crate::problem::{Checker, Code};
+use crate::report::folder::{FolderRecord, ProblemRules};
 use crate::report::html::{Documents, Extras, Submitted};
-use crate::results::{ProblemRecord, Results, SubmissionResult};
+use crate::results::{Results, SubmissionResult};
 use crate::units::Size;
 
 /// A larger picture would weigh down every page that shows it.
@@ -41,16 +41,12 @@ pub struct Graded {
 impl<'a> Grading<'a> {
     /// Prepares the problems under the record's settings, and records their rules.
     ///
-    /// Work that `joins` a class gets that class's limits, and is refused if the tests are no longer the same.
-    pub fn prepare(
-        judge: &'a Judge,
-        problems: Vec<Problem>,
-        record: &mut FolderRecord,
-        joins: Option<&FolderRecord>,
-    ) -> Result<Self> {
+    /// Added work gets its class's limits, and is refused if the tests are no longer the same.
+    pub fn prepare(judge: &'a Judge, plan: &mut GradingPlan) -> Result<Self> {
+        let (record, joins) = (&mut plan.record, plan.base.as_ref().filter(|_| plan.request.adds()));
         let (selection, mut prepared_problems) = (record.settings.selection(), Vec::new());
-        for mut problem in problems {
-            let Some(recorded) = joins.and_then(|class| class.problem(&problem.id)) else {
+        for mut problem in std::mem::take(&mut plan.problems) {
+            let Some(recorded) = joins.and_then(|base| base.record.problem(&problem.id)) else {
                 prepared_problems.push(judge.prepare(problem, &selection)?);
                 continue;
             };
@@ -78,14 +74,8 @@ impl<'a> Grading<'a> {
         Ok(Self { judge, prepared_problems })
     }
 
-    /// `base` has the results that these replace.
-    pub fn grade(
-        &self,
-        class: &Class,
-        record: &mut FolderRecord,
-        base: Option<&StoredResults>,
-        explains_all: bool,
-    ) -> Result<Graded> {
+    pub fn grade(&self, plan: &mut GradingPlan, explains_all: bool) -> Result<Graded> {
+        let (class, record, base) = (&plan.class, &mut plan.record, plan.base.as_ref());
         let mut results = self.results(class)?;
         let carried = base.map(|base| carry_over(&mut results, record, base)).unwrap_or_default();
         let (mut indices, mut judged, mut missing_files) = (Vec::new(), Vec::new(), MissingFiles::default());
@@ -110,6 +100,7 @@ impl<'a> Grading<'a> {
             submissions: self.submitted(record),
             documents: self.prepared_problems.iter().map(documents).collect(),
             pictures: self.pictures(&results)?,
+            feedback: plan.finder.workspace.settings.feedback,
             ..Extras::default()
         };
         let warnings = [carried.warnings, missing_files.warnings(self.prepared_problems.len())].concat();
@@ -134,8 +125,7 @@ impl<'a> Grading<'a> {
         for (place, entry) in places.into_iter().zip(self.judge.grade(submissions)?) {
             entries[place] = entry;
         }
-        let problems: Vec<ProblemRecord> =
-            self.prepared_problems.iter().map(|prepared| prepared.record.clone()).collect();
+        let problems = self.prepared_problems.iter().map(|prepared| prepared.record.clone()).collect();
         Ok(Results::new(problems, entries))
     }
 

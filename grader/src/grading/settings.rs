@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::files::familiar;
 use crate::judge::{Selection, TimeLimit};
-use crate::report::folder::record::{FolderRecord, GradingSettings, LayoutOptions};
+use crate::report::folder::{FolderRecord, GradingSettings, LayoutOptions};
 use crate::units::decimal;
 
 /// An option's name without its dashes, and its value.

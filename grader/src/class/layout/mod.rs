@@ -61,7 +61,7 @@ impl<'a> LayoutReader<'a> {
         }
         let (folders, has_sources) = (self.folders(top), !self.sources(top).is_empty());
         let joins_as_one = self.joins_as_one_student(top);
-        if joins_as_one == Some(false) && self.search.earlier.has(top.title()) {
+        if joins_as_one == Some(false) && self.search.known_students.has(top.title()) {
             bail!(
                 "{} is a student of the class, but its folder holds names like other students'; \
                  pass --one-student if it is all this student's work, or else --pattern '{{student}}'",
@@ -97,7 +97,7 @@ impl<'a> LayoutReader<'a> {
     /// Says where a folder that was read as a folder of students might be something else.
     fn note_other_readings(&mut self, top: &'a Node, has_known_students: bool) {
         let folders = self.folders(top);
-        if !has_known_students && !self.search.earlier.is_empty() && !self.solves_a_problem_twice(top) {
+        if !has_known_students && !self.search.known_students.is_empty() && !self.solves_a_problem_twice(top) {
             let cure = "if it is one student's own, pass --one-student";
             self.class.notes.push(format!("{} was taken for a folder of new students; {cure}", top.title()));
         }
@@ -185,7 +185,7 @@ impl<'a> LayoutReader<'a> {
         let stems = sources.iter().map(String::as_str).chain(folders.iter().map(|folder| folder.title()));
         let names_tell = problem.is_none()
             && (given.is_none()
-                || !self.search.earlier.is_empty() && self.splits_as_earlier(&sources)
+                || !self.search.known_students.is_empty() && self.splits_as_earlier(&sources)
                 || stems.filter_map(|stem| self.problems.split(stem)).any(|(_, named)| Some(named) != given));
 
         for entry in self.children(top) {
@@ -219,7 +219,10 @@ impl<'a> LayoutReader<'a> {
 
     /// Whether a source is named for a problem and for a student as the earlier class has them.
     fn splits_as_earlier(&self, stems: &[String]) -> bool {
-        stems.iter().filter_map(|stem| self.problems.split(stem)).any(|(id, _)| self.search.earlier.could_have(id))
+        stems
+            .iter()
+            .filter_map(|stem| self.problems.split(stem))
+            .any(|(id, _)| self.search.known_students.could_have(id))
     }
 
     fn give(&mut self, id: &str, own: &str, node: &'a Node, problem: Option<&str>) {

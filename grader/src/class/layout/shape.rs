@@ -52,7 +52,9 @@ impl<'a> LayoutReader<'a> {
     pub(super) fn system(&self, folder: &'a Node) -> Option<Lms> {
         let entries = self.children(folder).filter(|entry| !entry.is_clutter());
         // Canvas makes no folders, and a student's may well be called `ann_7_1_b`.
-        let system = |entry: &Node| lms::read(&entry.name).filter(|(one, _)| *one != Lms::Canvas || !entry.is_folder());
+        let system = |entry: &Node| {
+            lms::read_upload_name(&entry.name).filter(|(one, _)| *one != Lms::Canvas || !entry.is_folder())
+        };
         entries.filter_map(system).map(|(system, _)| system).min()
     }
 
@@ -100,8 +102,8 @@ impl<'a> LayoutReader<'a> {
 
     /// Whether a folder that joins an earlier class is one student's, where the class's ids or shape tell.
     pub(super) fn joins_as_one_student(&self, folder: &'a Node) -> Option<bool> {
-        let earlier = self.search.earlier;
-        if earlier.is_empty() {
+        let known = self.search.known_students;
+        if known.is_empty() {
             return None;
         }
         let (folders, sources) = (self.folders(folder), self.sources(folder));
@@ -110,16 +112,16 @@ impl<'a> LayoutReader<'a> {
             let id = self.problems.split(name).map_or(name, |(id, _)| id);
             self.problems.named(name).is_none()
                 && id != folder.title()
-                && (earlier.could_have(id) || earlier.could_have(name))
+                && (known.could_have(id) || known.could_have(name))
         };
         let entries = || sources.iter().map(String::as_str).chain(folders.iter().map(|one| one.title()));
         let holds_students = entries().any(is_another_student);
-        if holds_students || earlier.could_have(folder.title()) {
+        if holds_students || known.could_have(folder.title()) {
             return Some(!holds_students);
         }
         let holds_solutions =
             |one: &&'a Node| !self.problems.is_impersonal(one.title()) && !self.problems_in(one).is_empty();
-        (!earlier.has_file_per_student() && !sources.is_empty() && !folders.iter().any(holds_solutions)).then_some(true)
+        (!known.has_file_per_student() && !sources.is_empty() && !folders.iter().any(holds_solutions)).then_some(true)
     }
 
     /// The folder that holds the class, where `top` only wraps it.

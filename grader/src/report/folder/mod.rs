@@ -3,7 +3,7 @@
 //! It only stores. [`crate::grading`] decides which stored results a run continues.
 
 mod changes;
-pub mod record;
+mod record;
 mod version1;
 mod written;
 
@@ -16,7 +16,10 @@ use rayon::prelude::*;
 
 use self::changes::Differences;
 pub use self::changes::{ScoreChange, ScoredVerdict};
-use self::record::{Batch, FolderRecord, RECORD, RosterFile};
+use self::record::RECORD;
+pub use self::record::{
+    Batch, FolderRecord, GradingSettings, KeptStudent, KeptSubmission, LayoutOptions, ProblemRules, RosterFile,
+};
 use self::version1::OldRecord;
 use self::written::{Contents, WrittenFiles};
 use super::html::{self, Extras};
@@ -26,9 +29,9 @@ use crate::content::{Blob, Digest};
 use crate::results::{self, Results};
 use crate::{files, similarity};
 
-pub const RESULTS: &str = "results.json";
-pub const SCORES: &str = "scores.csv";
-pub const WORKBOOK: &str = "scores.xlsx";
+const RESULTS: &str = "results.json";
+const SCORES: &str = "scores.csv";
+const WORKBOOK: &str = "scores.xlsx";
 pub const GRADEBOOK: &str = "gradebook.csv";
 const EARLIER: &str = "earlier";
 const LOCK: &str = ".grader/lock";

@@ -8,9 +8,9 @@ use encoding_rs::Encoding;
 
 use super::template::{GradeColumn, Template, number};
 use super::{PLACES, StudentScores, student_scores, total};
-use crate::class::people::{self, Person, words};
-use crate::class::table::{CsvRow, CsvTable};
-use crate::class::{Roster, lms};
+use crate::class::{
+    CsvRow, CsvTable, Person, Roster, UploadName, identify, read_upload_name, team_key, unaccented, words,
+};
 use crate::results::Results;
 use crate::units::{count, decimal};
 
@@ -31,7 +31,7 @@ const CANVAS_GROUPS: &str =
 const MOODLE_UPLOAD: &str = "upload it with \"Allow updating records that have been modified more recently in Moodle \
     than in the spreadsheet\" ticked, or Moodle skips the rows that were graded after the worksheet was downloaded";
 
-pub struct Filled {
+pub struct FilledGradebook {
     pub bytes: Vec<u8>,
     /// How many grades went where, on what scale.
     pub summary: String,
@@ -69,7 +69,7 @@ impl Gradebook {
             .flat_map(|(at, row)| row.ids.iter().map(move |id| (id.to_lowercase(), at)))
             .collect();
         let names: Vec<_> = rows.iter().map(|row| ("", Some(row.names[0].as_str()))).collect();
-        for ((member, team), by_name) in members.iter().zip(teams).zip(people::identify(&members, &names)) {
+        for ((member, team), by_name) in members.iter().zip(teams).zip(identify(&members, &names)) {
             let found =
                 by_name.ok().or_else(|| member.ids.iter().find_map(|id| by_id.get(&id.to_lowercase()).copied()));
             self.roster_teams.extend(found.map(|at| (self.template.students[at], team.to_owned())));
@@ -77,7 +77,7 @@ impl Gradebook {
     }
 
     /// A different grade that is already there stays, unless `overwrite`.
-    pub fn fill(mut self, results: &Results, overwrite: bool) -> Result<Filled> {
+    pub fn fill(mut self, results: &Results, overwrite: bool) -> Result<FilledGradebook> {
         let student_scores = student_scores(results);
         let (owners, mut notes) = self.owners(&student_scores);
         let mut summary = Vec::new();
@@ -130,7 +130,7 @@ impl Gradebook {
             summary.push(format!("{} in {:?}, {full} points scaled to {max}", count(filled, "grade"), column.title));
         }
         summary.extend(self.template.is_moodle().then(|| MOODLE_UPLOAD.to_owned()));
-        Ok(Filled { bytes: self.table.to_bytes()?, summary: summary.join("; "), notes })
+        Ok(FilledGradebook { bytes: self.table.to_bytes()?, summary: summary.join("; "), notes })
     }
 
     /// The rows that are somebody's, and notes on the rest.
@@ -142,25 +142,25 @@ impl Gradebook {
         // A team's number is not its members', so it is known by its name alone.
         let team_keys = |at: usize| {
             let names = self.template.teams(&self.table.rows[at]).chain(self.roster_teams.get(&at).map(String::as_str));
-            names.map(lms::team_key).filter(|key| !key.is_empty())
+            names.map(team_key).filter(|key| !key.is_empty())
         };
         let people: Vec<_> = rows().map(|(_, row)| self.template.person(row)).collect();
         let mut known: HashSet<_> = rows().flat_map(|(at, _)| team_keys(at)).collect();
         // A login or a marker's name in a row does not make a team of the person who has that name.
         for person in people.iter().filter(|_| self.template.is_moodle()) {
-            known.remove(&lms::team_key(&person.names[0]));
+            known.remove(&team_key(&person.names[0]));
         }
         let (mut teams, mut singles) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for student in student_scores {
             // Moodle's default team has no number, so its name is its id.
             let is_default_team = downloaded(student).is_some_and(|upload| upload.name.is_none());
             let name = student.name.or(is_default_team.then_some(student.id));
-            match name.map(lms::team_key).filter(|key| known.contains(key)) {
+            match name.map(team_key).filter(|key| known.contains(key)) {
                 Some(key) => teams.entry(key).or_default().push(student),
                 None => singles.push(student),
             }
         }
-        let matches = people::identify(&people, &singles.iter().map(|one| (one.id, one.name)).collect::<Vec<_>>());
+        let matches = identify(&people, &singles.iter().map(|one| (one.id, one.name)).collect::<Vec<_>>());
 
         let (mut owners, mut notes) = (Vec::new(), Vec::new());
         for (((at, row), person), found) in rows().zip(&people).zip(matches) {
@@ -202,9 +202,9 @@ fn place(file: &str, row: &CsvRow, who: &str) -> String {
 }
 
 /// What the download said of a student, before a roster renamed them.
-fn downloaded(student: &StudentScores) -> Option<lms::UploadName> {
+fn downloaded(student: &StudentScores) -> Option<UploadName> {
     let files = student.work.iter().flatten().filter_map(|result| result.file.as_deref());
-    files.flat_map(|file| file.split('/')).find_map(lms::read).map(|(_, upload)| upload)
+    files.flat_map(|file| file.split('/')).find_map(read_upload_name).map(|(_, upload)| upload)
 }
 
 /// Whether a row and a student with one number also share a name. Numbers from two sources may be equal by chance,
@@ -212,9 +212,9 @@ fn downloaded(student: &StudentScores) -> Option<lms::UploadName> {
 fn has_same_name(person: &Person, row: &CsvRow, student: &StudentScores) -> bool {
     let name = downloaded(student).and_then(|upload| upload.name).or(student.name.map(str::to_owned));
     let Some(name) = name.filter(|_| student.id.parse::<u64>().is_ok()) else { return true };
-    let name = people::unaccented(&words(&name).concat());
+    let name = unaccented(&words(&name).concat());
     let known = words(&format!("{} {}", row.cell(0), person.names[0]));
-    let shared = known.iter().filter(|word| word.chars().count() > 1 && name.contains(&people::unaccented(word)));
+    let shared = known.iter().filter(|word| word.chars().count() > 1 && name.contains(&unaccented(word)));
     shared.count() > 0 || name.ends_with(&words(&person.names[0]).concat())
 }
 

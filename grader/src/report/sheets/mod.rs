@@ -8,7 +8,7 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use self::gradebook::Gradebook;
+pub use self::gradebook::{FilledGradebook, Gradebook};
 pub use self::scores::{csv, xlsx};
 use crate::results::{Results, SubmissionResult, Verdict};
 

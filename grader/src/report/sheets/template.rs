@@ -4,8 +4,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::class::people::Person;
-use crate::class::table::{CsvRow, CsvTable};
+use crate::class::{CsvRow, CsvTable, Person};
 
 pub struct Template {
     format: GradebookFormat,

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::report::folder::record::FolderRecord;
-use crate::report::folder::{ScoredVerdict, StoredResults};
+use crate::report::folder::{FolderRecord, ScoredVerdict, StoredResults};
 use crate::results::{Results, SubmissionResult, Verdict};
 
 #[derive(Default)]

@@ -31,7 +31,7 @@ impl KnownStudents {
         self.forms.extend(names::form(own_id));
         if let Some((folders, name)) = file.map(names::split) {
             self.has_file_per_student |=
-                !folders.contains(own_id) && name.contains(own_id) && lms::read(name).is_none();
+                !folders.contains(own_id) && name.contains(own_id) && lms::read_upload_name(name).is_none();
         }
     }
 

@@ -1,0 +1,141 @@
+//! What the coach asks `grade` to do, and the work in the paths that they name.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::batches::batch_of;
+use super::commands::JoinCommands;
+use crate::class::{Class, ClassFinder, RESULTS_MARK, Unplaced};
+use crate::content::Blob;
+use crate::problem::Problem;
+use crate::report::folder::{Batch, FolderRecord, GradingSettings, LayoutOptions, RosterFile, storable};
+
+pub struct GradingRequest<'a> {
+    pub paths: &'a [PathBuf],
+    pub out: &'a Path,
+    pub mode: Mode,
+    pub finder: ClassFinder<'a>,
+    /// The problems as they were typed, and how to judge them. The roster and the layout are the finder's.
+    pub settings: GradingSettings,
+    /// The seed of fresh tests, unless one is given or recorded.
+    pub new_seed: u64,
+    pub is_dry_run: bool,
+    /// The options that no record holds, such as `--out`, which a command to paste must repeat.
+    pub other_words: Vec<String>,
+}
+
+/// How a run treats what the results folder holds.
+#[derive(PartialEq)]
+pub enum Mode {
+    /// Regrades the class if the folder has it.
+    Grade,
+    StartOver,
+    /// Adds to the class that the folder shows, or to one in this folder of `earlier/`.
+    Add(Option<PathBuf>),
+    Rejudge,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "there is nothing to judge in {}; --dry-run shows how it was read, and --pattern describes another layout",
+    path.display()
+)]
+pub struct NothingToJudge {
+    path: PathBuf,
+    /// It has the files that were left out, each with the reason.
+    pub class: Class,
+}
+
+/// What the paths hold.
+#[derive(Default)]
+pub(super) struct GivenWork {
+    pub batches: Vec<Batch>,
+    pub problems: Vec<Problem>,
+    /// The files and notes of all paths. It has no students until the batches are joined.
+    pub class: Class,
+}
+
+impl GradingRequest<'_> {
+    pub(super) fn adds(&self) -> bool {
+        matches!(self.mode, Mode::Add(_))
+    }
+
+    pub(super) fn storable_paths(&self) -> Vec<PathBuf> {
+        self.paths.iter().filter_map(|path| storable(path).ok()).collect()
+    }
+
+    pub(super) fn commands<'r>(&'r self, record: &'r FolderRecord) -> JoinCommands<'r> {
+        JoinCommands { record, paths: self.storable_paths(), other_words: &self.other_words }
+    }
+
+    /// The options that were given, as a results folder records them.
+    pub(super) fn storable_settings(&self) -> Result<GradingSettings> {
+        let mut settings = GradingSettings { layout: layout_options(&self.finder), ..self.settings.clone() };
+        let ids = self.finder.workspace.problem_ids()?;
+        for name in settings.problems.iter_mut().filter(|name| !ids.contains(name)) {
+            if let Ok(path) = storable(Path::new(name)) {
+                *name = path.to_string_lossy().into_owned();
+            }
+        }
+        if let Some(path) = &self.finder.roster {
+            settings.roster = Some(RosterFile { contents: Blob::from_file(path)?, path: storable(path)? });
+        }
+        Ok(settings)
+    }
+
+    /// A results folder is left out of the class, so it must not hold anybody's work.
+    pub(super) fn check_out_is_apart(&self, path: &Path) -> Result<()> {
+        let class = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+        let Ok(out) = self.out.canonicalize() else { return Ok(()) };
+        let is_used = || out.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let is_part = out == class || out.starts_with(&class) && !out.join(RESULTS_MARK).is_dir() && is_used();
+        ensure!(!is_part, "{} is a part of the class; name another folder with --out", self.out.display());
+        Ok(())
+    }
+
+    pub(super) fn read_paths(&self, finder: &ClassFinder, problems: &[String]) -> Result<GivenWork> {
+        let (mut given, mut joining) = (GivenWork::default(), finder.clone());
+        // The roster is applied when the paths are joined.
+        joining.excluded.extend(joining.roster.take());
+        for (index, path) in self.paths.iter().enumerate() {
+            let (real, mut finder) = (storable(path)?, joining.clone());
+            let is_inside = |other: &PathBuf| *other != real && other.starts_with(&real);
+            finder.excluded.extend(self.storable_paths().into_iter().filter(is_inside));
+            let mut found = finder.find(path, problems);
+            let is_later = index > 0 || self.adds() && self.finder.pattern.is_none();
+            let is_empty = !found.as_ref().is_ok_and(|(class, _)| class.submissions().next().is_some());
+            if is_later && is_empty && finder.pattern.take().is_some() {
+                let note = format!("the class's pattern fits nothing in {}, so it is not used", path.display());
+                given.class.notes.push(note);
+                found = finder.find(path, problems);
+            }
+            let (class, problems) = found?;
+            if class.submissions().next().is_none() && !self.is_dry_run {
+                return Err(NothingToJudge { path: path.clone(), class }.into());
+            }
+            joining.known_students.add_class(&class);
+            given.batches.retain(|batch| batch.path != real);
+            given.batches.push(batch_of(real, layout_options(&finder), &class));
+            for problem in problems {
+                if given.problems.iter().all(|known| known.id != problem.id) {
+                    given.problems.push(problem);
+                }
+            }
+
+            // With several paths, a file's name must say which it is in.
+            let full = |file: String| if self.paths.len() > 1 { path.join(file).display().to_string() } else { file };
+            for unplaced in class.unplaced {
+                given.class.unplaced.push(Unplaced { file: full(unplaced.file), ..unplaced });
+            }
+            given.class.ignored.extend(class.ignored.into_iter().map(full));
+            given.class.notes.extend(class.notes);
+            given.class.layout = if index == 0 { class.layout } else { "several paths" };
+        }
+        Ok(given)
+    }
+}
+
+fn layout_options(finder: &ClassFinder) -> LayoutOptions {
+    LayoutOptions { pattern: finder.pattern.clone(), encoding: finder.encoding.map(|encoding| encoding.name().into()) }
+}

@@ -1,0 +1,75 @@
+//! Fills in the gradebook, saves a graded class, and says what became of earlier results.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::plan::GradingPlan;
+use super::request::Mode;
+use crate::files::familiar;
+use crate::report::folder::{ResultsFolder, Saved, Update};
+use crate::report::html::Extras;
+use crate::report::sheets::{FilledGradebook, Gradebook};
+use crate::results::Results;
+
+impl GradingPlan<'_> {
+    /// The gradebook is read in the class's encoding, and takes its groups from the roster.
+    pub fn read_gradebook(&self, path: &Path, column: Option<&str>) -> Result<Gradebook> {
+        let mut gradebook = Gradebook::read(path, column, &self.problem_ids(), self.finder.encoding)?;
+        if let Some(roster) = &self.roster {
+            gradebook.take_teams_from(roster);
+        }
+        Ok(gradebook)
+    }
+
+    pub fn fill_gradebook(&self, gradebook: Gradebook, results: &Results, overwrite: bool) -> Result<FilledGradebook> {
+        match &self.doubt {
+            Some(shares) => bail!(
+                "the gradebook is not filled, since it is unclear which problems count: {shares}. Name each that does \
+                 with --problem{}",
+                if self.request.adds() { ", in a run with --rejudge" } else { "" }
+            ),
+            None => gradebook.fill(results, overwrite),
+        }
+    }
+
+    /// Says which problems the totals count, if one of them may belong to another homework.
+    pub fn note_on_totals(&self) -> Option<String> {
+        let shares = self.doubt.as_ref()?;
+        Some(format!("the totals count {shares}; if one is not of this homework, name the rest with --problem"))
+    }
+
+    /// Writes the results folder, and lets other graders have it.
+    pub fn save(
+        &mut self,
+        folder: ResultsFolder,
+        results: &Results,
+        extras: Extras,
+        gradebook: Option<&FilledGradebook>,
+    ) -> Result<Saved> {
+        let (request, base, gradebook) =
+            (self.request, self.base.as_ref(), gradebook.map(|filled| filled.bytes.clone()));
+        let mut saved = folder.save(Update { base, record: &mut self.record, results, extras, gradebook })?;
+        let commands = request.commands(&self.record);
+        if let Some(place) = &saved.archived {
+            let mut note = format!("the results that were here are now in {}", place.display());
+            if request.mode == Mode::Grade
+                && let Ok(old) = folder.earlier_at(place)
+                && (base.is_none() || !commands.paths.contains(&old.record.class))
+                && let Some(command) = commands.join(&old.record, place)
+            {
+                note += &format!("; to join the two: {command}");
+            }
+            saved.notes.push(note);
+        }
+        if let Some(base) = base.filter(|_| request.mode == Mode::Grade) {
+            saved.notes.extend(self.record.settings.left_out(&base.record.settings));
+            let kept = self.record.batches.iter().filter(|batch| !commands.paths.contains(&batch.path));
+            let kept = kept.map(|batch| familiar(&batch.path).display().to_string()).collect::<Vec<_>>().join(", ");
+            if !kept.is_empty() {
+                saved.notes.push(format!("the work added from {kept} is judged too; --start-over leaves it out"));
+            }
+        }
+        Ok(saved)
+    }
+}
