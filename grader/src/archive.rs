@@ -12,11 +12,13 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use encoding_rs::Encoding;
+use relative_path::RelativePath;
 use zip::read::{Config, ZipFile};
 use zip::result::ZipError;
 use zip::unstable::read::ZipIterable;
 use zip::{ExtraField, ZipArchive};
 
+use crate::content::paths;
 use crate::files;
 use crate::units::Size;
 
@@ -162,10 +164,10 @@ fn plan(
             |name: &str, reason: &str, lost| skipped.push(Skipped { name: name.into(), reason: reason.into(), lost });
         let parts: Vec<_> = written.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let name = parts.join("/");
-        let kind = match () {
-            () if written.ends_with('/') => EntryKind::Folder,
-            () if entry.is_symlink() => EntryKind::Link,
-            () => EntryKind::File,
+        let kind = match (written.ends_with('/'), entry.is_symlink()) {
+            (true, _) => EntryKind::Folder,
+            (false, true) => EntryKind::Link,
+            (false, false) => EntryKind::File,
         };
         if parts.contains(&"..") || name.contains('\0') {
             skip(&written, "its path leads out of the zip", false);
@@ -247,17 +249,10 @@ fn modified(entry: &ZipFile<'_, BufReader<File>>) -> Option<SystemTime> {
 
 /// A link's target with `..` only at its start and never above the top, so that no chain of links leads out.
 fn target_inside(link: &str, target: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in target.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    let rises = parts.iter().filter(|part| **part == "..").count();
-    let inside = !target.starts_with('/') && !target.contains('\0') && rises <= link.matches('/').count();
-    inside.then(|| if parts.is_empty() { ".".into() } else { parts.join("/") })
+    let normal = RelativePath::new(target).normalize().into_string();
+    let is_inside =
+        !target.starts_with('/') && !target.contains('\0') && paths::join(paths::split(link).0, &normal).is_some();
+    is_inside.then(|| if normal.is_empty() { ".".into() } else { normal })
 }
 
 /// Why one entry was not unpacked.

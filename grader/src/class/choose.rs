@@ -7,7 +7,7 @@ use super::program::{self, StudentProgram};
 use super::student_file::{MatchKind, StudentFile};
 use super::work::Placement;
 use super::{ClassSearch, ProblemChoice, StudentSubmission, names};
-use crate::content::{Source, paths};
+use crate::content::paths;
 
 /// Among more files than this for one problem, what each imports is not looked at.
 const MAX_CANDIDATES: usize = 50;
@@ -88,7 +88,9 @@ impl<'a> Chooser<'a> {
             prefer(&mut programs, |(entry, _)| entry.match_for(problem) == Some(MatchKind::Name));
         }
         programs.sort_by_key(|(entry, _)| entry.shown().len());
-        programs.iter().flat_map(|(_, parts)| parts.values()).for_each(|part| part.is_used.set(true));
+        for part in programs.iter().flat_map(|(_, parts)| parts.values()) {
+            part.is_used.set(true);
+        }
 
         let (entry, parts) = &programs[0];
         let digests = |parts: &StudentProgram| -> BTreeSet<_> {
@@ -96,8 +98,7 @@ impl<'a> Chooser<'a> {
         };
         let (source, note) = if programs[1..].iter().all(|(_, other)| digests(other) == digests(parts)) {
             let note = self.needs_note(entry, problem).then(|| format!("{} was taken for {problem}", entry.shown()));
-            let encoding = self.search.encoding.map(|encoding| encoding.name().to_owned());
-            (program::source(parts, Some(entry)).map(|source| Source { encoding, ..source }), note)
+            (program::source(parts, Some(entry)).map(|source| source.with_encoding(self.search.encoding)), note)
         } else {
             (Err(ambiguity(problem, programs.iter().map(|(entry, _)| *entry).collect())), None)
         };

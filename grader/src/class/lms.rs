@@ -12,6 +12,8 @@ pub struct UploadName {
     /// The name that the student gave it; empty for a folder of the system's, or its receipt.
     pub own: String,
     pub attempt: UploadAttempt,
+    /// What else the name may mean, until the rest of the download tells.
+    pub other_reading: Option<Box<Self>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +64,10 @@ impl Lms {
     pub fn resolve_ids(self, uploads: &mut [UploadName]) {
         match self {
             Self::Blackboard => remove_title(uploads),
-            Self::Canvas => separate_shared_ids(uploads),
+            Self::Canvas => {
+                choose_readings(uploads);
+                separate_shared_ids(uploads);
+            }
             Self::Moodle | Self::Brightspace => {}
         }
     }
@@ -87,9 +92,9 @@ fn blackboard(entry: &str) -> Option<UploadName> {
         let upload = UploadName {
             // Both may hold underscores: `remove_title` moves the cut once the whole download is known.
             id: entry[..at].into(),
-            name: None,
             own: own.into(),
             attempt: UploadAttempt { time: time.into(), ..UploadAttempt::default() },
+            ..UploadName::default()
         };
         (time.split('-').filter(|part| is_number(part)).count() == 6 && upload.id.contains('_')).then_some(upload)
     })
@@ -108,7 +113,8 @@ fn brightspace(entry: &str) -> Option<UploadName> {
     // A time that cannot be read orders nothing, so two attempts with it are ambiguous.
     let time = brightspace_time(parts[at]).unwrap_or_default();
     let attempt = UploadAttempt { time, ..UploadAttempt::default() };
-    Some(UploadName { id: user.into(), name: Some(parts[..at].join(" - ")), own: parts[at + 1..].join(" - "), attempt })
+    let (name, own) = (Some(parts[..at].join(" - ")), parts[at + 1..].join(" - "));
+    Some(UploadName { id: user.into(), name, own, attempt, other_reading: None })
 }
 
 /// `Dec 5, 2024 949 PM` or `5 December 2024 21_49`.
@@ -142,23 +148,47 @@ fn canvas(entry: &str) -> Option<UploadName> {
         let is_date = parts[at].len() == 4 && parts[at].starts_with("20") && parts[at + 1].len() <= 2;
         (is_anonymous(at) || is_number(parts[at]) && !parts[at].starts_with('0') && !is_date) && is_file(at + 1)
     };
-    let candidates = || (1..parts.len().saturating_sub(1)).filter(|at| is_id(*at));
-    let mut at = candidates().next()?;
-    // Of three numbers the first ends the name, or else the last starts the student's own, as in `1_sum.cpp`.
-    // A team's number is short, and the number of a file is at least as long as its owner's.
-    let ends_name = parts[at - 1] != "LATE" && parts[at].len() <= 3;
-    if ends_name && candidates().nth(1) == Some(at + 1) && parts[at + 2].len() >= parts[at + 1].len() {
-        at += 1;
+    let read = |at: usize, other_reading: Option<UploadName>| {
+        let name: Vec<_> = parts[..at].iter().copied().filter(|part| *part != "LATE").collect();
+        let serial = parts[at + 1].parse().ok();
+        UploadName {
+            id: parts[at].into(),
+            name: Some(name.join("_")).filter(|name| !name.is_empty() && !is_anonymous(at)),
+            own: parts[at + 1 + usize::from(serial.is_some())..].join("_"),
+            attempt: UploadAttempt { time: String::new(), serial, late: name.len() < at },
+            other_reading: other_reading.map(Box::new),
+        }
+    };
+    let mut candidates = (1..parts.len().saturating_sub(1)).filter(|at| is_id(*at));
+    let at = candidates.next()?;
+    if parts[at - 1] == "LATE" || is_anonymous(at) || candidates.next() != Some(at + 1) {
+        return Some(read(at, None));
     }
+    // Of three numbers the first ends the name, or else the last starts the student's own, as in `1_sum.cpp`.
+    // A team's number is usually short, and the number of a file at least as long as its owner's.
+    let may_end_name = parts[at].len() <= 3 && parts[at + 2].len() >= parts[at + 1].len();
+    let (likely, other) = if may_end_name { (at + 1, at) } else { (at, at + 1) };
+    Some(read(likely, Some(read(other, None))))
+}
 
-    let name: Vec<_> = parts[..at].iter().copied().filter(|part| *part != "LATE").collect();
-    let serial = parts[at + 1].parse().ok();
-    Some(UploadName {
-        id: parts[at].into(),
-        name: Some(name.join("_")).filter(|name| !name.is_empty() && !is_anonymous(at)),
-        own: parts[at + 1 + usize::from(serial.is_some())..].join("_"),
-        attempt: UploadAttempt { time: String::new(), serial, late: name.len() < at },
-    })
+/// Where just one reading of a name gives the owner of another file of the download, that reading is right.
+fn choose_readings(uploads: &mut [UploadName]) {
+    let owner = |reading: &UploadName| (reading.name.clone(), reading.id.clone());
+    let mut serials = HashMap::<_, Vec<_>>::new();
+    for upload in uploads.iter() {
+        serials.entry(owner(upload)).or_default().push(upload.attempt.serial);
+    }
+    let is_confirmed = |reading: &UploadName| {
+        serials.get(&owner(reading)).is_some_and(|all| all.iter().any(|serial| *serial != reading.attempt.serial))
+    };
+    for upload in uploads {
+        let Some(other) = upload.other_reading.take() else { continue };
+        match (is_confirmed(upload), is_confirmed(&other)) {
+            (true, false) => {}
+            (false, true) => *upload = *other,
+            _ => upload.other_reading = Some(other),
+        }
+    }
 }
 
 /// Canvas gives one id one name. Where two names share a number, as in `ann_7_1_sum.py` and `bob_7_2_sum.py`,

@@ -32,7 +32,7 @@ pub use self::finder::ClassFinder;
 pub use self::known_students::KnownStudents;
 pub use self::lms::{UploadName, read_upload_name, team_key};
 pub use self::model::{Class, Student, StudentSubmission, Unplaced};
-pub use self::people::{Person, identify, unaccented, words};
+pub use self::people::{Identity, Person, identify, unaccented, words};
 pub use self::problems::problem_named;
 pub use self::roster::Roster;
 use self::search::ClassSearch;

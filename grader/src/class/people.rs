@@ -15,58 +15,85 @@ pub struct Person<'a> {
     pub names: Vec<String>,
 }
 
-/// For each person the index of their student, or of every student who might be them.
-///
-/// A student is an id and a name. Ids are tried before names, and exact spellings before loose ones.
-pub fn identify(people: &[Person], students: &[(&str, Option<&str>)]) -> Vec<Result<usize, Vec<usize>>> {
-    type Keys<'k, T> = &'k dyn Fn(&T) -> Vec<String>;
-    type Pass<'k, 'p, 's> = (Keys<'k, Person<'p>>, Keys<'k, (&'s str, Option<&'s str>)>);
-    let labels =
-        |(id, name): &(&str, Option<&str>)| [Some(*id), *name].into_iter().flatten().map(words).collect::<Vec<_>>();
-    let orders = |person: &Person| person.names.iter().flat_map(|name| orders(words(name))).collect::<Vec<_>>();
-    let passes: [Pass; 6] = [
-        (&|person| person.ids.iter().take(1).map(|id| id.nfc().collect()).collect(), &|(id, _)| vec![id.to_string()]),
-        (&|person| person.ids.iter().flat_map(|id| spellings(id)).collect(), &|(id, _)| vec![loose(id)]),
-        (&orders, &|student| labels(student).iter().map(|words| words.concat()).collect()),
-        (&|person| orders(person).iter().map(|name| unaccented(name)).collect(), &|student| {
-            labels(student).iter().map(|words| unaccented(&words.concat())).collect()
-        }),
-        // A repository is `homework-login`.
-        (&|person| person.ids.iter().filter(|id| !is_number(id)).map(|id| loose(id)).collect(), &|(id, _)| {
-            id.match_indices('-').take(8).map(|(at, _)| loose(&id[at + 1..])).collect()
-        }),
-        // A row that does not say its group fits all the namesakes, `7a/ann` and `7b/ann`.
-        (&|person| person.ids.iter().map(|id| words(id).concat()).chain(orders(person)).collect(), &|(id, _)| {
-            id.split_once('/').map(|(_, own)| words(own).concat()).into_iter().collect()
-        }),
-    ];
+/// A way to compare a row with a student. Ids are tried before names, and exact spellings before loose ones.
+#[derive(Clone, Copy)]
+enum Rule {
+    ExactId,
+    LooseId,
+    Name,
+    UnaccentedName,
+    /// A repository is `homework-login`.
+    Repository,
+    /// A row that does not say its group fits all the namesakes, `7a/ann` and `7b/ann`.
+    WithoutGroup,
+}
 
-    let mut matches = vec![Err(Vec::new()); people.len()];
-    let mut is_free = vec![true; students.len()];
-    for (person_keys, student_keys) in passes {
-        let mut by_key = HashMap::<String, Vec<usize>>::new();
-        for (index, student) in students.iter().enumerate().filter(|(index, _)| is_free[*index]) {
-            student_keys(student)
-                .into_iter()
-                .filter(|key| !key.is_empty())
-                .for_each(|key| by_key.entry(key).or_default().push(index));
+impl Rule {
+    const ALL: [Self; 6] =
+        [Self::ExactId, Self::LooseId, Self::Name, Self::UnaccentedName, Self::Repository, Self::WithoutGroup];
+
+    fn person_keys(self, person: &Person) -> Vec<String> {
+        let (ids, names) = (person.ids.iter(), person.names.iter().flat_map(|name| orders(words(name))));
+        match self {
+            Self::ExactId => ids.take(1).map(|id| id.nfc().collect()).collect(),
+            Self::LooseId => ids.flat_map(|id| spellings(id)).collect(),
+            Self::Name => names.collect(),
+            Self::UnaccentedName => names.map(|name| unaccented(&name)).collect(),
+            Self::Repository => ids.filter(|id| !is_number(id)).map(|id| loose(id)).collect(),
+            Self::WithoutGroup => ids.map(|id| words(id).concat()).chain(names).collect(),
         }
-        let open = people.iter().enumerate().filter(|(row, _)| matches[*row] == Err(Vec::new()));
-        let fits = |person| -> BTreeSet<usize> {
-            person_keys(person).iter().filter_map(|key| by_key.get(key)).flatten().copied().collect()
-        };
-        let found: Vec<_> = open.map(|(row, person)| (row, fits(person))).collect();
-        let mut claims = vec![0; students.len()];
-        found.iter().flat_map(|(_, fits)| fits).for_each(|student| claims[*student] += 1);
+    }
+
+    fn student_keys(self, id: &str, name: Option<&str>) -> Vec<String> {
+        let labels = [id].into_iter().chain(name).map(|label| words(label).concat());
+        match self {
+            Self::ExactId => vec![id.to_owned()],
+            Self::LooseId => vec![loose(id)],
+            Self::Name => labels.collect(),
+            Self::UnaccentedName => labels.map(|label| unaccented(&label)).collect(),
+            Self::Repository => id.match_indices('-').take(8).map(|(at, _)| loose(&id[at + 1..])).collect(),
+            Self::WithoutGroup => Vec::from_iter(id.split_once('/').map(|(_, own)| words(own).concat())),
+        }
+    }
+}
+
+/// Which student a row is, by their index.
+#[derive(Clone, PartialEq)]
+pub enum Identity {
+    Student(usize),
+    /// The row fits several students, or its student fits several rows.
+    Ambiguous(Vec<usize>),
+    Nobody,
+}
+
+/// Who each person is among `students`, which are pairs of an id and a name.
+pub fn identify(people: &[Person], students: &[(&str, Option<&str>)]) -> Vec<Identity> {
+    let mut identities = vec![Identity::Nobody; people.len()];
+    // How many rows fit each student. A student whom a rule has matched is not offered to the looser ones.
+    let mut claims = vec![0; students.len()];
+    for rule in Rule::ALL {
+        let mut by_key = HashMap::<String, Vec<usize>>::new();
+        for (index, (id, name)) in students.iter().enumerate().filter(|(index, _)| claims[*index] == 0) {
+            for key in rule.student_keys(id, *name).into_iter().filter(|key| !key.is_empty()) {
+                by_key.entry(key).or_default().push(index);
+            }
+        }
+        let mut found = Vec::new();
+        for (row, person) in people.iter().enumerate().filter(|(row, _)| identities[*row] == Identity::Nobody) {
+            let keys = rule.person_keys(person);
+            let fits: BTreeSet<usize> = keys.iter().filter_map(|key| by_key.get(key)).flatten().copied().collect();
+            fits.iter().for_each(|student| claims[*student] += 1);
+            found.push((row, Vec::from_iter(fits)));
+        }
         for (row, fits) in found {
-            fits.iter().for_each(|student| is_free[*student] = false);
-            matches[row] = match Vec::from_iter(fits) {
-                fits if fits.len() == 1 && claims[fits[0]] == 1 => Ok(fits[0]),
-                fits => Err(fits),
+            identities[row] = match fits[..] {
+                [] => Identity::Nobody,
+                [only] if claims[only] == 1 => Identity::Student(only),
+                _ => Identity::Ambiguous(fits),
             };
         }
     }
-    matches
+    identities
 }
 
 /// The words of a text in lower case, without punctuation.

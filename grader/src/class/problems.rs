@@ -140,11 +140,8 @@ fn latin(letter: char) -> char {
     if letter.is_ascii() {
         return letter;
     }
-    "авекмнорстх"
-        .chars()
-        .zip("abekmhopctx".chars())
-        .find(|(twin, _)| *twin == letter)
-        .map_or(letter, |(_, latin)| latin)
+    let twin = "авекмнорстх".chars().zip("abekmhopctx".chars()).find(|(cyrillic, _)| *cyrillic == letter);
+    twin.map_or(letter, |(_, latin)| latin)
 }
 
 /// Words run together, with numbers kept apart.

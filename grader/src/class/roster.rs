@@ -7,9 +7,10 @@ use anyhow::{Result, ensure};
 use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 
-use super::people::{self, Person};
+use super::people::{self, Identity, Person};
 use super::table::{CsvRow, CsvTable};
 use super::{Class, Student, lms};
+use crate::content::paths;
 
 const IDS: &str = "id canvasuserid studentid userid githubusername login username user folder idnumber sisloginid loginid sisuserid \
     identifier rosteridentifier code number email emailaddress номер код логин sbd mãsố mssv 学号 考号 编号";
@@ -103,34 +104,26 @@ impl Roster {
         let mut unlisted: Vec<_> = students.iter().map(|(id, _)| (!id.is_empty()).then(|| id.to_string())).collect();
         let mut taken: HashSet<_> = class.students.iter().map(|student| student.id.clone()).collect();
         for (((row, person), name), found) in rows.iter().zip(people).zip(full_names).zip(matches) {
-            let place = format!("{}, line {}", self.file, row.line);
+            let mut note = |text: String| class.notes.push(format!("{}, line {}: {text}", self.file, row.line));
             match found {
-                Ok(index) => {
+                Identity::Student(index) => {
                     unlisted[index] = None;
                     let student = &mut class.students[index];
                     student.name = name.filter(|name| *name != student.id).or(student.name.take());
                 }
-                Err(fits) if fits.is_empty() => {
+                Identity::Nobody => {
                     let Some(id) = person.ids.first().map(|id| id.nfc().collect()).or(name.clone()) else { continue };
                     if taken.insert(id.clone()) {
-                        class.students.push(Student {
-                            name: name.filter(|name| *name != id),
-                            id,
-                            ..Student::default()
-                        });
+                        let name = name.filter(|name| *name != id);
+                        class.students.push(Student { id, name, ..Student::default() });
                     } else {
-                        class
-                            .notes
-                            .push(format!("{place}: {id} is listed twice; give each student an id of their own"));
+                        note(format!("{id} is listed twice; give each student an id of their own"));
                     }
                 }
-                Err(fits) => {
+                Identity::Ambiguous(fits) => {
                     fits.iter().for_each(|index| unlisted[*index] = None);
                     let ids: Vec<_> = fits.iter().map(|index| class.students[*index].id.as_str()).collect();
-                    let ids = ids.join(" or ");
-                    class
-                        .notes
-                        .push(format!("{place}: it is ambiguous whether this is {ids}; give each row its own id"));
+                    note(format!("it is ambiguous whether this is {}; give each row its own id", ids.join(" or ")));
                 }
             }
         }
@@ -144,51 +137,37 @@ impl Roster {
     fn columns(&self, students: &[(&str, Option<&str>)]) -> (Vec<usize>, Vec<usize>) {
         let column = |headings| self.heading.as_ref()?.column(headings);
         let width = self.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0).min(64);
-        let known: HashSet<_> = students
-            .iter()
-            .filter(|(id, _)| !id.is_empty())
-            .map(|(id, _)| super::names::split(id).1.to_lowercase())
-            .collect();
+        let mut known: HashSet<_> = students.iter().map(|(id, _)| paths::split(id).1.to_lowercase()).collect();
+        known.remove("");
         let count =
             |column: usize, test: &dyn Fn(&str) -> bool| self.rows.iter().filter(|row| test(row.id(column))).count();
         let fits = |column: usize| count(column, &|cell| known.contains(&cell.to_lowercase()));
-        let is_name = |cell: &str| {
-            cell.contains(char::is_alphabetic) && !cell.contains(|letter: char| letter.is_numeric() || letter == '@')
-        };
         let is_mostly_names = |column: &usize| count(*column, &is_name) * 2 > self.rows.len();
+        let columns = || (0..width).filter(|column| Some(*column) != self.group_column);
 
         let mut ids: Vec<_> = IDS.split_whitespace().filter_map(column).collect();
         let best = (0..width).rev().max_by_key(|column| fits(*column)).filter(|column| fits(*column) > 0);
         let names = match (column(FIRST_NAMES), column(LAST_NAMES)) {
             (Some(first), Some(last)) if first != last => vec![first, last],
             _ => {
-                let named = NAMES
-                    .split_whitespace()
-                    .filter_map(column)
-                    .filter(|column| count(*column, &|cell| !cell.is_empty()) > 0);
-                let mut named: Vec<_> = named.collect();
-                named.sort_by_key(|column| Some(*column) == best);
+                // The column that holds the ids is the last choice for the names.
+                let is_filled = |column: &usize| count(*column, &|cell| !cell.is_empty()) > 0;
+                let headed = NAMES.split_whitespace().filter_map(column).filter(is_filled);
                 let spaced = |column: &usize| (Some(*column) != best, count(*column, &|cell| cell.contains(' ')));
-                let guessed = (0..width)
-                    .rev()
-                    .filter(|column| !ids.contains(column) && Some(*column) != self.group_column)
-                    .filter(is_mostly_names)
-                    .max_by_key(spaced);
-                Vec::from_iter(named.first().copied().or(guessed))
+                let guessed = columns().rev().filter(|column| !ids.contains(column)).filter(is_mostly_names);
+                Vec::from_iter(headed.min_by_key(|column| Some(*column) == best).or(guessed.max_by_key(spaced)))
             }
         };
         if ids.is_empty() {
-            ids.extend(
-                (0..width)
-                    .filter(|column| {
-                        !names.contains(column) && Some(*column) != self.group_column && !is_mostly_names(column)
-                    })
-                    .take(1),
-            );
+            ids.extend(columns().find(|column| !names.contains(column) && !is_mostly_names(column)));
         }
         ids.splice(0..0, best);
         (ids, names)
     }
+}
+
+fn is_name(cell: &str) -> bool {
+    cell.contains(char::is_alphabetic) && !cell.contains(|letter: char| letter.is_numeric() || letter == '@')
 }
 
 fn person<'a>(row: &'a CsvRow, ids: &[usize], names: &[usize]) -> Person<'a> {

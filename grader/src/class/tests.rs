@@ -312,6 +312,10 @@ fn namesakes_in_two_groups_are_two_students() {
 
     let unclear = Fixture::of(&["7a/ann/chess.c", "7a/bob/camelot.c", "7b/cy/chess.c"]).find();
     assert!(unclear.notes[0].starts_with("7a was taken for one student; if it is a group"));
+    for paths in [["7a/ann/chess.c", "7b/ann/chess.c"], ["7a/ann/chess.c", "7b/bob/chess.c"]] {
+        assert!(Fixture::of(&paths).find().notes[0].starts_with("7a was taken for one student; if it is a group"));
+    }
+    assert!(Fixture::of(&["s1/s1/chess.c", "s2/work.zip/chess.c"]).find().notes.is_empty());
     let days = Fixture::of(&["day1/ann/chess.c", "day1/bob/chess.c", "day2/ann/camelot.c"]);
     assert!(days.error_in("").contains("--pattern '*/{student}'"));
     let late = Fixture::of(&["7b/ann/chess.c", "ann/chess.c"]).joining(&[("7a/ann", ""), ("7b/ann", "")]);
@@ -431,6 +435,31 @@ fn canvas_names_may_hold_underscores_and_numbers() {
         assert_eq!((upload.name.as_deref(), &*upload.id, &*upload.own), (Some(name), id, own), "{entry}");
     }
     check(Fixture::of(&["a_7_1_chess.c", "b_7_2_chess.c"]), &["a_7 chess chess.c", "b_7 chess chess.c"]);
+}
+
+#[test]
+fn three_numbers_in_a_canvas_name_are_told_by_other_files_or_named() {
+    let class = Fixture::of(&["red_1_3143_207797_chess.c"]).find();
+    assert!(class.notes[0].contains("taken for the work of 3143, but may be that of 1"), "{:?}", class.notes);
+    let namesakes = Fixture::of(&["red_1_3143_207797_chess.c", "red_1_3144_207798_chess.c"]).find();
+    assert_eq!(namesakes.students.len(), 2);
+    // In the second, the lengths of the numbers suggest the wrong reading.
+    for (files, id) in [
+        (["red_1_3143_207797_chess.c", "red_1_3143_207798_camelot.c"], "3143"),
+        (["ann_31_900_2024_chess.c", "ann_31_901_camelot.c"], "31"),
+    ] {
+        let class = Fixture::of(&files).find();
+        assert_eq!(Vec::from_iter(class.students.iter().map(|one| (&*one.id, one.submissions.len()))), [(id, 2)]);
+        assert!(!class.notes.iter().any(|note| note.contains("may be that of")), "{:?}", class.notes);
+    }
+}
+
+#[test]
+fn sources_get_the_encoding_of_their_class() {
+    let fixture = Fixture::of(&["a/chess.c", "b/chess.c"]);
+    let search = ClassSearch { encoding: Some(encoding_rs::GBK), ..fixture.search() };
+    let class = find(&fixture.folder.path().join("top"), &search).unwrap();
+    assert_eq!(class.students[0].submissions["chess"].source.as_ref().unwrap().encoding.as_deref(), Some("GBK"));
 }
 
 #[test]

@@ -221,7 +221,13 @@ fn walk(root: &Path, excluded: &[PathBuf], search: &ClassSearch) -> Result<Child
                 (error.path().unwrap_or(root).to_owned(), NodeKind::Leaf(Leaf::UnreadableArchive(why)))
             }
             Ok(entry) => {
-                let kind = kind_of(&entry, excluded, search);
+                let kind = if excluded.iter().any(|excluded| excluded == entry.path()) {
+                    NodeKind::Leaf(Leaf::Clutter)
+                } else if entry.file_type().is_dir() {
+                    folder_kind(&entry)
+                } else {
+                    file_kind(&entry, search)
+                };
                 if entry.file_type().is_dir() && !matches!(kind, NodeKind::Folder(_)) {
                     entries.skip_current_dir();
                 }
@@ -234,30 +240,38 @@ fn walk(root: &Path, excluded: &[PathBuf], search: &ClassSearch) -> Result<Child
     Ok(children)
 }
 
-fn kind_of(entry: &DirEntry, excluded: &[PathBuf], search: &ClassSearch) -> NodeKind {
-    let (path, name, file_type) = (entry.path(), entry.file_name().to_string_lossy(), entry.file_type());
+fn folder_kind(entry: &DirEntry) -> NodeKind {
     // A Python environment, the grader's results and its cache are known by what is in them.
-    let is_a_tools = || ["pyvenv.cfg", RESULTS_MARK, "grader-entries"].iter().any(|mark| path.join(mark).exists());
+    let marks = ["pyvenv.cfg", RESULTS_MARK, "grader-entries"];
+    NodeKind::Leaf(if names::is_clutter(&entry.file_name().to_string_lossy()) {
+        Leaf::ClutterFolder
+    } else if marks.iter().any(|mark| entry.path().join(mark).exists()) {
+        Leaf::Clutter
+    } else if entry.depth() > MAX_DEPTH {
+        Leaf::UnreadableArchive(format!("it lies over {MAX_DEPTH} folders deep, the limit"))
+    } else {
+        return NodeKind::Folder(Children::new());
+    })
+}
+
+fn file_kind(entry: &DirEntry, search: &ClassSearch) -> NodeKind {
+    let name = entry.file_name().to_string_lossy();
     // macOS puts `._sum.py` beside a source, and Emacs `.#sum.py`.
-    let is_hidden_source =
-        name.starts_with('.') && !name[1..].starts_with(['_', '#']) && search.languages.of_file(&name).is_some();
-    NodeKind::Leaf(match () {
-        () if excluded.iter().any(|excluded| excluded == path) => Leaf::Clutter,
-        () if file_type.is_dir() && names::is_clutter(&name) => Leaf::ClutterFolder,
-        () if file_type.is_dir() && is_a_tools() => Leaf::Clutter,
-        () if file_type.is_dir() && entry.depth() > MAX_DEPTH => {
-            Leaf::UnreadableArchive(format!("it lies over {MAX_DEPTH} folders deep, the limit"))
-        }
-        () if file_type.is_dir() => return NodeKind::Folder(Children::new()),
-        () if is_hidden_source => Leaf::Refused("it is a hidden file; if it is a solution, rename it".into()),
-        () if names::is_clutter(&name) => Leaf::Clutter,
-        () if file_type.is_symlink() => Leaf::Refused("it is a link".into()),
-        () if !file_type.is_file() => Leaf::Refused("it is not a regular file".into()),
-        () if names::extension(&name) == "zip" => return NodeKind::Zip(path.into(), OnceLock::new()),
-        () if names::is_archive(&name) => {
-            Leaf::UnreadableArchive("only zip archives are opened; unpack it where it is".into())
-        }
-        () => Leaf::File(path.into()),
+    let is_hidden = name.starts_with('.') && !name[1..].starts_with(['_', '#']);
+    NodeKind::Leaf(if is_hidden && search.languages.of_file(&name).is_some() {
+        Leaf::Refused("it is a hidden file; if it is a solution, rename it".into())
+    } else if names::is_clutter(&name) {
+        Leaf::Clutter
+    } else if entry.file_type().is_symlink() {
+        Leaf::Refused("it is a link".into())
+    } else if !entry.file_type().is_file() {
+        Leaf::Refused("it is not a regular file".into())
+    } else if names::extension(&name) == "zip" {
+        return NodeKind::Zip(entry.path().into(), OnceLock::new());
+    } else if names::is_archive(&name) {
+        Leaf::UnreadableArchive("only zip archives are opened; unpack it where it is".into())
+    } else {
+        Leaf::File(entry.path().into())
     })
 }
 

@@ -121,11 +121,10 @@ impl Args {
     fn load(&self, context: &Context) -> Result<(Vec<Problem>, Vec<GivenProgram<'_>>)> {
         let (mut names, mut solutions) = (Vec::new(), Vec::new());
         for file in &self.files {
-            let mut source = match &self.student {
+            let source = match &self.student {
                 Some(id) => self.work_of(id, file, context)?,
-                None => Source::read_submission(file)?,
+                None => Source::read_submission(file, self.encoding)?,
             };
-            source.encoding = self.encoding.map(|encoding| encoding.name().to_owned());
             let name = self.problem.clone().map_or_else(|| context.problem_for(file), Ok)?;
             let problem = names.iter().position(|known| *known == name).unwrap_or(names.len());
             if problem == names.len() {

@@ -113,7 +113,7 @@ impl Args {
                 }
                 theirs
             } else {
-                let source = Ok(Source::read_submission(path)?);
+                let source = Ok(Source::read_submission(path, self.layout.encoding)?);
                 let problem = context.load(&self.problem.clone().map_or_else(|| context.problem_for(path), Ok)?)?;
                 let blank = SubmissionResult {
                     student: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),

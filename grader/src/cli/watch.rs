@@ -49,7 +49,7 @@ impl WatchedFiles {
         let own = self.paths.iter().chain(classes).flat_map(|path| files_under(path));
         let files = own.chain(self.cargo_workspaces.iter().flat_map(|path| files_under(path)).filter(is_rust));
         // A program is read anew, since what it imports belongs to it.
-        let sources: Vec<_> = programs.iter().map(|path| Source::read_submission(path).ok()).collect();
+        let sources: Vec<_> = programs.iter().map(|path| Source::read_submission(path, None).ok()).collect();
         Digest::of(&(sources, Vec::from_iter(files.map(|file| (Stamp::of(&file), file.into_os_string())))))
     }
 }

@@ -1,5 +1,7 @@
 //! The paths of a program's files, which are relative and have `/` between folders on every system.
 
+use relative_path::RelativePath;
+
 /// The folder with its slash, and the name.
 pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
@@ -50,13 +52,6 @@ pub fn common_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
 
 /// `path` from `folder`, without `.` and `..`; nothing if it leads above the top.
 pub fn join(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            part => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
+    let joined = RelativePath::new(folder).join_normalized(path);
+    (!joined.starts_with("..")).then(|| joined.into_string())
 }

@@ -1,3 +1,5 @@
+//! The files of one program, and how they are read from disk.
+
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
@@ -5,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
@@ -39,17 +42,22 @@ impl Source {
     pub fn read(path: &Path, boundary: &Path, include: &[PathBuf]) -> Result<Self> {
         let (path, boundary) = (real(path)?, real(boundary)?);
         ensure!(path.starts_with(&boundary), "{} lies outside {}; copy it in", path.display(), boundary.display());
-        Disk { boundary: &boundary, include, ..Disk::new(&path) }.read()
+        DiskFinder { boundary: &boundary, include, ..DiskFinder::new(&path) }.read()
     }
 
     /// A contestant's program: a folder, or a file with all that it needs from its own folder and those below.
     /// These are the files that it would get as a student's submission.
-    pub fn read_submission(path: &Path) -> Result<Self> {
+    pub fn read_submission(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         let path = real(path)?;
-        match path.parent().filter(|_| !path.is_dir()) {
-            Some(boundary) => Disk { boundary, is_submission: true, ..Disk::new(&path) }.read(),
-            None => Disk::new(&path).read(),
-        }
+        let disk = match path.parent().filter(|_| !path.is_dir()) {
+            Some(boundary) => DiskFinder { boundary, is_submission: true, ..DiskFinder::new(&path) },
+            None => DiskFinder::new(&path),
+        };
+        Ok(disk.read()?.with_encoding(encoding))
+    }
+
+    pub fn with_encoding(self, encoding: Option<&'static Encoding>) -> Self {
+        Self { encoding: encoding.map(|encoding| encoding.name().to_owned()), ..self }
     }
 
     /// The entry file's name, or else the first file's.
@@ -72,7 +80,7 @@ fn is_visible(name: &OsStr) -> bool {
 }
 
 /// The files around a program on disk, by their paths from `boundary`.
-struct Disk<'a> {
+struct DiskFinder<'a> {
     program: &'a Path,
     boundary: &'a Path,
     include: &'a [PathBuf],
@@ -82,7 +90,7 @@ struct Disk<'a> {
     nearby: OnceCell<Vec<String>>,
 }
 
-impl<'a> Disk<'a> {
+impl<'a> DiskFinder<'a> {
     fn new(program: &'a Path) -> Self {
         let (opened, nearby) = Default::default();
         Self { program, boundary: program, include: &[], is_submission: false, opened, nearby }
@@ -152,7 +160,7 @@ impl<'a> Disk<'a> {
     }
 }
 
-impl FileFinder for Disk<'_> {
+impl FileFinder for DiskFinder<'_> {
     type File = Rc<ProgramFile>;
 
     fn find(&self, path: &str, import: &Import) -> Option<Self::File> {
@@ -175,13 +183,13 @@ impl FileFinder for Disk<'_> {
 
     fn linkable(&self, folders: &BTreeSet<String>) -> Vec<Self::File> {
         let entry = self.relative(self.program);
+        if !self.is_submission || !super::symbols::is_linked(&entry) {
+            return Vec::new();
+        }
         let is_same_language = |path: &String| {
             paths::extension(path) == paths::extension(&entry)
                 || paths::is_cpp_source(path) && paths::is_cpp_source(&entry)
         };
-        if !self.is_submission || !super::symbols::is_linked(&entry) {
-            return Vec::new();
-        }
         let mut sources: Vec<_> =
             folders.iter().flat_map(|folder| self.list(folder)).filter(is_same_language).collect();
         sources.retain(|path| *path != entry);

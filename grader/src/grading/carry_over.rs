@@ -7,14 +7,14 @@ use crate::results::{Results, SubmissionResult, Verdict};
 
 #[derive(Default)]
 pub struct CarriedOver {
-    /// The entries, by their index, whose diagnoses came from other tests or limits and must be found again.
+    /// The results, by their index, whose diagnoses came from other tests or limits and must be found again.
     pub to_explain: HashSet<usize>,
     pub warnings: Vec<String>,
     /// An earlier score stands in for a failure of the judge.
     pub hides_failure: bool,
 }
 
-/// Fills in `results` from the earlier entries of the same sources.
+/// Fills in `results` from the earlier results of the same sources.
 pub fn carry_over(results: &mut Results, record: &FolderRecord, base: &StoredResults) -> CarriedOver {
     let mut carried = CarriedOver::default();
     let has_failed = results.results.iter().any(|result| result.verdict == Verdict::JudgeError);
@@ -45,9 +45,9 @@ pub fn carry_over(results: &mut Results, record: &FolderRecord, base: &StoredRes
         }
         let has_same_rules = unchanged.contains(&result.problem);
         if result.verdict == Verdict::JudgeError && old.score.is_some() && has_same_rules {
-            let (student, problem, mark) = (&result.student, &result.problem, ScoredVerdict::of(old));
+            let (student, problem, score) = (&result.student, &result.problem, ScoredVerdict::of(old));
             carried.warnings.push(format!(
-                "{student}, {problem}: it was not judged this time, so the reports keep the earlier {mark} of the same \
+                "{student}, {problem}: it was not judged this time, so the reports keep the earlier {score} of the same \
                  source: {}",
                 result.message
             ));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::settings::shown;
-use crate::class::{self, Class, Person, ProblemChoice, Roster, Student, StudentSubmission};
+use crate::class::{self, Class, Identity, Person, ProblemChoice, Roster, Student, StudentSubmission};
 use crate::content::Source;
 use crate::report::folder::{Batch, FolderRecord};
 
@@ -63,7 +63,7 @@ fn possible_doubles(batch: &Batch, known: &BTreeMap<&str, Student>) -> Vec<Strin
     }
     let mut notes = Vec::new();
     for (newcomer, found) in newcomers.iter().zip(class::identify(&newcomers, &others)) {
-        if let Ok(at) = found {
+        if let Identity::Student(at) = found {
             let (new, old, path) = (newcomer.ids[0], others[at].0, shown(&batch.path));
             notes.push(format!(
                 "{new} in {path} is graded apart from {old}; if they are one student, give both that id"

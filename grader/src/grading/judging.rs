@@ -79,19 +79,19 @@ impl<'a> Grading<'a> {
         let mut results = self.results(class)?;
         let carried = base.map(|base| carry_over(&mut results, record, base)).unwrap_or_default();
         let (mut indices, mut judged, mut missing_files) = (Vec::new(), Vec::new(), MissingFiles::default());
-        for (index, ((prepared, source), entry)) in self.sources(class).zip(&results.results).enumerate() {
+        for (index, ((prepared, source), result)) in self.sources(class).zip(&results.results).enumerate() {
             let Some(source) = source else { continue };
-            missing_files.check(&prepared.task.rules, entry, source);
+            missing_files.check(&prepared.task.rules, result, source);
             if explains_all || carried.to_explain.contains(&index) {
                 indices.push(index);
-                judged.push(JudgedSubmission { prepared, source, result: entry });
+                judged.push(JudgedSubmission { prepared, source, result });
             }
         }
         for (index, explanation) in indices.into_iter().zip(explain(self.judge, &judged)?) {
             explanation.store_in(&mut results.results[index]);
         }
         record.has_diagnoses =
-            results.results.iter().any(|entry| entry.diagnosis.is_some() || entry.counterexample.is_some());
+            results.results.iter().any(|result| result.diagnosis.is_some() || result.counterexample.is_some());
 
         let documents = |PreparedProblem { problem, .. }: &PreparedProblem| {
             (problem.id.clone(), Documents { statement: problem.statement.clone(), analysis: problem.analysis.clone() })
@@ -107,29 +107,29 @@ impl<'a> Grading<'a> {
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 
-    /// An entry for each student and problem.
+    /// A result for each student and problem.
     fn results(&self, class: &Class) -> Result<Results> {
-        let (mut entries, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut results, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for student in &class.students {
             for prepared in &self.prepared_problems {
                 let blank = SubmissionResult { name: student.name.clone(), ..prepared.blank_result(&student.id) };
                 if let Some(work) = student.submissions.get(&prepared.record.id) {
                     let (file, earlier_attempts) = (Some(work.file.clone()), work.earlier_attempts.clone());
-                    let entry = SubmissionResult { file, late: work.late, earlier_attempts, ..blank.clone() };
-                    submissions.push(Submission { prepared, entry, source: work.source.clone() });
-                    places.push(entries.len());
+                    let result = SubmissionResult { file, late: work.late, earlier_attempts, ..blank.clone() };
+                    submissions.push(Submission { prepared, entry: result, source: work.source.clone() });
+                    places.push(results.len());
                 }
-                entries.push(blank);
+                results.push(blank);
             }
         }
-        for (place, entry) in places.into_iter().zip(self.judge.grade(submissions)?) {
-            entries[place] = entry;
+        for (place, result) in places.into_iter().zip(self.judge.grade(submissions)?) {
+            results[place] = result;
         }
         let problems = self.prepared_problems.iter().map(|prepared| prepared.record.clone()).collect();
-        Ok(Results::new(problems, entries))
+        Ok(Results::new(problems, results))
     }
 
-    /// The problem and the source of each entry of [`Self::results`].
+    /// The problem and the source of each result of [`Self::results`].
     fn sources<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = (&'s PreparedProblem, Option<&'s Source>)> {
         class.students.iter().flat_map(|student| {
             let source =
@@ -158,9 +158,9 @@ impl<'a> Grading<'a> {
     fn pictures(&self, results: &Results) -> Result<BTreeMap<Digest, Vec<u8>>> {
         let (judge, mut inputs) = (self.judge, BTreeMap::new());
         for prepared in self.prepared_problems.iter().filter(|prepared| prepared.problem.visualizer.is_some()) {
-            for entry in results.results.iter().filter(|entry| entry.problem == prepared.record.id) {
-                let failed = entry.tests.iter().zip(&prepared.task.cases).filter(|(test, _)| test.failure.is_some());
-                let smallest = entry.counterexample.iter().map(|found| Blob::from_bytes(found.input.as_bytes()));
+            for result in results.results.iter().filter(|result| result.problem == prepared.record.id) {
+                let failed = result.tests.iter().zip(&prepared.task.cases).filter(|(test, _)| test.failure.is_some());
+                let smallest = result.counterexample.iter().map(|found| Blob::from_bytes(found.input.as_bytes()));
                 for input in failed.map(|(_, case)| case.input.clone()).chain(smallest) {
                     inputs.insert(input.digest(), (prepared, input));
                 }

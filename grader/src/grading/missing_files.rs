@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::content::Source;
+use crate::content::{Source, paths};
 use crate::judge::FileNames;
 use crate::problem::{self, Rules};
 use crate::results::{SubmissionResult, Verdict};
@@ -27,11 +27,8 @@ impl MissingFiles {
     pub fn check(&mut self, rules: &Rules, result: &SubmissionResult, source: &Source) {
         let passes_a_test =
             result.tests.iter().any(|test| matches!(test.verdict, Verdict::Accepted | Verdict::Partial));
-        if passes_a_test
-            || result.tests.is_empty()
-            || result.score.is_none()
-            || !matches!(rules.kind, problem::Kind::Batch)
-        {
+        let has_run = !result.tests.is_empty() && result.score.is_some();
+        if passes_a_test || !has_run || !matches!(rules.kind, problem::Kind::Batch) {
             return;
         }
         let (inputs, outputs) = named_files(source);
@@ -95,13 +92,10 @@ fn named_files(source: &Source) -> (BTreeSet<String>, BTreeSet<String>) {
                 continue;
             }
             // `TASK ".in"` joins a macro and an extension. The program is most likely named like its files.
-            let own_stem = source.name().rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+            let own_stem = paths::split(source.name()).1.split('.').next().unwrap_or_default();
             let name = if stem.is_empty() { format!("{own_stem}{name}") } else { name.to_owned() };
-            if is_output {
-                outputs.insert(name)
-            } else {
-                inputs.insert(name)
-            };
+            let names = if is_output { &mut outputs } else { &mut inputs };
+            names.insert(name);
         }
     }
     (inputs, outputs)

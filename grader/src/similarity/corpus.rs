@@ -27,7 +27,9 @@ impl<'a> Corpus<'a> {
     pub fn new(outlines: &'a [&'a Outline], starters: &[Outline]) -> Self {
         let mut holders: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
         for (number, outline) in (0..).zip(outlines) {
-            outline.distinct().for_each(|window| holders.entry(window).or_default().push(number));
+            for window in outline.distinct() {
+                holders.entry(window).or_default().push(number);
+            }
         }
         for window in starters.iter().flat_map(Outline::distinct) {
             holders.remove(&window);

@@ -78,14 +78,8 @@ impl Outline {
         let windows: Vec<_> = shapes.windows(WINDOW).map(hash_window).collect();
         let mut sorted: Vec<_> = windows.iter().copied().zip(0..).collect();
         sorted.sort_unstable();
-        Self {
-            family,
-            files: files.iter().map(|file| file.name.clone()).collect(),
-            places,
-            introduces,
-            windows,
-            sorted,
-        }
+        let files = files.iter().map(|file| file.name.clone()).collect();
+        Self { family, files, places, introduces, windows, sorted }
     }
 
     /// Each window once.

@@ -102,7 +102,7 @@ impl<'a> LayoutReader<'a> {
             self.class.notes.push(format!("{} was taken for a folder of new students; {cure}", top.title()));
         }
         if self.may_be_groups(&folders)
-            && let Some(group) = folders.iter().find(|one| self.folders(one).len() > 1)
+            && let Some(group) = folders.iter().find(|one| self.may_hold_students(one))
         {
             let cure = "if it is a group, pass --pattern '{group}/{student}'";
             self.class.notes.push(format!("{} was taken for one student; {cure}", group.shown));
@@ -156,11 +156,16 @@ impl<'a> LayoutReader<'a> {
             }
         }
         system.resolve_ids(&mut uploads);
-        self.owned.extend(uploads.into_iter().zip(nodes).map(|(upload, node)| StudentNode {
-            upload,
-            node,
-            placement: Placement::Unknown,
-        }));
+        for (upload, node) in uploads.into_iter().zip(nodes) {
+            if let Some(other) = &upload.other_reading {
+                self.class.notes.push(format!(
+                    "{} was taken for the work of {}, but may be that of {}; \
+                     rename it so that only the student's and the file's numbers stand side by side",
+                    node.shown, upload.id, other.id
+                ));
+            }
+            self.owned.push(StudentNode { upload, node, placement: Placement::Unknown });
+        }
         self.class.layout = system.download();
     }
 

@@ -91,7 +91,7 @@ impl<'a> LayoutReader<'a> {
         for child in self.children(folder) {
             if let Some(Leaf::File(path)) = child.found()
                 && self.source_stem(child).is_some_and(|stem| self.problems.is_impersonal(&stem))
-                && let Ok(source) = Source::read_submission(path)
+                && let Ok(source) = Source::read_submission(path, None)
             {
                 let top = |file: &String| file.split_once('/').map_or(names::stem(file), |(top, _)| top).to_owned();
                 imported.extend(source.files.keys().map(top));
@@ -176,6 +176,16 @@ impl<'a> LayoutReader<'a> {
             |one: &&Node| !self.problems.is_impersonal(one.title()) && self.problems.mentioned(one.title()).is_none();
         groups.len() > 1
             && groups.iter().all(|group| self.sources(group).is_empty() && self.folders(group).iter().all(is_person))
+    }
+
+    /// Whether the folders in one of [`Self::may_be_groups`] may be students'. A lone zip is only an upload, and a lone
+    /// folder with its owner's name in it is what unpacking one leaves.
+    pub(super) fn may_hold_students(&self, group: &'a Node) -> bool {
+        match self.folders(group)[..] {
+            [] => false,
+            [only] => only.is_folder() && !only.name.contains(group.title()),
+            _ => true,
+        }
     }
 
     pub(super) fn is_by_group(&self, groups: &[&'a Node]) -> bool {

@@ -28,7 +28,10 @@ pub struct ScoreChange {
 
 /// A score with its verdict.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct ScoredVerdict(Option<f64>, Verdict);
+pub struct ScoredVerdict {
+    score: Option<f64>,
+    verdict: Verdict,
+}
 
 impl Differences {
     pub fn between(earlier: &Results, now: &Results) -> Self {
@@ -60,7 +63,7 @@ impl Differences {
             }
         }
         differences.needs_backup |=
-            !gone.is_empty() || differences.changes.iter().any(|change| change.before.0.is_some());
+            !gone.is_empty() || differences.changes.iter().any(|change| change.before.score.is_some());
         differences.gone = gone.into_iter().collect();
 
         let points = |results: &Results| -> BTreeSet<_> {
@@ -77,28 +80,24 @@ impl ScoreChange {
     }
 
     fn of(result: &SubmissionResult, before: ScoredVerdict, after: ScoredVerdict) -> Option<Self> {
-        let SubmissionResult { student, name, problem, .. } = result;
-        (before != after).then(|| Self {
-            student: student.clone(),
-            name: name.clone(),
-            problem: problem.clone(),
-            before,
-            after,
+        (before != after).then(|| {
+            let (student, name, problem) = (result.student.clone(), result.name.clone(), result.problem.clone());
+            Self { student, name, problem, before, after }
         })
     }
 }
 
 impl ScoredVerdict {
     pub fn of(result: &SubmissionResult) -> Self {
-        Self(result.score, result.verdict)
+        Self { score: result.score, verdict: result.verdict }
     }
 }
 
 impl fmt::Display for ScoredVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self(Some(score), verdict) => f.pad(&format!("{} {verdict}", decimal(*score, 2))),
-            Self(None, verdict) => verdict.fmt(f),
+        match self.score {
+            Some(score) => f.pad(&format!("{} {}", decimal(score, 2), self.verdict)),
+            None => self.verdict.fmt(f),
         }
     }
 }

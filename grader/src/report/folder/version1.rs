@@ -43,21 +43,21 @@ impl OldRecord {
             settings.problems.clear();
         }
         let mut batches = vec![Batch { path: class.into(), layout: settings.layout.clone(), ..Batch::default() }];
-        let mut entries = BTreeMap::new();
+        let mut old_results = BTreeMap::new();
         // The roster was not recorded, but the results have its names and its absentees.
-        for entry in results.iter().flat_map(|results| &results.results) {
-            entries.insert((&entry.student, &entry.problem), entry);
-            batches[0].students.entry(entry.student.clone()).or_default().name = entry.name.clone();
+        for result in results.iter().flat_map(|results| &results.results) {
+            old_results.insert((&result.student, &result.problem), result);
+            batches[0].students.entry(result.student.clone()).or_default().name = result.name.clone();
         }
         for (student, problem, old) in self.submissions() {
             let at = batches.iter().position(|batch| batch.path == old.origin).unwrap_or(batches.len());
             if at == batches.len() {
                 batches.push(Batch { path: old.origin.clone(), ..Batch::default() });
             }
-            let entry = entries.get(&(student, problem)).copied();
+            let result = old_results.get(&(student, problem)).copied();
             let kept = batches[at].students.entry(student.clone()).or_default();
-            kept.name = entry.and_then(|entry| entry.name.clone());
-            kept.submissions.insert(problem.clone(), old.upgrade(entry));
+            kept.name = result.and_then(|result| result.name.clone());
+            kept.submissions.insert(problem.clone(), old.upgrade(result));
         }
 
         let rules = |problem: &ProblemRecord| {
@@ -115,18 +115,18 @@ impl OldRecord {
 }
 
 impl OldSubmission {
-    fn upgrade(&self, entry: Option<&SubmissionResult>) -> KeptSubmission {
+    fn upgrade(&self, result: Option<&SubmissionResult>) -> KeptSubmission {
         let mut kept = KeptSubmission {
             file: self.file.clone(),
             files: self.texts.iter().map(|(name, text)| (name.clone(), Blob::from_bytes(text.as_bytes()))).collect(),
             entry: self.entry.clone(),
-            late: entry.is_some_and(|entry| entry.late),
-            earlier_attempts: entry.map(|entry| entry.earlier_attempts.clone()).unwrap_or_default(),
+            late: result.is_some_and(|result| result.late),
+            earlier_attempts: result.map(|result| result.earlier_attempts.clone()).unwrap_or_default(),
             ..KeptSubmission::default()
         };
         let is_exact = |blobs: Vec<&Blob>| self.source == Some(Digest::of(&blobs));
         if self.source.is_none() {
-            kept.fault = Some(entry.map_or_else(|| record::lost(&self.origin), |entry| entry.message.clone()));
+            kept.fault = Some(result.map_or_else(|| record::lost(&self.origin), |result| result.message.clone()));
         } else if is_exact(kept.files.values().collect()) {
             return kept;
         } else if let (Some(name), Ok(original)) = (&self.entry, Blob::from_file(&self.origin.join(&self.file)))

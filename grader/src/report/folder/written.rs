@@ -76,11 +76,8 @@ impl WrittenFiles {
     /// Such as `2027-01-02-1530-class`.
     pub fn label(&self) -> String {
         let time = jiff::Timestamp::from_second(self.manifest.written).unwrap_or_default();
-        format!(
-            "{}-{}",
-            time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d-%H%M"),
-            self.manifest.title
-        )
+        let time = time.to_zoned_datetime(jiff::tz::TimeZone::system());
+        format!("{}-{}", time.strftime("%Y-%m-%d-%H%M"), self.manifest.title)
     }
 
     /// Writes the files that `base` lacks, out of sight. A full disk shows here, before anything is replaced.
@@ -105,12 +102,11 @@ impl WrittenFiles {
             written.with_context(|| format!("cannot write {}", self.path.join(&name).display()))?;
             Ok(DraftFile { name, digest, place: Some(place) })
         };
-        files
-            .into_par_iter()
-            .enumerate()
-            .map(draft)
-            .collect::<Result<_>>()
-            .inspect_err(|_| drop(fs::remove_dir_all(&folder)))
+        let drafts: Result<_> = files.into_par_iter().enumerate().map(draft).collect();
+        if drafts.is_err() {
+            let _ = fs::remove_dir_all(&folder);
+        }
+        drafts
     }
 
     /// The files that the grader wrote and that are not among the drafts.
@@ -165,7 +161,9 @@ impl WrittenFiles {
             .with_context(|| format!("cannot write to {}", self.path.display()))?;
         // Only empty folders go.
         let inner: BTreeSet<_> = self.manifest.files.keys().filter_map(|name| Path::new(name).parent()).collect();
-        inner.into_iter().rev().for_each(|inner| drop(fs::remove_dir(self.path.join(inner))));
+        for inner in inner.into_iter().rev() {
+            let _ = fs::remove_dir(self.path.join(inner));
+        }
         Ok(())
     }
 
@@ -234,8 +232,8 @@ impl WrittenFiles {
 
 /// The first of `path("")`, `path("-2")` and so on that is not there.
 pub fn unused(path: impl Fn(&str) -> PathBuf) -> PathBuf {
-    let paths = (1..).map(|count| if count == 1 { path("") } else { path(&format!("-{count}")) });
-    paths.into_iter().find(|path| path.symlink_metadata().is_err()).expect("the counts never end")
+    let mut paths = [path("")].into_iter().chain((2..).map(|count| path(&format!("-{count}"))));
+    paths.find(|path| path.symlink_metadata().is_err()).expect("the counts never end")
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {

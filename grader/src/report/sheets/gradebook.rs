@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 
 use super::template::{GradeColumn, Template, number};
 use super::{PLACES, StudentScores, student_scores, total};
 use crate::class::{
-    CsvRow, CsvTable, Person, Roster, UploadName, identify, read_upload_name, team_key, unaccented, words,
+    CsvRow, CsvTable, Identity, Person, Roster, UploadName, identify, read_upload_name, team_key, unaccented, words,
 };
 use crate::results::Results;
 use crate::units::{count, decimal};
@@ -27,6 +27,7 @@ pub struct Gradebook {
 /// Canvas names a group's file for the group, with the id of just one member.
 const CANVAS_GROUPS: &str =
     "; if that is a group, each member gets its grade once --roster gives a file with a column \"group_name\"";
+const MOODLE_LOCK: &str = "Moodle has locked this grade; unlock it in the course's gradebook";
 /// The box of Moodle's upload form without which it skips the rows that were graded after the worksheet was made.
 const MOODLE_UPLOAD: &str = "upload it with \"Allow updating records that have been modified more recently in Moodle \
     than in the spreadsheet\" ticked, or Moodle skips the rows that were graded after the worksheet was downloaded";
@@ -70,8 +71,10 @@ impl Gradebook {
             .collect();
         let names: Vec<_> = rows.iter().map(|row| ("", Some(row.names[0].as_str()))).collect();
         for ((member, team), by_name) in members.iter().zip(teams).zip(identify(&members, &names)) {
-            let found =
-                by_name.ok().or_else(|| member.ids.iter().find_map(|id| by_id.get(&id.to_lowercase()).copied()));
+            let found = match by_name {
+                Identity::Student(at) => Some(at),
+                _ => member.ids.iter().find_map(|id| by_id.get(&id.to_lowercase()).copied()),
+            };
             self.roster_teams.extend(found.map(|at| (self.template.students[at], team.to_owned())));
         }
     }
@@ -104,15 +107,12 @@ impl Gradebook {
                 };
                 let grade = decimal((score / full * max).clamp(0.0, max), PLACES).replace('.', &mark);
                 let there = row.cell(column.index);
-                let is_there =
-                    number(there).zip(number(&grade)).is_some_and(|(there, grade)| (there - grade).abs() < 0.005);
-                if is_there {
+                if number(there).zip(number(&grade)).is_some_and(|(there, grade)| (there - grade).abs() < 0.005) {
                     filled += 1;
                     continue;
-                } else if self.template.is_locked(row) {
-                    note(format!(
-                        "{grade} is not given, since Moodle has locked this grade; unlock it in the course's gradebook"
-                    ));
+                }
+                if self.template.is_locked(row) {
+                    note(format!("{grade} is not given, since {MOODLE_LOCK}"));
                     continue;
                 }
                 if !matches!(there, "" | "-") {
@@ -169,20 +169,19 @@ impl Gradebook {
             match (team, found) {
                 (Some([team]), _) => owners.push((at, *team)),
                 (Some(teams), _) => {
-                    let ids: Vec<_> = teams.iter().map(|team| team.id).collect();
-                    note(format!(
-                        "no grade is given, since the teams {} have one name in the download",
-                        ids.join(" and ")
-                    ));
+                    let ids = teams.iter().map(|team| team.id).collect::<Vec<_>>().join(" and ");
+                    note(format!("no grade is given, since the teams {ids} have one name in the download"));
                 }
-                (None, Ok(index)) if has_same_name(person, row, singles[index]) => owners.push((at, singles[index])),
-                (None, Ok(index)) => {
+                (None, Identity::Student(index)) if has_same_name(person, row, singles[index]) => {
+                    owners.push((at, singles[index]))
+                }
+                (None, Identity::Student(index)) => {
                     let StudentScores { id, name, .. } = singles[index];
                     let cure = if self.template.is_moodle() { "" } else { CANVAS_GROUPS };
                     note(format!("no grade is given, since {id} is {} in the class{cure}", name.unwrap_or_default()));
                 }
-                (None, Err(fits)) if fits.is_empty() => note("it matches nobody in the class".into()),
-                (None, Err(fits)) => {
+                (None, Identity::Nobody) => note("it matches nobody in the class".into()),
+                (None, Identity::Ambiguous(fits)) => {
                     let ids: Vec<_> = fits.iter().map(|index| singles[*index].id).collect();
                     note(format!("no grade is given, since it is ambiguous whether this is {}", ids.join(" or ")));
                 }
@@ -218,36 +217,35 @@ fn has_same_name(person: &Person, row: &CsvRow, student: &StudentScores) -> bool
     shared.count() > 0 || name.ends_with(&words(&person.names[0]).concat())
 }
 
+/// The columns to fill in, as [`Gradebook::targets`] holds them.
 fn targets(columns: &[GradeColumn], wanted: Option<&str>, problems: &[String]) -> Result<BTreeMap<usize, Vec<String>>> {
-    let titled = |text: &str| {
-        let wanted = words(text);
-        let fits = |test: &dyn Fn(&[String]) -> bool| {
-            (0..columns.len()).filter(|at| !wanted.is_empty() && test(&words(&columns[*at].title))).collect::<Vec<_>>()
-        };
-        // `Homework 1` is not `Homework 1 redo`. The last word of a title is Canvas's number.
-        let whole = fits(&|title| title.split_last().is_some_and(|(_, title)| title == wanted));
-        let found = if whole.is_empty() {
-            fits(&|title| title.windows(wanted.len()).any(|part| part == wanted))
-        } else {
-            whole
-        };
-        if let [at] = found[..] { Some(at) } else { None }
-    };
-    let by_problem = || {
-        problems.iter().try_fold(BTreeMap::<_, Vec<_>>::new(), |mut targets, id| {
-            targets.entry(titled(id).filter(|_| id.chars().count() > 2)?).or_default().push(id.clone());
-            Some(targets)
-        })
-    };
-    let all = |at| BTreeMap::from([(at, Vec::new())]);
-    let found = match wanted {
-        Some(wanted) => titled(wanted).map(all),
-        None if columns.len() == 1 => Some(all(0)),
-        None => by_problem(),
-    };
     let titles: Vec<_> = columns.iter().map(|column| format!("{:?}", column.title)).collect();
-    let Some(found) = found else {
-        bail!("name one of its assignments with --gradebook-column: {}", titles.join(", "))
-    };
-    Ok(found)
+    let unclear = || format!("name one of its assignments with --gradebook-column: {}", titles.join(", "));
+    let mut targets = BTreeMap::<_, Vec<_>>::new();
+    match wanted {
+        Some(wanted) => _ = targets.insert(titled(columns, wanted).with_context(unclear)?, Vec::new()),
+        None if columns.len() == 1 => _ = targets.insert(0, Vec::new()),
+        None => {
+            for id in problems {
+                // An id like `a` or `1` is in a title by chance.
+                let column = titled(columns, id).filter(|_| id.chars().count() > 2).with_context(unclear)?;
+                targets.entry(column).or_default().push(id.clone());
+            }
+        }
+    }
+    Ok(targets)
+}
+
+/// The one column whose title is `text`, or else holds it.
+fn titled(columns: &[GradeColumn], text: &str) -> Option<usize> {
+    let wanted = Some(words(text)).filter(|words| !words.is_empty())?;
+    let titles: Vec<_> = columns.iter().map(|column| words(&column.title)).collect();
+    let mut found: Vec<_> =
+        (0..titles.len()).filter(|at| titles[*at].windows(wanted.len()).any(|part| part == wanted)).collect();
+    // `Homework 1` is not `Homework 1 redo`. The last word of a title is Canvas's number.
+    let is_whole = |at: &usize| titles[*at].split_last().is_some_and(|(_, title)| title == wanted);
+    if found.iter().any(is_whole) {
+        found.retain(is_whole);
+    }
+    if let [at] = found[..] { Some(at) } else { None }
 }

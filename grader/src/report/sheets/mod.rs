@@ -15,7 +15,7 @@ use crate::results::{Results, SubmissionResult, Verdict};
 /// Scores are given to this many decimals.
 const PLACES: i32 = 2;
 
-/// One student's entries, which make a row of a sheet.
+/// One student's results, which make a row of a sheet.
 struct StudentScores<'a> {
     id: &'a str,
     name: Option<&'a str>,

@@ -17,8 +17,10 @@ pub struct Template {
     can_change: Option<usize>,
 }
 
-/// "No" in the languages in which Moodle is used most.
-const NO: &str = "no nein non não nee nie ne nei nej ei nem nu hayır không tidak нет не ні όχι 否 いいえ 아니오 لا לא";
+/// "No" in lower case, from the string `no` of Moodle's language packs. None of these is a pack's word for "Yes".
+/// A word that is missing costs only a note: Moodle skips a locked row whatever it holds.
+const NO: &str = "'ikai,ei,ez,hayır,hindi,jo,kao,không,kāo,leai,na,ne,nee,nei,nein,nej,nem,nie,no,non,nu,não,níl/ní hea,\
+    nē,nōn,tidak,yo'q,όχι,жоқ,не,нет,ні,үгүй,ոչ,לא,خیر,لا,ނޫން,नहीं,नाही,ના,இல்லை,ಬೇಡ,නැත,ไม่,མེན,არა,ទេ,否,いいえ,아니오";
 
 enum GradebookFormat {
     Moodle { id: usize, name: usize },
@@ -166,7 +168,7 @@ impl GradeColumn {
 
 fn is_no(cell: &str) -> bool {
     let cell = cell.to_lowercase();
-    NO.split(' ').any(|no| no == cell)
+    NO.split(',').any(|no| no == cell)
 }
 
 /// The number in `Participant 657755`, in any language.

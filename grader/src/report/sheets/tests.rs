@@ -151,9 +151,11 @@ fn a_login_is_not_a_namesakes_team() {
 
 #[test]
 fn a_locked_row_is_listed_and_left() {
-    for (headings, yes, no) in
-        [("Grade,Maximum Grade,Grade can be changed", "Yes", "No"), ("Note,Beste Note,Änderbar", "Ja", "Nein")]
-    {
+    for (headings, yes, no) in [
+        ("Grade,Maximum Grade,Grade can be changed", "Yes", "No"),
+        ("Note,Beste Note,Änderbar", "Ja", "Nein"),
+        ("Nota,Gehienezkoa,Alda daiteke", "Bai", "Ez"),
+    ] {
         let sheet = |a: &str| format!("Id,Name,Status,{headings}\nP 1,A,x,{a},200,{yes}\nP 2,B,x,,200,{no}\n");
         let (filled, notes) = fill(&sheet(""), None, &results(&[("1", ["1", "-"]), ("2", ["2", "-"])]), true).unwrap();
         assert_eq!(filled, sheet("1"));

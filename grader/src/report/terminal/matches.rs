@@ -24,10 +24,9 @@ pub fn matches(class: &Class, problems: &[String]) -> String {
             };
             let style = if submission.source.is_ok() { anstyle::Style::new() } else { BAD };
             row(problem, Cell::left(&described(submission)).styled(style));
-            submission
-                .earlier_attempts
-                .iter()
-                .for_each(|file| row("", Cell::left(&format!("earlier: {file}")).styled(FAINT)));
+            for file in &submission.earlier_attempts {
+                row("", Cell::left(&format!("earlier: {file}")).styled(FAINT));
+            }
         }
     }
     let mut text =
@@ -51,11 +50,8 @@ pub fn changes(changes: &[ScoreChange]) -> String {
         cells.map(Cell::left).into()
     };
     let rows: Vec<_> = changes.iter().map(row).collect();
-    format!(
-        "\n{}\n{}",
-        paint(STRONG, &format!("{} changed:", count(changes.len(), "result"))),
-        table::render(&rows, 2, 2)
-    )
+    let heading = paint(STRONG, &format!("{} changed:", count(changes.len(), "result")));
+    format!("\n{heading}\n{}", table::render(&rows, 2, 2))
 }
 
 pub(super) fn label(id: &str, name: Option<&str>) -> String {

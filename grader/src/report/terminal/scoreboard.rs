@@ -6,7 +6,7 @@ use super::columns;
 use super::matches::label;
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
+use crate::results::{Results, SubmissionResult, Verdict};
 use crate::text::{printable, shorten};
 use crate::units::{count, decimal};
 
@@ -14,79 +14,74 @@ const MIN_NAME_WIDTH: usize = 12;
 /// With fewer submissions than this, a test that all fail says little about the test.
 const MIN_SUBMISSIONS: usize = 2;
 
-pub fn scoreboard(results: &Results) -> String {
-    let students: Vec<&[SubmissionResult]> = results.results.chunk_by(|a, b| a.student == b.student).collect();
-    let fit = |compact: bool| {
-        let gap = if compact { 1 } else { 2 };
-        let widths = table::widths(&rows(results, &students, compact, usize::MAX));
-        let room = columns().saturating_sub(widths[1..].iter().map(|width| width + gap).sum());
-        let fits = room >= widths[0].min(2 * MIN_NAME_WIDTH);
-        (fits || compact).then(|| table::render(&rows(results, &students, compact, room.max(MIN_NAME_WIDTH)), 0, gap))
-    };
-    let mut text = "\n".to_owned() + &fit(false).unwrap_or_else(|| fit(true).unwrap_or_default() + &legend(results));
-
-    let mut tally: BTreeMap<Verdict, usize> = BTreeMap::new();
-    results.results.iter().for_each(|result| *tally.entry(result.verdict).or_default() += 1);
-    let tally: Vec<_> =
-        tally.iter().map(|(verdict, times)| paint(style::of(*verdict), &format!("{times} {verdict}"))).collect();
-    text += &format!("\n{}: {}\n", count(students.len(), "student"), tally.join(", "));
-    text
+#[derive(Clone, Copy, PartialEq)]
+enum Density {
+    Full,
+    /// For a narrow terminal: problems are numbered, and a legend explains the cells.
+    Compact,
 }
 
-fn rows(results: &Results, students: &[&[SubmissionResult]], compact: bool, name_width: usize) -> Vec<Vec<Cell>> {
-    let title = |(index, problem): (usize, &ProblemRecord)| match compact {
-        true => Cell::right(&format!("#{}", index + 1)),
-        false => Cell::left(&problem.id),
+pub fn scoreboard(results: &Results) -> String {
+    let students: Vec<&[SubmissionResult]> = results.results.chunk_by(|a, b| a.student == b.student).collect();
+    let fit = |density: Density, gap: usize| {
+        let widths = table::widths(&rows(results, &students, density, usize::MAX));
+        let room = columns().saturating_sub(widths[1..].iter().map(|width| width + gap).sum());
+        let fits = density == Density::Compact || room >= widths[0].min(2 * MIN_NAME_WIDTH);
+        fits.then(|| table::render(&rows(results, &students, density, room.max(MIN_NAME_WIDTH)), 0, gap))
     };
-    let header = [Cell::left("student")]
-        .into_iter()
-        .chain(results.problems.iter().enumerate().map(title))
-        .chain([Cell::right("total")]);
+    let board =
+        fit(Density::Full, 2).unwrap_or_else(|| fit(Density::Compact, 1).unwrap_or_default() + &legend(results));
+
+    let mut tally: BTreeMap<Verdict, usize> = BTreeMap::new();
+    for result in &results.results {
+        *tally.entry(result.verdict).or_default() += 1;
+    }
+    let tally: Vec<_> =
+        tally.iter().map(|(verdict, times)| paint(style::of(*verdict), &format!("{times} {verdict}"))).collect();
+    format!("\n{board}\n{}: {}\n", count(students.len(), "student"), tally.join(", "))
+}
+
+fn rows(results: &Results, students: &[&[SubmissionResult]], density: Density, name_width: usize) -> Vec<Vec<Cell>> {
+    let titles = (1..).zip(&results.problems).map(|(number, problem)| match density {
+        Density::Full => Cell::left(&problem.id),
+        Density::Compact => Cell::right(&format!("#{number}")),
+    });
+    let header = [Cell::left("student")].into_iter().chain(titles).chain([Cell::right("total")]);
     let mut rows = vec![header.map(|cell| cell.styled(STRONG)).collect()];
     for submissions in students {
-        let SubmissionResult { student, name, .. } = &submissions[0];
-        let name = label(student, name.as_deref());
+        let name = label(&submissions[0].student, submissions[0].name.as_deref());
         let mut row = vec![Cell::left(&shorten(&printable(&name), name_width))];
-        row.extend(
-            results
-                .problems
-                .iter()
-                .map(|problem| cell(submissions.iter().find(|result| result.problem == problem.id), compact)),
-        );
+        for problem in &results.problems {
+            row.push(cell(submissions.iter().find(|result| result.problem == problem.id), density));
+        }
         // A total that lacks an unjudged submission is marked as open.
         let open = if submissions.iter().any(|result| result.verdict == Verdict::JudgeError) { "?" } else { "" };
         let total = submissions.iter().filter_map(|result| result.score).reduce(|a, b| a + b);
-        row.push(
-            Cell::right(&(total.map(|total| decimal(total, if compact { 0 } else { 2 })).unwrap_or_default() + open))
-                .styled(STRONG),
-        );
+        let total = total.map(|total| decimal(total, if density == Density::Full { 2 } else { 0 }));
+        row.push(Cell::right(&(total.unwrap_or_default() + open)).styled(STRONG));
         rows.push(row);
     }
     rows
 }
 
-fn cell(result: Option<&SubmissionResult>, compact: bool) -> Cell {
+fn cell(result: Option<&SubmissionResult>, density: Density) -> Cell {
     let (verdict, score) = result.map_or((Verdict::Missing, None), |result| (result.verdict, result.score));
-    let cell = match (score, compact) {
-        (Some(score), true) if score > 0.0 && verdict != Verdict::Accepted => {
-            Cell::right(&format!("{}{:.1}", score.floor(), verdict.code()))
-        }
-        (_, true) => Cell::right(if verdict == Verdict::Missing { "-" } else { verdict.code() }),
-        (Some(score), false) => {
+    let cell = match (density, score) {
+        (Density::Full, Some(score)) => {
             let late = if result.is_some_and(|result| result.late) { " late" } else { "" };
             Cell::left(&format!("{verdict:3} {:>5}{late}", decimal(score, 2)))
         }
-        (None, false) => Cell::left(verdict.code()),
+        (Density::Full, None) => Cell::left(verdict.code()),
+        (Density::Compact, Some(score)) if score > 0.0 && verdict != Verdict::Accepted => {
+            Cell::right(&format!("{}{:.1}", score.floor(), verdict.code()))
+        }
+        (Density::Compact, _) => Cell::right(if verdict == Verdict::Missing { "-" } else { verdict.code() }),
     };
     cell.styled(style::of(verdict))
 }
 
 fn legend(results: &Results) -> String {
-    let names = results
-        .problems
-        .iter()
-        .enumerate()
-        .map(|(index, problem)| format!("#{} {}", index + 1, printable(&problem.id)));
+    let names = (1..).zip(&results.problems).map(|(number, problem)| format!("#{number} {}", printable(&problem.id)));
     let mut lines = vec![String::new()];
     for item in names.chain(["45W: 45 points and WA".to_owned(), "-: missing".to_owned()]) {
         match lines.last_mut() {
