@@ -27,18 +27,18 @@ pub fn catalogue(problems: Vec<Problem>, topic: Option<&str>, difficulty: Option
         wanted.is_none_or(|wanted| own.iter().any(|own| own.to_lowercase() == wanted.to_lowercase()))
     };
     let chosen = problems.into_iter().filter(|it| has(topic, &it.topics) && has(difficulty, it.difficulty.as_slice()));
-    let mut listed: Vec<ProblemSummary> = chosen.map(listed).collect();
-    let difficulty = |listed: &ProblemSummary| listed.difficulty.as_deref().unwrap_or_default().to_lowercase();
-    listed.sort_by(|a, b| natural_order(&difficulty(a), &difficulty(b)));
-    listed.sort_by_cached_key(|listed| {
-        let rank = DIFFICULTIES.iter().position(|known| *known == difficulty(listed)).unwrap_or(DIFFICULTIES.len());
-        let topic = listed.topics.first().map(|topic| topic.to_lowercase());
-        (topic.is_none(), topic, listed.difficulty.is_none(), rank)
+    let mut summaries: Vec<ProblemSummary> = chosen.map(summary).collect();
+    let difficulty = |summary: &ProblemSummary| summary.difficulty.as_deref().unwrap_or_default().to_lowercase();
+    summaries.sort_by(|a, b| natural_order(&difficulty(a), &difficulty(b)));
+    summaries.sort_by_cached_key(|summary| {
+        let rank = DIFFICULTIES.iter().position(|known| *known == difficulty(summary)).unwrap_or(DIFFICULTIES.len());
+        let topic = summary.topics.first().map(|topic| topic.to_lowercase());
+        (topic.is_none(), topic, summary.difficulty.is_none(), rank)
     });
-    listed
+    summaries
 }
 
-fn listed(problem: Problem) -> ProblemSummary {
+fn summary(problem: Problem) -> ProblemSummary {
     let Problem { id, title, topics, difficulty, tests, rules, format, derived_time, .. } = problem;
     let time_limit_ms = derived_time.is_none().then(|| round(rules.limits.time.as_secs_f64() * 1e3, 3));
     let memory_limit_kib = rules.limits.memory.0 >> 10;

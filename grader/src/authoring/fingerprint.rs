@@ -1,3 +1,5 @@
+//! How `gen` and `check` tell whether two files of test data are the same.
+
 use anyhow::Result;
 
 use crate::cache::Cache;
@@ -18,5 +20,10 @@ pub fn fingerprint(cache: &Cache, rules: &Rules, data: &Blob) -> Result<Digest> 
     if data.size() < MIN_CACHED_SIZE {
         return hash();
     }
-    cache.get("fingerprint", data).map_or_else(|| hash().inspect(|digest| cache.put("fingerprint", data, digest)), Ok)
+    if let Some(digest) = cache.get("fingerprint", data) {
+        return Ok(digest);
+    }
+    let digest = hash()?;
+    cache.put("fingerprint", data, &digest);
+    Ok(digest)
 }

@@ -4,7 +4,7 @@
 //! data: it only makes a file count as a person's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -66,7 +66,7 @@ impl GenManifest {
         entries.sort_by(|a, b| natural_order(a.0, b.0));
         let mut text = format!("{HEADER}\nversion {VERSION}\n");
         for (file, hashes) in entries {
-            hashes.iter().for_each(|hash| _ = writeln!(text, "{hash}  {file}"));
+            text.extend(hashes.iter().map(|hash| format!("{hash}  {file}\n")));
         }
         text
     }
@@ -92,12 +92,8 @@ impl GenManifest {
 
     /// Makes this the file's only hash.
     pub fn set(&mut self, file: &str, hash: Digest) {
-        self.forget(file);
-        self.allow(file, hash);
-    }
-
-    pub fn forget(&mut self, file: &str) {
         self.hashes.remove(file);
+        self.allow(file, hash);
     }
 
     /// Drops the files that are gone, or that have become links.

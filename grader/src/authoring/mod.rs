@@ -1,12 +1,15 @@
 //! For those who make problems: starting them, writing their tests, and proving them sound.
 
-pub mod catalogue;
+mod catalogue;
 pub mod check;
 mod fingerprint;
-pub mod generate;
+mod generate;
 mod manifest;
 mod new_tests;
-pub mod starter;
+mod starter;
 mod test_folder;
 
+pub use self::catalogue::{ProblemSummary, catalogue};
+pub use self::generate::{ChangeKind, ExtraTests, GenReport, generate};
 pub use self::new_tests::{add_test, target_group, testdata};
+pub use self::starter::{init, new_problem};

@@ -8,19 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::config::suggest;
 use crate::files;
-use crate::problem::Problem;
-
-const SAMPLE: &str = "sample";
+use crate::problem::{Problem, SAMPLE};
 
 /// The folder that a problem's tests may be written to.
 pub fn testdata(problem: &Problem) -> Result<&Path> {
-    problem.testdata.as_deref().with_context(|| {
-        format!(
-            "{}: nothing is written into a {} package; only a folder that its problem.toml alone describes takes new tests",
-            problem.origin.display(),
-            if problem.format == "problem.toml" { "zipped" } else { "foreign" }
-        )
-    })
+    let rule = "nothing is written into a zip or a package, only into a folder that a problem.toml alone describes";
+    problem.testdata.as_deref().with_context(|| format!("{}: {rule}", problem.origin.display()))
 }
 
 /// The group that new tests join, as `{group}` wants it: the chosen one, or else the last that is worth points.

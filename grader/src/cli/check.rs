@@ -1,3 +1,5 @@
+//! The command `grader check`.
+
 use std::env;
 use std::path::PathBuf;
 

@@ -1,10 +1,12 @@
+//! The command `grader gen`.
+
 use anyhow::Result;
 use clap::value_parser;
 
 use super::context::Context;
 use super::options::{RunOptions, new_seed};
 use super::{Status, print};
-use crate::authoring::generate::{ExtraTests, generate};
+use crate::authoring::{ExtraTests, generate};
 use crate::report::terminal;
 use crate::text::printable;
 

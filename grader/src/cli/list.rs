@@ -1,3 +1,5 @@
+//! The command `grader list`.
+
 use anyhow::{Context as _, Result};
 use clap::ValueEnum;
 use serde_json::json;
@@ -5,7 +7,7 @@ use serde_json::json;
 use super::context::Context;
 use super::options::RunOptions;
 use super::{Status, print, print_bytes};
-use crate::authoring::catalogue::catalogue;
+use crate::authoring::catalogue;
 use crate::report::terminal;
 
 /// Show the workspace's problems by topic and difficulty
@@ -37,11 +39,16 @@ impl Args {
         let context = Context::open(&RunOptions::default())?;
         context.workspace.root.as_ref().context("no judge.toml marks a workspace here; `grader init` makes one")?;
         let (ids, mut status) = (context.workspace.problem_ids()?, Status::Fine);
-        let mut broken = |id, error| {
-            terminal::error(&format!("{id}: {error:#}"));
-            status = Status::Incomplete;
-        };
-        let problems = ids.iter().filter_map(|id| context.load(id).map_err(|error| broken(id, error)).ok()).collect();
+        let mut problems = Vec::new();
+        for id in &ids {
+            match context.load(id) {
+                Ok(problem) => problems.push(problem),
+                Err(error) => {
+                    terminal::error(&format!("{id}: {error:#}"));
+                    status = Status::Incomplete;
+                }
+            }
+        }
         let listed = catalogue(problems, self.topic.as_deref(), self.difficulty.as_deref());
         match self.format {
             ListFormat::Json => print_bytes(format!("{:#}\n", json!({ "version": 1, "problems": listed })).as_bytes())?,

@@ -1,9 +1,11 @@
+//! The commands `grader init` and `grader new`.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::{Status, print};
-use crate::authoring::starter;
+use crate::authoring;
 use crate::text::printable;
 use crate::workspace::Workspace;
 
@@ -29,11 +31,12 @@ pub struct New {
 
 impl Init {
     pub fn run(self) -> Result<Status> {
-        starter::init(&self.path)?;
+        authoring::init(&self.path)?;
         let name = printable(&self.path.to_string_lossy()).into_owned();
-        let (place, step) = match self.path == Path::new(".") {
-            true => ("here".to_owned(), String::new()),
-            false => (format!("in {name}"), format!("  cd {}\n", shlex::try_quote(&name)?)),
+        let (place, step) = if self.path == Path::new(".") {
+            ("here".to_owned(), String::new())
+        } else {
+            (format!("in {name}"), format!("  cd {}\n", shlex::try_quote(&name)?))
         };
         print(&format!(
             "Made a workspace {place}, with one problem and a class of three. Try:\n{step}  grader check\n  grader grade class\n"
@@ -44,7 +47,7 @@ impl Init {
 
 impl New {
     pub fn run(self) -> Result<Status> {
-        let (folder, tests) = starter::new_problem(&Workspace::find(Path::new("."))?, &self.id)?;
+        let (folder, tests) = authoring::new_problem(&Workspace::find(Path::new("."))?, &self.id)?;
         let [folder, tests] = [folder, tests].map(|path| printable(&path.to_string_lossy()).into_owned());
         print(&format!(
             "Made {folder}. Next:\n  put tests in {tests}, as NAME.in with NAME.ans,\n  \

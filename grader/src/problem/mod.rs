@@ -5,6 +5,9 @@ mod model;
 mod rules;
 mod scoring;
 
-pub use model::*;
-pub use rules::*;
-pub use scoring::*;
+pub use self::model::{
+    ChosenLimits, Defaults, Expectation, Note, Problem, Recipe, SAMPLE, Solution, Test, TimeRule, Validator,
+    ValidatorArgs, read_capital_c_as_cpp, seed_from,
+};
+pub use self::rules::{Checker, Code, Harness, Kind, Limits, PointsScale, Program, Protocol, Rules, Setup};
+pub use self::scoring::{Award, Cap, Group, Member, Scoring};

@@ -10,6 +10,9 @@ use crate::content::{Blob, Source};
 use crate::results::Verdict;
 use crate::units::Size;
 
+/// In the grader's own format, the folder and the group of the tests that students may see.
+pub const SAMPLE: &str = "sample";
+
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
     pub id: String,
@@ -29,7 +32,7 @@ pub struct Problem {
 
     pub rules: Rules,
     pub defaults: Defaults,
-    /// Where the format has the time limit follow from the jury's solutions.
+    /// It is set where the format has the time limit follow from the jury's solutions.
     pub derived_time: Option<TimeRule>,
     /// Why a solution that the time limit follows from cannot be timed here. The limit may then be too short.
     pub untimed: Option<String>,
@@ -43,7 +46,7 @@ pub struct Problem {
     pub harnesses: BTreeMap<String, Harness>,
     /// For the languages that have no harness of their own.
     pub default_harness: Option<Harness>,
-    /// In judging order.
+    /// They are in judging order.
     pub tests: Vec<Test>,
     /// Every test is in at least one. A group comes after those that it requires.
     pub groups: Vec<Group>,

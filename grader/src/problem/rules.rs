@@ -34,8 +34,8 @@ impl Rules {
     /// The names under which the input is offered. Only the usual spellings can stand for any letter case.
     pub fn input_names(&self) -> BTreeSet<String> {
         let mut names = BTreeSet::from_iter(self.input_file.clone());
-        if let Some((stem, extension)) =
-            self.input_file.as_ref().filter(|_| self.any_case).and_then(|name| name.rsplit_once('.'))
+        if self.any_case
+            && let Some((stem, extension)) = self.input_file.as_ref().and_then(|name| name.rsplit_once('.'))
         {
             let (upper, lower, small) =
                 (stem.to_ascii_uppercase(), stem.to_ascii_lowercase(), extension.to_ascii_lowercase());
@@ -141,7 +141,7 @@ pub struct Program {
     pub label: String,
     pub code: Code,
     pub args: Vec<String>,
-    /// Laid in the working folder of a generator or a validator, neither of which travels with a job.
+    /// They are copied into the working folder of a generator or a validator, neither of which travels with a job.
     #[serde(skip)]
     pub files: BTreeMap<String, Blob>,
 }
@@ -166,13 +166,13 @@ pub enum Code {
 /// What one test adds to the rules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
-    /// For the submission, and for validators after all of theirs.
+    /// The submission gets them, and so do validators, after all of their own.
     pub args: Vec<String>,
-    /// For checkers and a Kattis interactor, after their own.
+    /// Checkers and a Kattis interactor get them, after their own.
     pub checker_args: Vec<String>,
-    /// Replaces the problem's.
+    /// It replaces the problem's.
     pub comparison: Option<Comparison>,
-    /// Laid in the working folder of the submission, and of validators.
+    /// They are copied into the working folder of the submission, and of validators.
     pub files: BTreeMap<String, Blob>,
     /// In an output-only task, the name of the submitted file.
     pub output_name: Option<String>,

@@ -10,7 +10,7 @@ pub struct Group {
     /// The most that it can give.
     pub points: f64,
     pub scoring: Scoring,
-    /// In judging order.
+    /// They are in judging order.
     pub members: Vec<Member>,
     /// Earlier groups, by index, of which no test may fail.
     pub requires: Vec<usize>,

@@ -36,7 +36,9 @@ fn search(folder: &Path, depth: usize) -> Vec<PathBuf> {
             problems.extend(below);
         } else if load::is_archive(&entry) {
             // A zip beside a folder of its name is only a copy of it.
-            problems.extend((!entry.with_extension("").is_dir()).then_some(entry));
+            if !entry.with_extension("").is_dir() {
+                problems.push(entry);
+            }
         } else if entry.is_dir() && (is_workspace || load::is_package(&entry) || load::is_unsupported(&entry)) {
             has_package = true;
             problems.push(entry);

@@ -37,19 +37,15 @@ impl Workspace {
     /// The workspace that `start` lies in. Outside any, it has no root and the default settings.
     pub fn find(start: &Path) -> Result<Self> {
         let start = start.canonicalize().with_context(|| format!("cannot read {}", start.display()))?;
-        let Some(root) = root_above(&start) else {
-            return Ok(Self {
-                root: None,
-                settings: WorkspaceSettings::default(),
-                languages: Arc::new(Languages::new(&BTreeMap::new())?),
-                unfinished: false,
-            });
+        let root = root_above(&start);
+        let (settings, languages) = match root {
+            Some(root) => settings::read(root)?,
+            None => (WorkspaceSettings::default(), Languages::new(&BTreeMap::new())?),
         };
-        let (settings, languages) = settings::read(root)?;
-        Ok(Self { root: Some(root.to_owned()), settings, languages: Arc::new(languages), unfinished: false })
+        Ok(Self { root: root.map(Path::to_owned), settings, languages: Arc::new(languages), unfinished: false })
     }
 
-    /// In natural order.
+    /// The ids of its problems, in natural order.
     pub fn problem_ids(&self) -> Result<Vec<String>> {
         let mut ids: Vec<String> = self.members()?.into_iter().map(|(id, _)| id).collect();
         ids.sort_by(|a, b| text::natural_order(a, b));
@@ -76,7 +72,7 @@ impl Workspace {
             return Ok(problem);
         }
         let given = Path::new(id_or_path);
-        let Ok(real) = given.canonicalize() else { bail!(self.unknown(id_or_path)?) };
+        let Ok(real) = given.canonicalize() else { bail!(self.unknown_problem(id_or_path)?) };
         let (given, real) = match real.parent().filter(|_| load::is_marker(&real)) {
             Some(folder) => (familiar(folder), folder.to_owned()),
             None => (given.to_owned(), real),
@@ -89,7 +85,7 @@ impl Workspace {
             let member = if self.root.as_deref() == Some(root) {
                 self.load_member(&id, true, cache)?
             } else {
-                self.visit(root)?.load_member(&id, false, cache)?
+                self.untrusted(root)?.load_member(&id, false, cache)?
             };
             if let Some(problem) = member {
                 return Ok(problem);
@@ -109,12 +105,9 @@ impl Workspace {
             |folder: &Path| self.root.as_ref().is_some_and(|root| root != folder && root.starts_with(folder));
         let folder = familiar(real.ancestors().find(|folder| load::is_package(folder) && !is_above_workspace(folder))?);
         // A bare name could be taken for an id.
-        let folder = if folder.iter().count() == 1 && folder.file_name().is_some() {
-            Path::new(".").join(folder)
-        } else {
-            folder
-        };
-        folder.into_os_string().into_string().ok()
+        let is_bare = folder.iter().count() == 1 && folder.file_name().is_some();
+        let folder = folder.to_str()?;
+        Some(if is_bare { format!("./{folder}") } else { folder.to_owned() })
     }
 
     /// What problems/ holds, by id.
@@ -143,7 +136,7 @@ impl Workspace {
     }
 
     /// Another workspace, which has no say over compilers, nor over anything outside itself.
-    fn visit(&self, root: &Path) -> Result<Self> {
+    fn untrusted(&self, root: &Path) -> Result<Self> {
         let (mut settings, _) = settings::read(root)?;
         settings.include.retain(|folder| folder.starts_with(root));
         settings.include.extend_from_slice(&self.settings.include);
@@ -162,7 +155,7 @@ impl Workspace {
         }
     }
 
-    fn unknown(&self, name: &str) -> Result<String> {
+    fn unknown_problem(&self, name: &str) -> Result<String> {
         let ids = self.problem_ids()?;
         let cure = match text::nearest(name, ids.iter().map(String::as_str)) {
             _ if self.root.is_none() => format!("no {} marks a workspace here, so give a path", settings::FILE),

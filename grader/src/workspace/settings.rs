@@ -1,4 +1,4 @@
-//! judge.toml.
+//! Reads judge.toml, the settings of a whole workspace.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;

@@ -450,6 +450,9 @@ fn cms_programs_find_the_constraints_and_the_score_has_the_stated_precision() {
         .write("sum/gen/generatore.py", "import sys\nprint(sys.argv[1], open('constraints.yaml').read())")
         .write("sum/gen/valida.py", "open('constraints.yaml')");
     assert_eq!(outcome(&desk.grader("run sum/sol/unsigned.py --format json").entry()), ("AC WA WA".into(), 33.3));
+    // CMS's default is whole points.
+    desk.write("sum/task.yaml", "name: adder");
+    assert_eq!(outcome(&desk.grader("run sum/sol/unsigned.py --format json").entry()), ("AC WA WA".into(), 33.0));
 }
 
 #[test]

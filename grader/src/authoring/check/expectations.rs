@@ -1,4 +1,4 @@
-//! Holds a solution to what its author says of it.
+//! Compares how a solution did with what its author expects of it.
 
 use std::ops::RangeInclusive;
 

@@ -8,8 +8,9 @@ mod expectations;
 mod inputs;
 mod problem_check;
 mod programs;
+mod reference;
 mod report;
-mod runs;
+mod solutions;
 mod statement;
 
 use std::sync::Arc;
@@ -17,7 +18,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use self::inputs::Groundwork;
 use self::problem_check::ProblemCheck;
 pub use self::report::{CheckReport, Finding, GroupRule, Level, ProblemReport, ProblemStatus, SolutionReport, Topic};
 use crate::engine::Judgement;
@@ -31,107 +31,108 @@ pub fn check(
     problems: &[(String, Result<Problem>)],
     selection: &Selection,
 ) -> Result<Vec<ProblemReport>> {
-    let subjects: Vec<_> =
-        problems.iter().flat_map(|(_, loaded)| loaded).map(|problem| ProblemCheck { judge, problem }).collect();
     let selection = Selection { skip_nothing: true, ..selection.clone() };
-    let groundwork = lay_groundwork(judge, &subjects)?;
-    // A machine that cannot judge says so, instead of blaming every test.
-    if groundwork.iter().flat_map(|groundwork| &groundwork.findings).any(|finding| finding.level.fails(false)) {
-        judge.runner.isolation()?;
-    }
-    let mut states: Vec<(ProblemReport, Option<PreparedProblem>)> = subjects
-        .iter()
-        .zip(groundwork)
-        .map(|(subject, groundwork)| prepare(*subject, groundwork, &selection))
-        .collect();
-
-    let jobs_of =
-        |prepared: &PreparedProblem| ProblemCheck { judge, problem: &prepared.problem }.jobs(prepared, &selection);
-    let jobs: Vec<Vec<_>> =
-        states.iter().map(|(_, prepared)| prepared.as_ref().map(jobs_of).unwrap_or_default()).collect();
-    let counts: Vec<usize> = jobs.iter().map(Vec::len).collect();
-    let mut judgements = judge.execute(jobs.into_iter().flatten().collect())?.into_iter();
-    let judgements: Vec<Vec<_>> = counts.into_iter().map(|count| judgements.by_ref().take(count).collect()).collect();
-    judge.in_parallel(|| {
-        states.par_iter_mut().zip(judgements).for_each(|((checked, prepared), judgements)| {
-            if let Some(prepared) = prepared {
-                conclude(judge, prepared, judgements, checked);
+    let mut reports: Vec<_> = problems.iter().map(|_| ProblemReport::default()).collect();
+    let mut checks = Vec::new();
+    for ((name, loaded), report) in problems.iter().zip(&mut reports) {
+        match loaded {
+            Ok(problem) => {
+                (report.id, report.tests) = (problem.id.clone(), problem.tests.len());
+                checks.push((ProblemCheck { judge, problem }, report));
             }
-        });
-    });
-
-    let mut checked = states.into_iter().map(|(checked, _)| checked.concluded());
-    let in_order = problems.iter().filter_map(|(name, loaded)| match loaded {
-        Ok(_) => checked.next(),
-        Err(error) => {
-            let findings = vec![Level::Error.of(Topic::Problem, name, format!("it does not load\n{error:#}"))];
-            Some(ProblemReport { id: name.clone(), findings, ..ProblemReport::default() }.concluded())
+            Err(error) => {
+                report.id.clone_from(name);
+                report.findings.push(Level::Error.finding(
+                    Topic::Problem,
+                    name,
+                    format!("it does not load\n{error:#}"),
+                ));
+            }
         }
+    }
+
+    let usable = build_and_validate(judge, &mut checks)?;
+    // A machine that cannot judge says so, instead of blaming every test.
+    if checks.iter().any(|(_, report)| report.has_failure()) {
+        judge.in_slot(|| judge.runner.isolation())??;
+    }
+
+    let (mut judged, mut jobs) = (Vec::new(), Vec::new());
+    for ((_, report), problem) in checks.into_iter().zip(usable) {
+        if let Some(prepared) = problem.and_then(|problem| prepare(judge, problem, &selection, report)) {
+            let first = jobs.len();
+            jobs.extend(ProblemCheck { judge, problem: &prepared.problem }.jobs(&prepared, &selection));
+            judged.push((prepared, first..jobs.len(), report));
+        }
+    }
+    let judgements = judge.execute(jobs)?;
+    judge.in_parallel(|| {
+        judged
+            .into_par_iter()
+            .for_each(|(prepared, jobs, report)| conclude(judge, &prepared, &judgements[jobs], report));
     });
-    Ok(in_order.collect())
+    reports.iter_mut().for_each(ProblemReport::finish);
+    Ok(reports)
 }
 
-/// Builds every program and inspects every input. Solutions are built only if they will be judged here.
-fn lay_groundwork(judge: &Judge, subjects: &[ProblemCheck]) -> Result<Vec<Groundwork>> {
-    let builds: Vec<_> = judge.in_parallel(|| {
-        let solutions =
-            subjects.par_iter().filter(|_| judge.is_local()).flat_map_iter(|subject| subject.solution_builds());
-        subjects.par_iter().flat_map_iter(|subject| subject.jury_builds()).chain(solutions).collect()
-    });
-    let _stage =
-        judge.stage("building and validating", subjects.iter().map(|subject| subject.problem.tests.len()).sum());
-    judge.while_building(builds, || {
-        judge.in_parallel(|| subjects.par_iter().map(|subject| subject.groundwork()).collect())
+/// Builds every program and validates every input. Returns each problem that can still be judged.
+fn build_and_validate(
+    judge: &Judge,
+    checks: &mut [(ProblemCheck, &mut ProblemReport)],
+) -> Result<Vec<Option<Problem>>> {
+    // Planning a build takes a slot too, since it may start Cargo or ask a compiler for its version.
+    let mut builds = judge.map(&*checks, |(check, _)| check.jury_builds())?;
+    if judge.is_local() {
+        builds.extend(judge.map(&*checks, |(check, _)| check.solution_builds())?);
+    }
+    let _stage = judge.stage("building and validating", checks.iter().map(|(_, report)| report.tests).sum());
+    judge.while_building(builds.concat(), || {
+        judge.in_parallel(|| checks.par_iter_mut().map(|(check, report)| check.check_inputs(report)).collect())
     })
 }
 
-/// What is known of a problem so far, and the problem itself if its solutions can be judged.
 fn prepare(
-    subject: ProblemCheck,
-    groundwork: Groundwork,
+    judge: &Judge,
+    problem: Problem,
     selection: &Selection,
-) -> (ProblemReport, Option<PreparedProblem>) {
-    let Groundwork { findings, valid_inputs, ready } = groundwork;
-    let Problem { id, tests, origin, .. } = subject.problem;
-    let mut checked =
-        ProblemReport { id: id.clone(), tests: tests.len(), valid_inputs, findings, ..ProblemReport::default() };
-    match ready.map(|problem| subject.judge.prepare(problem, selection)) {
-        None => (checked, None),
-        Some(Err(error)) => {
-            checked.findings.push(Level::Error.of(Topic::Problem, origin, format!("{error:#}")));
-            (checked, None)
-        }
-        Some(Ok(mut prepared)) => {
+    report: &mut ProblemReport,
+) -> Option<PreparedProblem> {
+    let origin = problem.origin.clone();
+    match judge.prepare(problem, selection) {
+        Ok(mut prepared) => {
             // The jury's solutions are held to the limit as far as it is known.
             if let Some(untimed) = prepared.problem.untimed.take() {
                 let message = format!("the derived time limit may be too short: {untimed}");
-                checked.findings.push(Level::Unverified.of(Topic::Time, origin, message));
+                report.findings.push(Level::Unverified.finding(Topic::Time, origin, message));
             }
-            (checked, Some(prepared))
+            Some(prepared)
+        }
+        Err(error) => {
+            report.findings.push(Level::Error.finding(Topic::Problem, origin, format!("{error:#}")));
+            None
         }
     }
 }
 
-fn conclude(judge: &Judge, prepared: &PreparedProblem, judgements: Vec<Arc<Judgement>>, checked: &mut ProblemReport) {
-    let (subject, origin) = (ProblemCheck { judge, problem: &prepared.problem }, &prepared.problem.origin);
-    let rule = |group: &GroupRecord| {
-        let GroupRecord { name, points, scoring, requires, tests } = group.clone();
-        GroupRule { name, points, scoring, requires, tests: tests.len() }
-    };
-    checked.groups = prepared.record.groups.iter().map(rule).collect();
-    checked.summary.clone_from(&prepared.record.summary);
-    checked.time_limit_ms = Some(prepared.record.time_limit_ms);
-    for (candidate, judgement) in subject.candidates().zip(judgements) {
-        subject.assess(prepared, candidate, &judgement, checked);
+/// Completes a problem's report, given a judgement for each of its [jobs](ProblemCheck::jobs).
+fn conclude(judge: &Judge, prepared: &PreparedProblem, judgements: &[Arc<Judgement>], report: &mut ProblemReport) {
+    let (check, origin) = (ProblemCheck { judge, problem: &prepared.problem }, &prepared.problem.origin);
+    for GroupRecord { name, points, scoring, requires, tests } in prepared.record.groups.clone() {
+        report.groups.push(GroupRule { name, points, scoring, requires, tests: tests.len() });
     }
+    report.summary.clone_from(&prepared.record.summary);
+    report.time_limit_ms = Some(prepared.record.time_limit_ms);
+    check.check_solutions(prepared, judgements, report);
 
-    let is_solved = checked.confirmed_answers == checked.tests;
-    for findings in [subject.try_checker(&prepared.task, is_solved), subject.compare_examples(&prepared.task)] {
-        let unable = |error| vec![Level::Error.of(Topic::Problem, origin, format!("{error:#}"))];
-        checked.findings.extend(findings.unwrap_or_else(unable));
+    let is_solved = report.confirmed_answers == report.tests;
+    for findings in [check.check_checker(&prepared.task, is_solved), check.check_examples(&prepared.task)] {
+        match findings {
+            Ok(findings) => report.findings.extend(findings),
+            Err(error) => report.findings.push(Level::Error.finding(Topic::Problem, origin, format!("{error:#}"))),
+        }
     }
-    if !is_solved && checked.findings.iter().all(|finding| finding.level > Level::Failure) {
+    if !is_solved && !report.has_failure() {
         let message = "nothing confirms the answers: there is no `reference`, and no solution passes every test";
-        checked.findings.push(Level::Unverified.of(Topic::Answer, origin, message));
+        report.findings.push(Level::Unverified.finding(Topic::Answer, origin, message));
     }
 }

@@ -1,6 +1,6 @@
-//! A problem under inspection.
+//! What every part of `check` works with: one problem, and the judge that runs its programs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::report::{Finding, Level, Topic};
 use crate::judge::Judge;
@@ -19,14 +19,18 @@ impl ProblemCheck<'_> {
     }
 
     /// A finding about one of a test's files, or about the test where it has no such file that the user could open.
-    pub fn about(self, level: Level, kind: Topic, test: &Test, file: &Option<PathBuf>, message: &str) -> Finding {
-        match file.as_deref().filter(|file| !self.is_unpacked(file)) {
-            Some(file) => level.of(kind, file, message),
-            None => level.of(kind, &self.problem.origin, format!("test {}: {message}", test.name)),
+    pub fn test_finding(
+        self,
+        level: Level,
+        kind: Topic,
+        test: &Test,
+        file: &Option<PathBuf>,
+        message: &str,
+    ) -> Finding {
+        // A zip's files lie in the cache.
+        match file.as_deref().filter(|file| !file.starts_with(self.judge.cache().location())) {
+            Some(file) => level.finding(kind, file, message),
+            None => level.finding(kind, &self.problem.origin, format!("test {}: {message}", test.name)),
         }
-    }
-
-    fn is_unpacked(self, file: &Path) -> bool {
-        file.starts_with(self.judge.cache().location())
     }
 }

@@ -19,7 +19,7 @@ enum ProgramRole {
 }
 
 /// The labels of the programs that cannot be run.
-pub type Broken = HashSet<String>;
+pub type BrokenPrograms = HashSet<String>;
 
 impl<'a> ProblemCheck<'a> {
     /// A recipe has to be run if its test is not stored, or if what is stored is meant to follow it.
@@ -28,7 +28,11 @@ impl<'a> ProblemCheck<'a> {
     }
 
     pub fn jury_builds(self) -> Vec<Arc<Build>> {
-        self.jury().into_iter().flat_map(|(role, program)| self.program(role, program)).map(|tool| tool.build).collect()
+        self.jury()
+            .into_iter()
+            .flat_map(|(role, program)| self.plan(role, program))
+            .map(|planned| planned.build)
+            .collect()
     }
 
     pub fn solution_builds(self) -> Vec<Arc<Build>> {
@@ -38,13 +42,14 @@ impl<'a> ProblemCheck<'a> {
     }
 
     /// One finding for each program that cannot be run, instead of one for each test.
-    pub fn build_jury(self, findings: &mut Vec<Finding>) -> Broken {
-        let mut broken = Broken::new();
+    pub fn build_jury(self, findings: &mut Vec<Finding>) -> BrokenPrograms {
+        let mut broken = BrokenPrograms::new();
         for (role, program) in self.jury() {
             // The finding names the program itself.
             let cause =
                 |fault: &Fault| fault.to_string().trim_start_matches(&format!("{}: ", program.label)).to_owned();
-            let (level, message) = match self.program(role, program).map(|tool| self.judge.runner.build(&tool.build)) {
+            let (level, message) = match self.plan(role, program).map(|planned| self.judge.runner.build(&planned.build))
+            {
                 Ok(Ok(_)) => continue,
                 Ok(Err(fault @ Fault::Compile(_))) => (Level::Failure, fault.to_string()),
                 Ok(Err(fault)) => (Level::Error, fault.to_string()),
@@ -55,15 +60,10 @@ impl<'a> ProblemCheck<'a> {
                 Err(fault) => (Level::Error, cause(&fault)),
             };
             if broken.insert(program.label.clone()) {
-                findings.push(level.of(Topic::Program, self.file_of(program), message));
+                findings.push(level.finding(Topic::Program, self.file_of(program), message));
             }
         }
         broken
-    }
-
-    /// Whether outputs can be judged without these programs.
-    pub fn can_judge(self, broken: &Broken) -> bool {
-        !self.jury().iter().any(|(role, program)| *role == ProgramRole::Checker && broken.contains(&program.label))
     }
 
     /// A Cargo package has no one file, so the place that names it stands in.
@@ -76,20 +76,19 @@ impl<'a> ProblemCheck<'a> {
 
     fn jury(self) -> Vec<(ProgramRole, &'a Program)> {
         let problem = self.problem;
-        let checkers = problem.rules.jury().map(|checker| (ProgramRole::Checker, &checker.program));
-        let validators = problem.validators.iter().map(|validator| (ProgramRole::Validator, &validator.program));
+        let mut programs = Vec::from_iter(problem.validators.iter().map(|it| (ProgramRole::Validator, &it.program)));
         let mut seen = HashSet::new();
-        let generators = problem.tests.iter().filter_map(|test| self.live_recipe(test)).map(|recipe| &recipe.generator);
-        let generators = generators.filter(|program| seen.insert(&program.label));
-        let reference = problem.reference.iter().map(|program| (ProgramRole::Reference, program));
-        validators
-            .chain(generators.map(|program| (ProgramRole::Generator, program)))
-            .chain(checkers)
-            .chain(reference)
-            .collect()
+        for Recipe { generator, .. } in problem.tests.iter().filter_map(|test| self.live_recipe(test)) {
+            if seen.insert(&generator.label) {
+                programs.push((ProgramRole::Generator, generator));
+            }
+        }
+        programs.extend(problem.rules.jury().map(|checker| (ProgramRole::Checker, &checker.program)));
+        programs.extend(problem.reference.iter().map(|program| (ProgramRole::Reference, program)));
+        programs
     }
 
-    fn program(self, role: ProgramRole, program: &Program) -> Result<JuryProgram, Fault> {
+    fn plan(self, role: ProgramRole, program: &Program) -> Result<JuryProgram, Fault> {
         let reference = if role == ProgramRole::Reference { self.judge.jury.reference(self.problem)? } else { None };
         reference.map_or_else(|| self.judge.jury.program(program), Ok)
     }

@@ -1,6 +1,6 @@
 //! What `check` found: the document that `--format json` prints, and that every other format reads.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -23,7 +23,6 @@ pub struct CheckReport {
     pub problems: Vec<ProblemReport>,
 }
 
-/// One problem.
 #[derive(Debug, Default, Serialize)]
 pub struct ProblemReport {
     pub id: String,
@@ -39,7 +38,7 @@ pub struct ProblemReport {
     pub suggested_time_limit_ms: Option<f64>,
     pub groups: Vec<GroupRule>,
     pub solutions: Vec<SolutionReport>,
-    /// The gravest first.
+    /// The gravest come first.
     pub findings: Vec<Finding>,
 }
 
@@ -68,7 +67,7 @@ pub struct SolutionReport {
     pub reference: bool,
     pub verdict: Verdict,
     pub score: Option<f64>,
-    /// Of its slowest test.
+    /// The time of its slowest test.
     pub time_ms: f64,
     pub as_expected: bool,
     /// In the order of the problem's groups; empty if nothing ran.
@@ -144,15 +143,18 @@ impl CheckReport {
 }
 
 impl ProblemReport {
+    pub(super) fn has_failure(&self) -> bool {
+        self.findings.iter().any(Finding::is_failure)
+    }
+
     /// Puts the findings in order, and draws the status from them.
-    pub(super) fn concluded(mut self) -> Self {
+    pub(super) fn finish(&mut self) {
         self.findings.sort_by_key(|finding| (finding.level, finding.kind));
         self.status = match self.findings.first().map(|finding| finding.level) {
             Some(Level::Error | Level::Failure) => ProblemStatus::Failed,
             Some(Level::Unverified) => ProblemStatus::Unverified,
             Some(Level::Warning) | None => ProblemStatus::Verified,
         };
-        self
     }
 }
 
@@ -161,18 +163,20 @@ impl Level {
         strict || self <= Self::Failure
     }
 
-    pub(super) fn of(self, kind: Topic, file: impl AsRef<Path>, message: impl Into<String>) -> Finding {
-        let file = shown(file.as_ref()).display().to_string();
+    pub(super) fn finding(self, kind: Topic, file: impl AsRef<Path>, message: impl Into<String>) -> Finding {
+        let file = file.as_ref();
+        let file = if file.is_absolute() { familiar(file) } else { file.to_owned() }.display().to_string();
         Finding { level: self, kind, file, line: None, message: message.into(), outputs: None }
     }
 }
 
 impl Finding {
-    pub(super) fn showing(self, outputs: Option<Excerpts>) -> Self {
+    /// Whether it fails the check even without `--strict`.
+    pub(super) fn is_failure(&self) -> bool {
+        self.level.fails(false)
+    }
+
+    pub(super) fn with_outputs(self, outputs: Option<Excerpts>) -> Self {
         Self { outputs, ..self }
     }
-}
-
-pub(super) fn shown(path: &Path) -> PathBuf {
-    if path.is_absolute() { familiar(path) } else { path.to_owned() }
 }

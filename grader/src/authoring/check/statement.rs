@@ -27,13 +27,11 @@ struct Example {
 }
 
 impl ProblemCheck<'_> {
-    pub fn compare_examples(self, task: &Task) -> Result<Vec<Finding>> {
-        let is_markdown = |path: &&std::path::Path| path.extension().is_some_and(|extension| extension == "md");
-        let Some(path) =
-            self.problem.statement.as_deref().filter(is_markdown).filter(|_| !self.problem.rules.is_dialogue())
-        else {
+    pub fn check_examples(self, task: &Task) -> Result<Vec<Finding>> {
+        let Some(path) = &self.problem.statement else { return Ok(Vec::new()) };
+        if self.problem.rules.is_dialogue() || path.extension().is_none_or(|extension| extension != "md") {
             return Ok(Vec::new());
-        };
+        }
         let evaluator = self.judge.evaluator(&task.rules)?;
         let samples: Vec<_> = self.problem.tests.iter().zip(&task.cases).filter(|(test, _)| test.sample).collect();
         let by_lines = Comparison { mode: Mode::Lines, ..Comparison::default() };
@@ -42,7 +40,7 @@ impl ProblemCheck<'_> {
         };
         let at = |level: Level, block: &Block, message: String| Finding {
             line: Some(block.line),
-            ..level.of(Topic::Statement, path, message)
+            ..level.finding(Topic::Statement, path, message)
         };
 
         let mut findings = Vec::new();
@@ -51,19 +49,19 @@ impl ProblemCheck<'_> {
             match (same, samples.get(index).or(samples.last())) {
                 (Some((test, case)), _) => {
                     let Some(output) = output else { continue };
-                    let outcome = evaluator.judge_text(case, &Blob::from_bytes(output.text.as_bytes()))?;
+                    let text = Blob::from_bytes(output.text.as_bytes());
+                    let outcome = self.judge.in_slot(|| evaluator.judge_text(case, &text))??;
                     if outcome.verdict != Verdict::Accepted {
                         let message =
                             format!("this output differs from that of {}\n{}", test.name, outcome.full_message());
-                        findings.push(
-                            at(Level::Failure, output, message).showing(outcome.evidence.and_then(|it| it.outputs)),
-                        );
+                        let outputs = outcome.evidence.and_then(|evidence| evidence.outputs);
+                        findings.push(at(Level::Failure, output, message).with_outputs(outputs));
                     }
                 }
                 (None, Some((test, case))) => {
                     let found = difference(case, input)?.unwrap_or_default();
                     let message = format!("no sample has this input; it differs from {}\n{}", test.name, found.message);
-                    findings.push(at(Level::Failure, input, message).showing(Some(found.excerpts)));
+                    findings.push(at(Level::Failure, input, message).with_outputs(Some(found.excerpts)));
                 }
                 (None, None) => {
                     let message = "this example is not checked: there are no tests in sample/".to_owned();

@@ -11,7 +11,7 @@ use crate::engine::Event;
 use crate::problem::{Recipe, Test, seed_from};
 
 const STEM: &str = "extra";
-/// After so many vain attempts in a row, beyond one for each known test, the generator has nothing new.
+/// After so many failed attempts in a row, beyond one for each known test, the generator has nothing new.
 const MAX_FAILED_ATTEMPTS: usize = 200;
 /// A round tries at least so many inputs. It must not follow the number of cores, or the tests would.
 const MIN_ROUND: usize = 8;
@@ -28,13 +28,13 @@ pub struct ExtraTests {
 
 impl Planner<'_> {
     /// The files of new tests, none with an input among `known`.
-    pub fn extra(&self, extra: &ExtraTests, group: &str, known: HashSet<Digest>) -> Result<Vec<PlannedFile>> {
+    pub fn plan_extra(&self, extra: &ExtraTests, group: &str, known: HashSet<Digest>) -> Result<Vec<PlannedFile>> {
         let inputs = self.new_inputs(extra, group, known)?;
         let named: Vec<_> = free_names(self.folder.problem, group, STEM)?.zip(inputs).collect();
         let files = |(name, input): (String, Blob)| {
             let test = Test { name, ..Test::default() };
             let answer = self.first_answer(&test, &input).with_context(|| format!("test {}", test.name))?;
-            let input = PlannedFile { is_claimed: false, ..self.wanted(format!("{}.in", test.name), input, None)? };
+            let input = PlannedFile { is_claimed: false, ..self.plan_file(format!("{}.in", test.name), input, None)? };
             self.judge.emit(Event::StepEnded);
             anyhow::Ok(std::iter::once(input).chain(answer))
         };
@@ -49,11 +49,11 @@ impl Planner<'_> {
         let mut arguments = problem.validators.iter().flat_map(|validator| &validator.program.args);
         let may_not_suit = problem.declares_groups && arguments.any(|argument| argument.contains("{group}"));
 
-        let (mut inputs, mut tried, mut in_vain, mut ceiling) = (Vec::new(), 0, 0, 100u32);
+        let (mut inputs, mut tried, mut failed_attempts, mut max_size) = (Vec::new(), 0, 0, 100u32);
         while inputs.len() < extra.count {
             let attempt = |number: usize| {
                 let seed = seed_from(&[&problem.id, group, STEM, &extra.seed.to_string(), &number.to_string()]);
-                let size = extra.size.unwrap_or(ceiling - seed as u32 % ceiling.div_ceil(2));
+                let size = extra.size.unwrap_or(max_size - seed as u32 % max_size.div_ceil(2));
                 let input =
                     self.judge.jury.generate(&Recipe { generator: generator.seeded(&[], seed, size), file: None })?;
                 let complaint = self.judge.jury.validate(problem, &member, &input)?;
@@ -64,20 +64,23 @@ impl Planner<'_> {
             let attempts = self.judge.try_map(tried..tried + round, attempt)?;
             let mut complaints = Vec::new();
             for (fingerprint, input, complaint) in attempts {
-                in_vain += 1;
+                failed_attempts += 1;
                 match complaint {
                     _ if inputs.len() == extra.count => break,
                     Some(complaint) if may_not_suit => complaints.push(complaint),
                     Some(complaint) => bail!("the generator's input is invalid {complaint}"),
-                    None if known.insert(fingerprint) => (_, in_vain) = (inputs.push(input), 0),
+                    None if known.insert(fingerprint) => {
+                        inputs.push(input);
+                        failed_attempts = 0;
+                    }
                     None => {}
                 }
             }
             tried += round;
             if complaints.len() * 2 > round {
-                ceiling = (ceiling * 3 / 4).max(1);
+                max_size = (max_size * 3 / 4).max(1);
             }
-            if inputs.len() < extra.count && in_vain > MAX_FAILED_ATTEMPTS + known.len() {
+            if inputs.len() < extra.count && failed_attempts > MAX_FAILED_ATTEMPTS + known.len() {
                 let found = format!("only {} of {} new inputs were found, so none is added", inputs.len(), extra.count);
                 match complaints.first() {
                     Some(complaint) => bail!("{found}: the others are invalid for the group {group}, as {complaint}"),

@@ -7,13 +7,14 @@ mod extra;
 mod plan;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 
+pub use self::apply::{ChangeKind, FileChange};
 pub use self::extra::ExtraTests;
-use self::plan::Planner;
+use self::plan::{PlannedFile, Planner};
 use super::new_tests::target_group;
 use super::test_folder::TestFolder;
 use crate::engine::Event;
@@ -34,19 +35,6 @@ pub struct GenReport {
     pub faults: Vec<String>,
 }
 
-#[derive(Debug)]
-pub struct FileChange {
-    pub action: ChangeKind,
-    pub path: PathBuf,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ChangeKind {
-    Added,
-    Updated,
-    Removed,
-}
-
 /// With `force`, recipes and the reference overrule what a person wrote. After an error, at most whole files differ.
 pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&ExtraTests>, force: bool) -> Result<GenReport> {
     let mut folder = TestFolder::open(problem, judge.cache())?;
@@ -58,27 +46,26 @@ pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&ExtraTests>, fo
         !tests.is_empty() || !left.is_empty() || extra.is_some(),
         "there is nothing to write: it needs a [[generate]] recipe, or inputs and a `reference`"
     );
-    let mut generated = GenReport { tests: tests.len(), ..GenReport::default() };
+    let mut report = GenReport { tests: tests.len(), ..GenReport::default() };
     if let [line, ..] = folder.manifest.damaged[..] {
         let (path, effect) = (familiar(&folder.manifest.path), "a file that it named may now count as a person's own");
-        generated.warnings.push(format!("{}:{line}: this line is damaged; {effect}", path.display()));
+        report.warnings.push(format!("{}:{line}: this line is damaged; {effect}", path.display()));
     }
 
     let stage = judge.stage("generating", tests.len() + extra.map_or(0, |extra| extra.count));
-    let planned = plan_all(&Planner { judge, folder: &folder, force }, &tests, extra, &group, &mut generated)?;
+    let planned = plan_all(&Planner { judge, folder: &folder, force }, &tests, extra, &group, &mut report)?;
     drop(stage);
     // What is left over may be all that there is, until its replacement can be made.
-    if !generated.faults.is_empty() {
-        generated.tests = problem.tests.len();
+    if !report.faults.is_empty() {
+        report.tests = problem.tests.len();
         leftovers.clear();
     }
-    generated.changes = judge.in_parallel(|| apply::apply(&mut folder, &planned, &leftovers))?;
-    let strays = problem.strays.iter().filter(|stray| stray.exists());
+    report.changes = judge.in_parallel(|| apply::apply(&mut folder, &planned, &leftovers))?;
     let cure = if problem.reference.is_none() { "; with a `reference`, inputs get their answers" } else { "" };
-    generated
-        .warnings
-        .extend(strays.take(MAX_FAULTS).map(|it| format!("{} belongs to no test{cure}", familiar(it).display())));
-    Ok(generated)
+    for stray in problem.strays.iter().filter(|stray| stray.exists()).take(MAX_FAULTS) {
+        report.warnings.push(format!("{} belongs to no test{cure}", familiar(stray).display()));
+    }
+    Ok(report)
 }
 
 fn plan_all(
@@ -86,37 +73,49 @@ fn plan_all(
     tests: &[&Test],
     extra: Option<&ExtraTests>,
     group: &str,
-    generated: &mut GenReport,
-) -> Result<Vec<plan::PlannedFile>> {
+    report: &mut GenReport,
+) -> Result<Vec<PlannedFile>> {
     build(planner, extra.is_some())?;
     let failed = AtomicUsize::new(0);
-    let plan = |test: &&Test| {
-        let plan = (failed.load(Ordering::Relaxed) < MAX_FAULTS).then(|| planner.plan(test))?;
+    let plans = planner.judge.map(tests, |test| {
+        if failed.load(Ordering::Relaxed) >= MAX_FAULTS {
+            return None;
+        }
+        let plan = planner.plan(test);
         failed.fetch_add(plan.is_err().into(), Ordering::Relaxed);
         planner.judge.emit(Event::StepEnded);
-        let place =
-            || test.input.as_deref().map_or(format!("test {}", test.name), |it| familiar(it).display().to_string());
-        Some(plan.map_err(|error| format!("{}: {error:#}", place())))
-    };
-    let plans: Vec<_> = planner.judge.map(tests, plan)?.into_iter().flatten().collect();
-    let untried = tests.len() - plans.len();
+        Some(plan)
+    })?;
 
-    let (mut wanted, mut known) = (Vec::new(), HashSet::new());
-    for plan in plans.into_iter().filter_map(|plan| plan.map_err(|fault| generated.faults.push(fault)).ok()) {
-        known.insert(plan.fingerprint);
-        wanted.extend(plan.files);
-        generated.warnings.extend(plan.kept.map(|path| {
-            format!("{} is kept, as a person wrote or edited it; --force replaces it", familiar(&path).display())
-        }));
-    }
-    generated.faults.extend((untried > 0).then(|| format!("{untried} more were not tried")));
-    if let Some(extra) = extra.filter(|_| generated.faults.is_empty()) {
-        match planner.extra(extra, group, known) {
-            Ok(files) => (_, generated.tests) = (wanted.extend(files), generated.tests + extra.count),
-            Err(error) => generated.faults.push(format!("{error:#}")),
+    let (mut files, mut known_inputs, mut untried) = (Vec::new(), HashSet::new(), 0);
+    for (test, plan) in tests.iter().zip(plans) {
+        match (plan, &test.input) {
+            (None, _) => untried += 1,
+            (Some(Err(error)), Some(input)) => report.faults.push(format!("{}: {error:#}", familiar(input).display())),
+            (Some(Err(error)), None) => report.faults.push(format!("test {}: {error:#}", test.name)),
+            (Some(Ok(plan)), _) => {
+                known_inputs.insert(plan.fingerprint);
+                files.extend(plan.files);
+                if let Some(path) = plan.kept {
+                    let reason = "is kept, as a person wrote or edited it; --force replaces it";
+                    report.warnings.push(format!("{} {reason}", familiar(&path).display()));
+                }
+            }
         }
     }
-    Ok(wanted)
+    if untried > 0 {
+        report.faults.push(format!("{untried} more were not tried"));
+    }
+    if let Some(extra) = extra.filter(|_| report.faults.is_empty()) {
+        match planner.plan_extra(extra, group, known_inputs) {
+            Ok(extra_files) => {
+                files.extend(extra_files);
+                report.tests += extra.count;
+            }
+            Err(error) => report.faults.push(format!("{error:#}")),
+        }
+    }
+    Ok(files)
 }
 
 /// Builds the programs side by side, and names one that does not build once instead of for every test.
@@ -125,8 +124,10 @@ fn build(planner: &Planner, for_extra: bool) -> Result<()> {
     let recipes = problem.tests.iter().filter_map(|test| Some(&test.recipe.as_ref()?.generator));
     let generators = recipes.chain(problem.generator.iter().filter(|_| for_extra)).filter(|it| seen.insert(&it.label));
     let programs = problem.validators.iter().map(|validator| &validator.program).chain(generators);
-    let mut tools = programs.map(|program| judge.jury.program(program)).collect::<Result<Vec<_>, _>>()?;
-    tools.extend(judge.jury.reference(problem)?.filter(|_| planner.can_answer()));
-    judge.while_building(tools.iter().map(|tool| tool.build.clone()), || ());
-    Ok(tools.iter().try_for_each(|tool| tool.executable(&judge.runner).map(drop))?)
+    // Planning a build takes a slot too, since it may start Cargo or ask a compiler for its version.
+    let mut programs: Vec<_> =
+        judge.in_slot(|| programs.map(|it| judge.jury.program(it)).collect::<Result<_, _>>())??;
+    programs.extend(judge.in_slot(|| judge.jury.reference(problem))??.filter(|_| planner.can_answer()));
+    judge.while_building(programs.iter().map(|program| program.build.clone()), || ());
+    Ok(judge.in_slot(|| programs.iter().try_for_each(|program| program.executable(&judge.runner).map(drop)))??)
 }

@@ -12,21 +12,21 @@ use crate::problem::{Kind, Test};
 /// A file as it should be.
 pub struct PlannedFile {
     /// Its path from the test folder.
-    pub file: String,
+    pub name: String,
     pub data: Blob,
     pub fingerprint: Digest,
-    /// What is there now.
+    /// The file that is there now.
     pub stored: Option<StoredFile>,
     /// Whether the manifest is to list it.
     pub is_claimed: bool,
 }
 
 pub struct TestPlan {
-    /// The input first.
+    /// The input comes first.
     pub files: Vec<PlannedFile>,
     /// A person's file that stands in the way of a recipe.
     pub kept: Option<PathBuf>,
-    /// Of the input that the test will have.
+    /// The fingerprint of the input that the test will have.
     pub fingerprint: Digest,
 }
 
@@ -49,40 +49,41 @@ impl Planner<'_> {
         let input = test.input.as_deref().map(|path| folder.read(path, &input_file)).transpose()?;
         let answer = test.answer.as_deref().map(|path| folder.read(path, &answer_file)).transpose()?;
 
-        let made =
-            test.recipe.as_ref().map(|recipe| self.wanted(input_file, judge.jury.generate(recipe)?, input.clone()));
-        let made = made.transpose()?;
-        // A person's answer holds its input in place too, since it would not fit a new one.
-        let is_replaced = input.is_some() && made.as_ref().is_some_and(|made| !made.is_current());
+        let generated = match &test.recipe {
+            Some(recipe) => Some(self.plan_file(input_file, judge.jury.generate(recipe)?, input.clone())?),
+            None => None,
+        };
+        // An answer that a person wrote keeps its input from being replaced too, since it would not fit a new one.
+        let is_replaced = input.is_some() && generated.as_ref().is_some_and(|generated| !generated.is_current());
         let obstacle = input.iter().chain(&answer).find(|file| is_replaced && !file.is_own && !force);
         let mut kept = obstacle.map(|file| file.path.clone());
-        let made = made.filter(|_| kept.is_none());
-        let (data, fingerprint) = match (&made, &input) {
-            (Some(made), _) => (&made.data, made.fingerprint),
+        let generated = generated.filter(|_| kept.is_none());
+        let (data, fingerprint) = match (&generated, &input) {
+            (Some(generated), _) => (&generated.data, generated.fingerprint),
             (None, Some(input)) => (&input.data, input.fingerprint),
             (None, None) => bail!("it has no input"),
         };
         if let Some(complaint) = judge.jury.validate(folder.problem, test, data)? {
-            bail!("{} input is invalid\n{complaint}", if made.is_some() { "the generator's" } else { "the" });
+            bail!("{} input is invalid\n{complaint}", if generated.is_some() { "the generator's" } else { "the" });
         }
 
-        let is_open = answer.as_ref().is_none_or(|answer| answer.is_own || force);
+        let may_replace_answer = answer.as_ref().is_none_or(|answer| answer.is_own || force);
         let mut written = None;
-        if self.can_answer() && (is_open || made.is_some()) {
-            let wanted = self.wanted(answer_file, judge.jury.answer(folder.problem, data, &test.setup)?, answer)?;
-            match (&wanted.stored, wanted.is_current()) {
+        if self.can_answer() && (may_replace_answer || generated.is_some()) {
+            let planned = self.plan_file(answer_file, judge.jury.answer(folder.problem, data, &test.setup)?, answer)?;
+            match (&planned.stored, planned.is_current()) {
                 // Even --force does not claim a person's answer that is right already.
-                (Some(stored), true) if !stored.is_own && made.is_none() => {}
-                (Some(stored), false) if !is_open => kept = Some(stored.path.clone()),
-                _ => written = Some(wanted),
+                (Some(stored), true) if !stored.is_own && generated.is_none() => {}
+                (Some(stored), false) if !may_replace_answer => kept = Some(stored.path.clone()),
+                _ => written = Some(planned),
             }
         } else if let Some(answer) = answer {
-            let is_stale = made.is_some() && is_replaced && answer.data.size() > 0;
+            let is_stale = generated.is_some() && is_replaced && answer.data.size() > 0;
             ensure!(!is_stale, "its input has changed, and there is no `reference` to write the new answer");
         } else {
             written = self.first_answer(test, data)?;
         }
-        Ok(TestPlan { files: made.into_iter().chain(written).collect(), kept, fingerprint })
+        Ok(TestPlan { files: generated.into_iter().chain(written).collect(), kept, fingerprint })
     }
 
     /// The answer of a test that has none. An interactor can do without.
@@ -91,16 +92,16 @@ impl Planner<'_> {
             return Ok(None);
         }
         let answer = self.judge.jury.answer(self.folder.problem, input, &test.setup)?;
-        self.wanted(format!("{}.ans", test.name), answer, None).map(Some)
+        self.plan_file(format!("{}.ans", test.name), answer, None).map(Some)
     }
 
     /// A file that is already as gen would write it becomes gen's own, unless a person is known to have edited it.
-    pub fn wanted(&self, file: String, data: Blob, stored: Option<StoredFile>) -> Result<PlannedFile> {
+    pub fn plan_file(&self, file: String, data: Blob, stored: Option<StoredFile>) -> Result<PlannedFile> {
         let fingerprint = self.folder.fingerprint(&data)?;
         let is_claimed = stored.as_ref().is_none_or(|stored| {
             stored.path.ends_with(&file) && (stored.is_own || self.force || !self.folder.manifest.lists(&file))
         });
-        Ok(PlannedFile { file, data, fingerprint, stored, is_claimed })
+        Ok(PlannedFile { name: file, data, fingerprint, stored, is_claimed })
     }
 
     pub fn can_answer(&self) -> bool {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
+use super::groups::parse_points;
 use super::native;
 use super::package::Package;
 use super::properties::Properties;
@@ -12,8 +13,7 @@ use crate::problem::{ChosenLimits, Group, Problem, Scoring};
 
 pub const MARKERS: [&str; 2] = ["grade.properties", "task.properties"];
 
-pub fn load(package: &Package) -> Result<Problem> {
-    let marker = MARKERS.into_iter().find(|marker| package.has(marker)).unwrap_or(MARKERS[0]);
+pub fn load(package: &Package, marker: &str) -> Result<Problem> {
     let keys = Properties::read(package, marker)?;
     // Kilonova has a file of the same name, with this key added.
     package.refuse_if(keys.get("dependencies").is_some(), marker, "`dependencies`")?;
@@ -27,10 +27,7 @@ pub fn load(package: &Package) -> Result<Problem> {
 
     let list = |key: &str| keys.get(key).into_iter().flat_map(|list| list.split(',')).map(str::trim);
     let amount = |key: &str, text: &str| {
-        text.parse()
-            .ok()
-            .filter(|amount| (0.0..=1e9).contains(amount))
-            .ok_or_else(|| keys.error_at(key, format!("`{text}` is not a number from 0 up")))
+        parse_points(text).ok_or_else(|| keys.error_at(key, format!("`{text}` is not a number from 0 up")))
     };
     let points: f64 = keys.get("points").map_or(Ok(100.0), |text| amount("points", text))?;
     let mut ranges: Vec<Range<usize>> = Vec::new();
@@ -67,11 +64,9 @@ pub fn load(package: &Package) -> Result<Problem> {
     if weights.len() != ranges.len() || total == 0.0 {
         return Err(keys.error_at("weights", format!("there must be {}, not all of them 0", ranges.len())));
     }
-    let groups = (1..).zip(ranges).zip(weights);
-    problem.groups = groups
-        .map(|((number, tests), weight)| {
-            Group::even(&format!("group{number}"), points * weight / total, scoring, tests)
-        })
-        .collect();
+    problem.groups.clear();
+    for ((number, tests), weight) in (1..).zip(ranges).zip(weights) {
+        problem.groups.push(Group::even(&format!("group{number}"), points * weight / total, scoring, tests));
+    }
     Ok(problem)
 }

@@ -1,46 +1,47 @@
 //! What foreign formats have in common about the jury's programs.
 
-use std::io::Read;
-
 use anyhow::{Result, bail};
 
 use super::package::Package;
-use crate::content::{Blob, Source};
+use crate::content::{Blob, Source, is_elf};
 use crate::problem::{Note, Problem};
 use crate::results::Verdict::{self, MemoryLimit, OutputLimit, Partial, RuntimeError, TimeLimit, WrongAnswer};
 
-/// Not among the shipped languages, but judge.toml can add it.
+/// This language is not among the shipped ones, but judge.toml can add it.
 pub const PYTHON_2: &str = "python2";
 
 pub const FAILURES: [Verdict; 6] = [WrongAnswer, Partial, TimeLimit, MemoryLimit, OutputLimit, RuntimeError];
 
 impl Package<'_> {
-    /// The source, if this judge has its language. A first line that asks for Python 2 is heeded.
+    /// The source, if this judge has its language. A first line that asks for Python 2 makes it that.
     pub fn runnable(&self, name: &str, mut source: Source) -> Result<Source> {
-        let first_line = |blob: &Blob| start_of(blob, 200).lines().next().unwrap_or("").to_owned();
-        let is_python_2 = |(file, blob): (&String, &Blob)| {
-            file.ends_with(".py2")
-                || file.ends_with(".py")
-                    && first_line(blob).strip_prefix("#!").is_some_and(|line| line.contains(PYTHON_2))
-        };
-        if source.language.is_none() && source.files.iter().any(is_python_2) {
+        if source.language.is_none() && source.files.iter().any(|(file, blob)| is_python_2(file, blob)) {
             source.language = Some(PYTHON_2.to_owned());
         }
-        let is_ready = |(file, blob): (&String, &Blob)| {
-            (file.ends_with(".sh") || !file.contains('.'))
-                && ["#!", "\x7fELF"].iter().any(|magic| first_line(blob).starts_with(magic))
-        };
-        let shown = self.shown(name);
+        let can_run = |(file, blob): (&String, &Blob)| self.language_of(file).is_some() || is_executable(file, blob);
         match &source.language {
             Some(language) if self.context.languages.get(language).is_none() => {
-                bail!("{} is in {language}; judge.toml can add that language", shown.display())
+                bail!("{} is in {language}; judge.toml can add that language", self.label(name))
             }
-            None if !source.files.iter().any(|file| self.language_of(file.0).is_some() || is_ready(file)) => {
-                bail!("{} is in no known language; judge.toml can add one", shown.display())
+            None if !source.files.iter().any(can_run) => {
+                bail!("{} is in no known language; judge.toml can add one", self.label(name))
             }
             _ => Ok(source),
         }
     }
+}
+
+fn is_python_2(name: &str, file: &Blob) -> bool {
+    name.ends_with(".py2") || name.ends_with(".py") && shebang(file).is_some_and(|line| line.contains(PYTHON_2))
+}
+
+fn is_executable(name: &str, file: &Blob) -> bool {
+    (name.ends_with(".sh") || !name.contains('.')) && (shebang(file).is_some() || is_elf(start_of(file, 4).as_bytes()))
+}
+
+/// What follows `#!` on a script's first line.
+pub fn shebang(file: &Blob) -> Option<String> {
+    Some(start_of(file, 200).lines().next()?.strip_prefix("#!")?.to_owned())
 }
 
 /// A validator or a solution that cannot be used changes no verdict, so it is only noted.
@@ -61,9 +62,7 @@ pub fn tagged(source: &Source, tag: &str) -> Vec<String> {
     rests.map(|rest| rest.split("*/").next().unwrap_or(rest).trim().to_owned()).collect()
 }
 
-pub fn start_of(blob: &Blob, length: u64) -> String {
-    let mut bytes = Vec::new();
+fn start_of(file: &Blob, length: u64) -> String {
     // A file that cannot be read fails later, when it is built.
-    let _ = blob.reader().and_then(|reader| reader.take(length).read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy(&file.head(length).unwrap_or_default()).into_owned()
 }

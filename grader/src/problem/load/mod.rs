@@ -2,6 +2,7 @@
 
 mod bulgarian;
 mod cms;
+mod context;
 mod groups;
 mod jury;
 mod kattis;
@@ -16,41 +17,19 @@ mod unsupported;
 mod xml;
 mod yaml;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
+pub use self::context::{LoadContext, ParentWorkspace};
 use self::package::Package;
 pub use self::pairs::{holds_a_test, is_named_like_a_test};
-pub use self::paths::is_hidden;
+pub use self::paths::{id_of, is_archive, is_hidden};
 pub use self::unsupported::is_unsupported;
-use super::{ChosenLimits, Problem};
-use crate::cache::Cache;
-use crate::language::Languages;
+use super::{Problem, TimeRule};
 
-/// What a problem takes from outside itself.
-pub struct LoadContext<'a> {
-    pub limits: ChosenLimits,
-    /// Folders of headers for the jury's programs.
-    pub include: &'a [PathBuf],
-    pub languages: &'a Languages,
-    /// Zips are unpacked into it.
-    pub cache: &'a Cache,
-    pub workspace: Option<ParentWorkspace<'a>>,
-    /// A group may be empty and a test may be in none, as `gen` is about to put that right.
-    pub unfinished: bool,
-}
-
-/// The workspace in whose problems/ a problem lies.
-pub struct ParentWorkspace<'a> {
-    pub id: &'a str,
-    pub root: &'a Path,
-    pub testdata: PathBuf,
-    /// It is the workspace that the user is working in.
-    pub trusted: bool,
-}
-
-type LoadFn = fn(&Package) -> Result<Problem>;
+/// A loader is also given the name of the file that marked the format.
+type LoadFn = fn(&Package, &str) -> Result<Problem>;
 
 /// The file that marks each of the other judges' formats. Where a folder has several, the first decides.
 const FORMATS: [(&str, LoadFn); 10] = [
@@ -75,10 +54,11 @@ pub fn load(path: &Path, context: &LoadContext) -> Result<Problem> {
     );
     let package = Package::open(path, context)?;
     let problem = match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
-        Some((_, loader)) => native::amend(&package, loader(&package)?)?,
+        Some((marker, load)) => native::amend(&package, load(&package, marker)?)?,
         None => native::load(&package)?,
     };
-    check_ranges(&problem).map(|()| problem)
+    check_ranges(&problem)?;
+    Ok(problem)
 }
 
 /// Formats compute points and limits from one another, so the results are checked once, here.
@@ -90,12 +70,9 @@ fn check_ranges(problem: &Problem) -> Result<()> {
             bail!("{origin}: the group {} has {points} points; give it from 0 to 1e12", group.name);
         }
     }
-    if let Some(rule) = problem.derived_time {
-        let factor = rule.factor;
-        ensure!(
-            (0.01..=1000.0).contains(&factor),
-            "{origin}: the time multiplier is {factor}; make it from 0.01 to 1000"
-        );
+    if let Some(TimeRule { factor, .. }) = problem.derived_time {
+        let is_sensible = (0.01..=1000.0).contains(&factor);
+        ensure!(is_sensible, "{origin}: the time multiplier is {factor}; make it from 0.01 to 1000");
     }
     Ok(())
 }
@@ -112,15 +89,4 @@ pub fn is_package(folder: &Path) -> bool {
 
 fn markers() -> impl Iterator<Item = &'static str> {
     FORMATS.into_iter().map(|(marker, _)| marker).chain([native::MARKER])
-}
-
-pub fn is_archive(path: &Path) -> bool {
-    let is_zip = |extension: &std::ffi::OsStr| ["zip", "kpp"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    path.extension().is_some_and(is_zip) && path.is_file()
-}
-
-/// A folder's name, or a zip's without the extension.
-pub fn id_of(path: &Path) -> String {
-    let name = if is_archive(path) { path.file_stem() } else { path.file_name() };
-    name.map_or_else(|| "problem".to_owned(), |name| name.to_string_lossy().into_owned())
 }

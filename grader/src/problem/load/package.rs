@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
-use super::paths::{base_name, is_hidden};
-use super::{LoadContext, ParentWorkspace, id_of};
+use super::context::{LoadContext, ParentWorkspace};
+use super::paths::{base_name, id_of, is_hidden};
 use crate::archive::{self, Links};
 use crate::content::{Blob, Source};
 use crate::files;
@@ -90,9 +90,14 @@ impl<'a> Package<'a> {
         problem
     }
 
-    /// What to call a file in messages.
+    /// A file's path as the user knows it.
     pub fn shown(&self, name: &str) -> PathBuf {
         join(&self.shown, name)
+    }
+
+    /// What to call a file in messages.
+    pub fn label(&self, name: &str) -> String {
+        self.shown(name).display().to_string()
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -116,11 +121,7 @@ impl<'a> Package<'a> {
 
     /// Stops at something in a file that would change verdicts or scores if it were ignored.
     pub fn refuse_if(&self, is_used: bool, file: &str, what: &str) -> Result<()> {
-        ensure!(
-            !is_used,
-            "{}: {what} is not supported, and judging without it would be wrong",
-            self.shown(file).display()
-        );
+        ensure!(!is_used, "{}: {what} is not supported, and judging without it would be wrong", self.label(file));
         Ok(())
     }
 
@@ -131,10 +132,10 @@ impl<'a> Package<'a> {
     /// The names in a folder, sorted. A folder that is not there has none.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
         let Some(path) = self.optional(folder)?.filter(|path| path.is_dir()) else { return Ok(Vec::new()) };
-        let entries = WalkDir::new(path).min_depth(1).max_depth(1).sort_by_file_name().into_iter();
-        let mut names = entries
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-            .collect::<Result<Vec<String>>>()?;
+        let mut names = Vec::new();
+        for entry in WalkDir::new(path).min_depth(1).max_depth(1).sort_by_file_name() {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
         names.retain(|name| !is_hidden(name));
         Ok(names)
     }
@@ -148,15 +149,15 @@ impl<'a> Package<'a> {
         while let Some(start) = pending.pop() {
             let entries = WalkDir::new(&start).min_depth(1).into_iter();
             for entry in entries.filter_entry(|entry| !is_hidden(base_name(&entry.path().to_string_lossy()))) {
-                let entry = entry.map_err(|error| anyhow!("cannot read {}: {error}", self.shown(folder).display()))?;
+                let entry = entry.map_err(|error| anyhow!("cannot read {}: {error}", self.label(folder)))?;
                 seen += 1;
-                ensure!(seen <= MAX_FILES, "{} has over {MAX_FILES} files", self.shown(folder).display());
+                ensure!(seen <= MAX_FILES, "{} has over {MAX_FILES} files", self.label(folder));
                 let (is_link, is_folder) = (entry.path_is_symlink(), entry.file_type().is_dir());
                 let path = entry.into_path();
                 if is_link && path.is_dir() {
                     let real = self.confine(&path)?;
                     let is_target = |above: &Path| above.canonicalize().is_ok_and(|above| above == real);
-                    ensure!(!path.ancestors().skip(1).any(is_target), "{} is a link in a loop", self.name_of(&path));
+                    ensure!(!path.ancestors().skip(1).any(is_target), "{} is a link in a loop", self.label_of(&path));
                     pending.push(path);
                 } else if !is_folder {
                     let below = String::from_utf8_lossy(&path.as_os_str().as_encoded_bytes()[top.as_os_str().len()..]);
@@ -168,6 +169,7 @@ impl<'a> Package<'a> {
         Ok(found)
     }
 
+    /// The path of a file that was found, unless it is a link that leads out.
     pub fn checked_path(&self, file: PackageFile) -> Result<PathBuf> {
         if file.is_link {
             self.confine(&file.path)?;
@@ -190,24 +192,24 @@ impl<'a> Package<'a> {
     }
 
     pub fn program(&self, name: &str, source: Source) -> Program {
-        Program::new(self.shown(name).display().to_string(), Code::Source(source))
+        Program::new(self.label(name), Code::Source(source))
     }
 
     /// The real path, if it is inside.
     fn confine(&self, path: &Path) -> Result<PathBuf> {
         match path.canonicalize() {
             Ok(real) if real.starts_with(&self.boundary) => Ok(real),
-            Ok(_) => bail!("{} leads out of the problem's folder; put a copy there instead", self.name_of(path)),
-            Err(_) if path.is_symlink() => bail!("{} is a link to nothing", self.name_of(path)),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("{} is missing", self.name_of(path)),
-            Err(error) => bail!("cannot read {}: {error}", self.name_of(path)),
+            Ok(_) => bail!("{} leads out of the problem's folder; put a copy there instead", self.label_of(path)),
+            Err(_) if path.is_symlink() => bail!("{} is a link to nothing", self.label_of(path)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => bail!("{} is missing", self.label_of(path)),
+            Err(error) => bail!("cannot read {}: {error}", self.label_of(path)),
         }
     }
 
     /// What to call a path of the package in messages.
-    pub fn name_of(&self, path: &Path) -> String {
-        let shown = path.strip_prefix(&self.folder).map(|name| self.shown(&name.to_string_lossy()));
-        shown.as_deref().unwrap_or(path).display().to_string()
+    pub fn label_of(&self, path: &Path) -> String {
+        path.strip_prefix(&self.folder)
+            .map_or_else(|_| path.display().to_string(), |name| self.label(&name.to_string_lossy()))
     }
 }
 

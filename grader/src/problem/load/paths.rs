@@ -1,4 +1,6 @@
-//! Names and relative paths, as text with `/` between folders.
+//! What the names of files say. A relative path is text, with `/` between folders.
+
+use std::path::Path;
 
 /// What file managers and version control leave behind.
 pub fn is_hidden(name: &str) -> bool {
@@ -33,4 +35,15 @@ pub fn stem(path: &str) -> &str {
 
 pub fn lies_in(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+pub fn is_archive(path: &Path) -> bool {
+    let is_zip = |extension: &std::ffi::OsStr| ["zip", "kpp"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    path.extension().is_some_and(is_zip) && path.is_file()
+}
+
+/// A folder's name, or a zip's without the extension.
+pub fn id_of(path: &Path) -> String {
+    let name = if is_archive(path) { path.file_stem() } else { path.file_name() };
+    name.map_or_else(|| "problem".to_owned(), |name| name.to_string_lossy().into_owned())
 }

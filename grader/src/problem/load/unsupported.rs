@@ -15,9 +15,11 @@ const FORMATS: [(&str, &str); 7] = [
     ("info.toml", "Library Checker"),
     ("config.yml", "sinol"),
     ("testdata/config.yaml", "Hydro"),
-    ("task.toml", "task-maker"),
+    ("task.toml", TASK_MAKER),
 ];
+const TASK_MAKER: &str = "task-maker";
 
+/// Judges name their settings with one of these stems and one of these extensions.
 const STEMS: [&str; 18] = [
     "conf",
     "config",
@@ -47,18 +49,20 @@ pub fn is_unsupported(folder: &Path) -> bool {
 
 /// Refuses a package that is marked as being in one of those formats.
 pub fn refuse_format(package: &Package) -> Result<()> {
-    match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
-        Some((marker, "task-maker")) => {
-            bail!(
-                "{}: this file is not supported; have task-maker build the task first",
-                package.shown(marker).display()
-            )
+    match marker_in(package) {
+        Some((marker, TASK_MAKER)) => {
+            bail!("{}: this file is not supported; have task-maker build the task first", package.label(marker))
         }
         Some((marker, judge)) => {
-            bail!("{}: the format of {judge} is not supported; {}", package.shown(marker).display(), cure(package))
+            bail!("{}: the format of {judge} is not supported; {}", package.label(marker), cure(package))
         }
         None => Ok(()),
     }
+}
+
+/// The file that marks a package as being in one of those formats, and the name of its judge.
+pub fn marker_in(package: &Package) -> Option<(&'static str, &'static str)> {
+    FORMATS.into_iter().find(|(marker, _)| package.has(marker))
 }
 
 /// Refuses a file among bare tests, if its name is one that judges give to their settings.
@@ -69,11 +73,11 @@ pub fn refuse_settings(package: &Package, file: &Path) -> Result<()> {
         (Some((stem, _)), Some((_, extension))) => STEMS.contains(&stem) && EXTENSIONS.contains(&extension),
         _ => false,
     };
-    let shown = package.name_of(file);
+    let shown = package.label_of(file);
     if is_marker(file) && file.parent() != Some(&package.path("")?) {
         bail!(
             "{shown} marks a problem of its own inside {}; name the folder of each problem, and unpack a zip of several",
-            package.shown("").display()
+            package.label("")
         );
     }
     if is_settings || ["config", "info", "grade.txt"].contains(&name.as_str()) {
@@ -83,5 +87,5 @@ pub fn refuse_settings(package: &Package, file: &Path) -> Result<()> {
 }
 
 fn cure(package: &Package) -> String {
-    format!("state the limits, the groups and the checker in {}", package.shown(native::MARKER).display())
+    format!("state the limits, the groups and the checker in {}", package.label(native::MARKER))
 }

@@ -18,7 +18,7 @@ pub fn parse<T: DeserializeOwned + Default>(package: &Package, name: &str, text:
     // Otherwise an argument `n` would be read as false.
     let options = serde_saphyr::options! { strict_booleans: true };
     let value: Result<Option<T>, _> = serde_saphyr::from_str_with_options(text, options);
-    value.map(Option::unwrap_or_default).map_err(|error| anyhow!("{}: {error}", package.shown(name).display()))
+    value.map(Option::unwrap_or_default).map_err(|error| anyhow!("{}: {error}", package.label(name)))
 }
 
 /// A scalar as it was written.

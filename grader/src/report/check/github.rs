@@ -1,6 +1,8 @@
+//! `check`'s findings as annotations for GitHub Actions.
+
 use std::path::{self, Path};
 
-use super::in_full;
+use super::full_message;
 use crate::authoring::check::{CheckReport, Finding};
 use crate::text::printable;
 
@@ -18,10 +20,10 @@ pub fn annotations(check_report: &CheckReport, checkout: Option<&Path>) -> Strin
         let inside = real.as_ref().zip(checkout.as_ref()).and_then(|(real, root)| real.strip_prefix(root).ok());
         format!(
             "::{command} file={}{},title={}::{}\n",
-            property(&inside.map_or(finding.file.clone(), |file| file.display().to_string())),
+            escape_property(&inside.map_or(finding.file.clone(), |file| file.display().to_string())),
             finding.line.map(|line| format!(",line={line}")).unwrap_or_default(),
-            property(&format!("grader check {id}")),
-            data(&in_full(finding))
+            escape_property(&format!("grader check {id}")),
+            escape_data(&full_message(finding))
         )
     };
     let (errors, warnings): (Vec<_>, Vec<_>) =
@@ -40,10 +42,10 @@ pub fn annotations(check_report: &CheckReport, checkout: Option<&Path>) -> Strin
     text
 }
 
-fn data(text: &str) -> String {
+fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(&printable(text)).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_data(&printable(text)).replace(':', "%3A").replace(',', "%2C")
 }

@@ -1,7 +1,9 @@
+//! `check`'s report as JUnit XML.
+
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{in_full, word};
+use super::{full_message, json_name};
 use crate::authoring::check::{CheckReport, Finding, Level, ProblemReport};
 use crate::text::printable;
 
@@ -21,7 +23,7 @@ fn suite(problem: &ProblemReport, strict: bool) -> TestSuite {
     let sound = sound.map(|name| TestCase::new(&*printable(name), TestCaseStatus::success()));
 
     let mut suite = TestSuite::new(&*id);
-    suite.add_property(("status".to_owned(), word(problem.status)));
+    suite.add_property(("status".to_owned(), json_name(problem.status)));
     for mut case in problem.findings.iter().map(|finding| case(finding, strict)).chain(sound) {
         case.set_classname(&*id);
         suite.add_test_case(case);
@@ -36,6 +38,6 @@ fn case(finding: &Finding, strict: bool) -> TestCase {
         _ => TestCaseStatus::skipped(),
     };
     let headline = printable(finding.message.lines().next().unwrap_or_default());
-    status.set_type(word(finding.level)).set_message(&*headline).set_description(in_full(finding));
-    TestCase::new(format!("{} ({})", printable(&finding.file), word(finding.kind)), status)
+    status.set_type(json_name(finding.level)).set_message(&*headline).set_description(full_message(finding));
+    TestCase::new(format!("{} ({})", printable(&finding.file), json_name(finding.kind)), status)
 }

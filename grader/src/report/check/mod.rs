@@ -1,4 +1,4 @@
-//! A [`CheckReport`](crate::authoring::check::Checkup) as text, as JUnit XML, and as annotations for GitHub Actions.
+//! A [`CheckReport`](crate::authoring::check::CheckReport) as text, as JUnit XML, and as annotations for GitHub Actions.
 
 mod github;
 mod junit;
@@ -12,12 +12,12 @@ use crate::authoring::check::Finding;
 use crate::text::printable_lines;
 
 /// A finding's message with its diff, unstyled.
-fn in_full(finding: &Finding) -> String {
+fn full_message(finding: &Finding) -> String {
     let diff = finding.outputs.as_ref().map(terminal::diff).unwrap_or_default();
     format!("{}\n{}", printable_lines(&finding.message), anstream::adapter::strip_str(&diff)).trim_end().to_owned()
 }
 
 /// The name that a value has in JSON.
-fn word(value: impl std::fmt::Debug) -> String {
+fn json_name(value: impl std::fmt::Debug) -> String {
     format!("{value:?}").to_lowercase()
 }

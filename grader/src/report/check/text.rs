@@ -1,6 +1,8 @@
+//! `check`'s report for a terminal.
+
 use std::time::Duration;
 
-use super::word;
+use super::json_name;
 use crate::authoring::check::{CheckReport, Finding, GroupRule, Level, ProblemReport, ProblemStatus, SolutionReport};
 use crate::report::terminal::style::{self, BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint};
 use crate::report::terminal::table::{self, Cell};
@@ -9,16 +11,22 @@ use crate::text::{printable, printable_lines, shorten};
 use crate::units::{count, decimal, show_time};
 
 /// Of findings of one kind, so many are named, and so many of those shown in full.
-const NAMED: usize = 20;
-const IN_FULL: usize = 3;
+const MAX_NAMED: usize = 20;
+const MAX_IN_FULL: usize = 3;
 const MAX_LINES: usize = 20;
+/// The row of the table that is left out where no group requires another.
+const REQUIRES_ROW: usize = 4;
 
 pub fn text(check_report: &CheckReport) -> String {
     let mut text: String = check_report.problems.iter().map(problem).collect();
     let CheckReport { verified, failed, unverified, warnings, .. } = *check_report;
     let mut tally = format!("{verified} verified, {failed} failed, {unverified} unverified");
-    tally.extend((warnings > 0).then(|| format!("; {}", count(warnings, "warning"))));
-    tally.extend((!check_report.passed && failed == 0).then_some("; --strict makes that a failure"));
+    if warnings > 0 {
+        tally += &format!("; {}", count(warnings, "warning"));
+    }
+    if !check_report.passed && failed == 0 {
+        tally += "; --strict makes that a failure";
+    }
     text += &paint(if check_report.passed { GOOD.bold() } else { BAD.bold() }, &tally);
     text + "\n"
 }
@@ -30,9 +38,9 @@ fn problem(problem: &ProblemReport) -> String {
         text += &format!("{id}: {}\n\n{}", printable(&problem.summary), matrix(problem));
     }
     for alike in problem.findings.chunk_by(|a, b| (a.level, a.kind) == (b.level, b.kind)) {
-        text.extend(alike.iter().take(NAMED).enumerate().map(|(index, one)| finding(one, index < IN_FULL)));
-        if alike.len() > NAMED {
-            text += &format!("  … and {} more of this kind; --format json lists them all\n", alike.len() - NAMED);
+        text.extend(alike.iter().take(MAX_NAMED).enumerate().map(|(index, one)| finding(one, index < MAX_IN_FULL)));
+        if alike.len() > MAX_NAMED {
+            text += &format!("  … and {} more of this kind; --format json lists them all\n", alike.len() - MAX_NAMED);
         }
     }
 
@@ -41,7 +49,7 @@ fn problem(problem: &ProblemReport) -> String {
         ProblemStatus::Unverified => DOUBTFUL,
         ProblemStatus::Failed => BAD,
     };
-    text += &format!("{id}: {}", paint(style.bold(), &word(problem.status)));
+    text += &format!("{id}: {}", paint(style.bold(), &json_name(problem.status)));
     if problem.tests > 0 {
         let ProblemReport { valid_inputs, confirmed_answers, tests, .. } = problem;
         text += &format!("; {valid_inputs}/{tests} inputs validated, {confirmed_answers}/{tests} answers confirmed");
@@ -54,7 +62,7 @@ fn finding(finding: &Finding, in_full: bool) -> String {
     let label = match finding.level {
         Level::Error => paint(BAD.bold(), "error:"),
         Level::Failure => paint(BAD.bold(), "failed:"),
-        level => paint(DOUBTFUL.bold(), &format!("{}:", word(level))),
+        level => paint(DOUBTFUL.bold(), &format!("{}:", json_name(level))),
     };
     let (message, line) = (printable_lines(&finding.message), finding.line.map(|line| format!(":{line}")));
     let mut lines = message.lines();
@@ -84,7 +92,7 @@ fn matrix(problem: &ProblemReport) -> String {
         while let Some(next) = rest.next_if(|next| width(next) <= room(&shown)) {
             shown.push(next);
         }
-        let rows = (0..first.len()).filter(|&row| row != 4 || has_requirements);
+        let rows = (0..first.len()).filter(|&row| row != REQUIRES_ROW || has_requirements);
         let rows: Vec<Vec<Cell>> = rows.map(|row| shown.iter().map(|column| column[row].clone()).collect()).collect();
         text += &(table::render(&rows, 2, 2) + "\n");
     }
@@ -100,11 +108,8 @@ fn group_column((index, group): (usize, &GroupRule), problem: &ProblemReport) ->
             Cell::left(format!("{} {score}", result.verdict).trim_end()).styled(style::of(result.verdict))
         })
     };
-    [Cell::left(&group.name).styled(STRONG)]
-        .into_iter()
-        .chain(facts)
-        .chain(problem.solutions.iter().map(result))
-        .collect()
+    let name = Cell::left(&group.name).styled(STRONG);
+    [name].into_iter().chain(facts).chain(problem.solutions.iter().map(result)).collect()
 }
 
 fn total_columns(problem: &ProblemReport) -> [Vec<Cell>; 2] {

@@ -4,21 +4,20 @@ use std::time::Duration;
 
 use super::style::{FAINT, STRONG, paint};
 use super::table::{self, Cell};
-use crate::authoring::catalogue::ProblemSummary;
-use crate::authoring::generate::{ChangeKind, GenReport};
+use crate::authoring::{ChangeKind, GenReport, ProblemSummary};
 use crate::files::familiar;
 use crate::text::{printable, shorten};
 use crate::units::{Size, count, show_time};
 
-/// Of each kind of change.
+/// At most so many files are named for each kind of change.
 const MAX_NAMED: usize = 20;
 
 pub fn generated(id: &str, generated: &GenReport, seed: Option<u64>) -> String {
     let (mut text, mut totals) = (String::new(), Vec::new());
-    for (action, word) in
+    for (kind, word) in
         [(ChangeKind::Added, "added"), (ChangeKind::Updated, "updated"), (ChangeKind::Removed, "removed")]
     {
-        let changes: Vec<_> = generated.changes.iter().filter(|change| change.action == action).collect();
+        let changes: Vec<_> = generated.changes.iter().filter(|change| change.kind == kind).collect();
         let paths = changes.iter().take(MAX_NAMED).map(|change| familiar(&change.path).display().to_string());
         let more = (changes.len() > MAX_NAMED).then(|| format!("… and {} more", changes.len() - MAX_NAMED));
         text.extend(paths.chain(more).map(|line| format!("  {} {}\n", paint(FAINT, word), printable(&line))));

@@ -1,3 +1,5 @@
+//! No path, link or setting of a problem leads out of its folder.
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::symlink;

@@ -1,3 +1,5 @@
+//! What other judges' packages load as.
+
 use std::io::Write;
 use std::time::Duration;
 
@@ -6,7 +8,7 @@ use flate2::write::ZlibEncoder;
 
 use super::{Disk, groups, names};
 use crate::compare::Mode;
-use crate::problem::Award;
+use crate::problem::{Award, Note};
 
 fn kattis(files: &[(&str, &str)]) -> Disk {
     let disk = Disk::with(files);
@@ -266,4 +268,12 @@ fn a_polygon_checker_with_no_agreed_scale_is_refused_until_it_is_named() {
 fn a_common_name_for_settings_does_not_make_a_folder_the_problem_around_a_program() {
     let disk = Disk::with(&[("judge.toml", ""), ("config.yml", ""), ("s.py", "")]);
     assert_eq!(disk.workspace().enclosing_problem(&disk.path("s.py")), None);
+}
+
+#[test]
+fn an_unsupported_formats_file_beside_a_problem_toml_is_noted() {
+    let disk = Disk::with(&[("p/init.yml", ""), ("p/problem.toml", "")]);
+    disk.add_tests("p", &["1"]);
+    let notes = disk.load("p").unwrap().notes;
+    assert!(matches!(&notes[..], [Note::Warning(text)] if text.contains("init.yml is DMOJ's")), "{notes:?}");
 }

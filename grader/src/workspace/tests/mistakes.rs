@@ -1,3 +1,5 @@
+//! A mistake in a TOML file is shown at its place, with its cure.
+
 use proptest::prelude::*;
 
 use super::Disk;

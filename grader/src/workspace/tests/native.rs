@@ -1,3 +1,5 @@
+//! What a problem.toml and a bare folder load as.
+
 use std::time::Duration;
 
 use super::{Disk, Workspace, groups, names};

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::problem::load::groups::parse_points;
 use crate::problem::load::package::Package;
 
 pub const FILE: &str = "gen/GEN";
@@ -23,6 +24,7 @@ pub enum InputSource {
 pub struct Subtask {
     pub name: String,
     pub points: f64,
+    /// The tests that are listed under it.
     pub own: Range<usize>,
     /// The names of the subtasks whose tests it shares.
     dependencies: Vec<String>,
@@ -32,14 +34,11 @@ impl GenFile {
     pub fn read(package: &Package) -> Result<Self> {
         let mut gen_file = Self::default();
         for (number, line) in (1..).zip(package.optional_text(FILE)?.unwrap_or_default().lines()) {
-            gen_file.add_line(line).with_context(|| format!("{}, line {number}", package.shown(FILE).display()))?;
+            gen_file.add_line(line).with_context(|| format!("{}, line {number}", package.label(FILE)))?;
         }
         for name in gen_file.subtasks.iter().flat_map(|subtask| &subtask.dependencies) {
-            ensure!(
-                gen_file.position(name).is_some(),
-                "{}: `STDEP:` names `{name}`, and no subtask does",
-                package.shown(FILE).display()
-            );
+            let is_known = gen_file.position(name).is_some();
+            ensure!(is_known, "{}: `STDEP:` names `{name}`, and no subtask does", package.label(FILE));
         }
         Ok(gen_file)
     }
@@ -70,11 +69,7 @@ impl GenFile {
             Some(("ST", points)) => {
                 let next = self.tests.len();
                 ensure!(next == 0 || !self.subtasks.is_empty(), "the tests above this line are in no subtask");
-                let points = points
-                    .parse()
-                    .ok()
-                    .filter(|points| (0.0..=1e9).contains(points))
-                    .context("`ST:` takes the subtask's points")?;
+                let points = parse_points(points).context("`ST:` takes the subtask's points")?;
                 let name = format!("subtask{}", self.subtasks.len() + 1);
                 self.subtasks.push(Subtask { name, points, own: next..next, dependencies: Vec::new() });
             }

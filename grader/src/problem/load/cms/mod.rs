@@ -4,7 +4,7 @@ mod gen_file;
 mod programs;
 mod scoring;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -44,6 +44,7 @@ struct TaskYaml {
     output_only: Value,
     output_only_testcases: Value,
     output_optional_testcases: Value,
+    /// CMS and task-maker round to whole points where it is not stated.
     score_precision: Option<u8>,
     score_type: Option<String>,
     score_type_parameters: Option<Value>,
@@ -51,19 +52,17 @@ struct TaskYaml {
 
 struct CmsLoader<'a> {
     package: &'a Package<'a>,
-    marker: &'static str,
+    marker: &'a str,
     keys: TaskYaml,
     gen_file: GenFile,
 }
 
-pub fn load(package: &Package) -> Result<Problem> {
-    let Some(marker) = [MARKER, SOURCE_MARKER].into_iter().find(|marker| package.has(marker)) else {
+pub fn load(package: &Package, marker: &str) -> Result<Problem> {
+    if marker == GEN_FILE {
         unsupported::refuse_format(package)?;
-        bail!(
-            "{} is missing; older tasks keep it beside their folder as NAME.yaml, so copy that in",
-            package.shown(MARKER).display()
-        );
-    };
+        let cure = "older tasks keep it beside their folder as NAME.yaml, so copy that in";
+        bail!("{} is missing; {cure}", package.label(MARKER));
+    }
     let loader = CmsLoader { package, marker, keys: yaml::read(package, marker)?, gen_file: GenFile::read(package)? };
     let keys = &loader.keys;
     let limits = ChosenLimits { time: keys.time_limit.map(|time| time.0), memory: keys.memory_limit, output: None };
@@ -71,16 +70,16 @@ pub fn load(package: &Package) -> Result<Problem> {
     problem.title = Some(yaml::text(&keys.title)).filter(|title| !title.is_empty()).unwrap_or(problem.title);
     problem.rules.comparison.mode = Mode::Lines;
     problem.macros = vec![MACRO.to_owned()];
-    problem.score_decimals = keys.score_precision;
+    problem.score_decimals = Some(keys.score_precision.unwrap_or(0));
     let (input, output) = if marker == SOURCE_MARKER { ("", "") } else { ("input.txt", "output.txt") };
     problem.rules.input_file = loader.file_name(keys.infile.as_deref().unwrap_or(input))?;
     problem.rules.output_file = loader.file_name(keys.outfile.as_deref().unwrap_or(output))?;
-    for (key, tests) in [
-        ("`output_only_testcases`", &keys.output_only_testcases),
-        ("`output_optional_testcases`", &keys.output_optional_testcases),
-    ] {
-        package.refuse_if(!yaml::words(tests).is_empty(), marker, key)?;
-    }
+    package.refuse_if(!yaml::words(&keys.output_only_testcases).is_empty(), marker, "`output_only_testcases`")?;
+    package.refuse_if(
+        !yaml::words(&keys.output_optional_testcases).is_empty(),
+        marker,
+        "`output_optional_testcases`",
+    )?;
     if ["true", "yes", "on"].contains(&yaml::text(&keys.output_only).to_lowercase().as_str()) {
         problem.rules.kind = Kind::OutputOnly;
     }
@@ -95,12 +94,11 @@ pub fn load(package: &Package) -> Result<Problem> {
 impl CmsLoader<'_> {
     /// An empty name means the standard stream.
     fn file_name(&self, name: &str) -> Result<Option<String>> {
-        ensure!(
-            name.is_empty() || is_plain_name(name),
-            "{}: {name:?} is not a plain file name",
-            self.package.shown(self.marker).display()
-        );
-        Ok(Some(name.to_owned()).filter(|name| !name.is_empty()))
+        if name.is_empty() {
+            return Ok(None);
+        }
+        ensure!(is_plain_name(name), "{}: {name:?} is not a plain file name", self.package.label(self.marker));
+        Ok(Some(name.to_owned()))
     }
 
     fn read_tests(&self, problem: &mut Problem) -> Result<()> {
@@ -136,14 +134,10 @@ impl CmsLoader<'_> {
                     if generator.is_none() {
                         generator = self.with_constraints(&["gen/generatore", "gen/generator"])?;
                     }
-                    let missing = || {
-                        format!(
-                            "{} is missing, and there is no gen/generator to make it",
-                            package.shown(&input(index)).display()
-                        )
+                    let Some(generator) = generator.clone() else {
+                        bail!("{} is missing, and there is no gen/generator to make it", package.label(&input(index)));
                     };
-                    let generator = Program { args: args.clone(), ..generator.clone().with_context(missing)? };
-                    test.recipe = Some(Recipe { generator, file: None });
+                    test.recipe = Some(Recipe { generator: Program { args: args.clone(), ..generator }, file: None });
                 }
             }
             if matches!(problem.rules.kind, Kind::OutputOnly) {

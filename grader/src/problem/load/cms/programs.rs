@@ -8,7 +8,7 @@ use globset::Glob;
 use super::gen_file::GenFile;
 use super::{CmsLoader, MACRO};
 use crate::content::{Source, is_header};
-use crate::problem::load::jury::{FAILURES, PYTHON_2, note_if_unusable, start_of, tagged};
+use crate::problem::load::jury::{FAILURES, PYTHON_2, note_if_unusable, shebang, tagged};
 use crate::problem::load::paths::{base_name, is_clutter, stem};
 use crate::problem::load::yaml;
 use crate::problem::{
@@ -36,21 +36,23 @@ impl CmsLoader<'_> {
         }
         let checker = self.program(&["check/checker", "cor/correttore"])?;
         problem.rules.checkers.extend(checker.map(|it| Checker::new(it, Protocol::Cms, PointsScale::Fraction)));
-        let validator = note_if_unusable(problem, self.with_constraints(&["gen/valida", "gen/validator"])).flatten();
-        let validator = validator.map(|program| Program { args: vec!["{input}".to_owned()], ..program });
-        problem.validators.extend(validator.map(|program| Validator { program, valid_status: 0 }));
+        if let Some(Some(program)) = note_if_unusable(problem, self.with_constraints(&["gen/valida", "gen/validator"]))
+        {
+            let program = Program { args: vec!["{input}".to_owned()], ..program };
+            problem.validators.push(Validator { program, valid_status: 0 });
+        }
 
         let names = self.package.list("sol")?;
-        let task = Some(yaml::text(&self.keys.name))
-            .filter(|name| !name.is_empty() && !name.contains('/'))
-            .unwrap_or(problem.id.clone());
+        let task = yaml::text(&self.keys.name);
+        let task = if task.is_empty() || task.contains('/') { problem.id.clone() } else { task };
         for grader in names.iter().filter(|name| stem(name) == "grader") {
             let Some(language) = self.package.language_of(grader) else { continue };
-            let wanted = names
-                .iter()
-                .filter(|name| *name == grader || is_header(name) || language == "pascal" && name.ends_with("lib.pas"));
-            let files = wanted.map(|name| Ok((name.clone(), self.package.blob(&format!("sol/{name}"))?)));
-            let files = files.collect::<Result<BTreeMap<_, _>>>()?;
+            let mut files = BTreeMap::new();
+            for name in &names {
+                if name == grader || is_header(name) || language == "pascal" && name.ends_with("lib.pas") {
+                    files.insert(name.clone(), self.package.blob(&format!("sol/{name}"))?);
+                }
+            }
             let harness = Harness { files, entry: Some(grader.clone()), submission_stem: Some(task.clone()) };
             problem.harnesses.insert(language.to_owned(), harness);
         }
@@ -101,9 +103,8 @@ impl CmsLoader<'_> {
     fn source(&self, name: &str) -> Result<Source> {
         let mut source = Source { macros: vec![MACRO.to_owned()], ..self.package.source(name, &[])? };
         // CMS's own tools start a script by its first line, and plain `pypy` is Python 2.
-        let start = source.files.get(source.name()).map(|file| start_of(file, 200)).unwrap_or_default();
-        let shebang = start.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
-        if shebang.split([' ', '/']).any(|word| word == "pypy" || word == "pypy2") {
+        let interpreter = source.files.get(source.name()).and_then(shebang).unwrap_or_default();
+        if interpreter.split([' ', '/']).any(|word| word == "pypy" || word == "pypy2") {
             source.language = Some(PYTHON_2.to_owned());
         }
         self.package.runnable(name, source)
@@ -133,12 +134,10 @@ fn checks(source: &Source, gen_file: &GenFile, count: usize) -> Vec<Expectation>
         let lines = tagged(source, tag);
         let globs = lines.iter().flat_map(|line| line.split_whitespace()).filter_map(|word| Glob::new(word).ok());
         let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
-        for (index, subtask) in gen_file
-            .subtasks
-            .iter()
-            .enumerate()
-            .filter(|(_, subtask)| globs.iter().any(|glob| glob.is_match(&subtask.name)))
-        {
+        for (index, subtask) in gen_file.subtasks.iter().enumerate() {
+            if !globs.iter().any(|glob| glob.is_match(&subtask.name)) {
+                continue;
+            }
             let (mut tests, verdicts) = (gen_file.tests_of(index), verdicts.to_vec());
             tests.retain(|test| *test < count && (verdicts != [Accepted] || subtask.own.contains(test)));
             expectations.push(if verdicts == [Accepted] {

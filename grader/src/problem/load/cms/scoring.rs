@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::gen_file::Subtask;
 use super::{CmsLoader, SOURCE_MARKER};
+use crate::problem::load::groups::add_unscored;
 use crate::problem::load::yaml;
 use crate::problem::{Group, Problem, Scoring};
 
@@ -28,8 +29,7 @@ impl CmsLoader<'_> {
                 Some(each) if !is_minimum => Ok(whole(each * problem.tests.len() as f64, Scoring::Each)),
                 _ => subtasks(parameters, if is_minimum { Scoring::Min } else { Scoring::Each }, problem),
             };
-            return groups
-                .with_context(|| format!("{}, `score_type_parameters`", self.package.shown(self.marker).display()));
+            return groups.with_context(|| format!("{}, `score_type_parameters`", self.package.label(self.marker)));
         }
 
         // With no parameters a score type is task-maker's, which also spells it in lower case.
@@ -42,7 +42,7 @@ impl CmsLoader<'_> {
             Some(kind) => bail!(
                 "{}: CMS and task-maker differ on `score_type: {kind}` here; give both `score_type_parameters` and \
                  `n_input` with it, or remove it",
-                self.package.shown(self.marker).display()
+                self.package.label(self.marker)
             ),
             None if subtasks.is_empty() || is_source && subtasks.len() == 1 => Scoring::Each,
             None => Scoring::Min,
@@ -85,9 +85,6 @@ fn subtasks(parameters: &Value, scoring: Scoring, problem: &Problem) -> Result<V
         ensure!(!tests.is_empty(), "subtask {number} has no tests");
         groups.push(Group::even(&format!("subtask{number}"), points, scoring, tests));
     }
-    let mut unscored: Vec<bool> = vec![true; problem.tests.len()];
-    groups.iter().flat_map(|group| &group.members).for_each(|member| unscored[member.test] = false);
-    let rest = Group::even("unscored", 0.0, Scoring::Each, (0..unscored.len()).filter(|&test| unscored[test]));
-    groups.extend(Some(rest).filter(|rest| !rest.members.is_empty()));
+    add_unscored(&mut groups, problem.tests.len());
     Ok(groups)
 }

@@ -1,6 +1,6 @@
 //! The default output validator's flags.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use crate::compare::{Comparison, Mode, Tolerance};
 
@@ -12,11 +12,10 @@ pub fn from_flags(flags: &[String]) -> Result<Comparison> {
             "case_sensitive" => comparison.ignore_case = false,
             "space_change_sensitive" => comparison.mode = Mode::Spacing,
             "float_tolerance" | "float_absolute_tolerance" | "float_relative_tolerance" => {
-                let bound = flags
-                    .next()
-                    .and_then(|bound| bound.parse().ok())
-                    .filter(|bound| (0.0..f64::INFINITY).contains(bound));
-                let bound = bound.with_context(|| format!("`{flag}` must be followed by a number from 0 up"))?;
+                let bound = flags.next().and_then(|bound| bound.parse().ok());
+                let Some(bound @ 0.0..f64::INFINITY) = bound else {
+                    bail!("`{flag}` must be followed by a number from 0 up")
+                };
                 let tolerance =
                     comparison.tolerance.get_or_insert(Tolerance { strict_kattis: true, ..Tolerance::default() });
                 if flag != "float_relative_tolerance" {

@@ -95,10 +95,10 @@ impl KattisLoader<'_> {
 
         let with_folders = files.keys().filter_map(|name| Some(name.split_once(".files/")?.0.to_owned())).collect();
         problem.tests.reserve(names.len());
-        let mut listing = DataFiles { files, names, with_folders };
-        let data = self.read_folder(String::new(), &FolderSettings::default(), &mut listing, problem)?;
+        let mut found = DataFiles { files, names, with_folders };
+        let data = self.read_folder(String::new(), &FolderSettings::default(), &mut found, problem)?;
         let lone_answers =
-            listing.files.into_values().filter(|file| file.name.ends_with(".ans") && !file.name.contains(".files/"));
+            found.files.into_values().filter(|file| file.name.ends_with(".ans") && !file.name.contains(".files/"));
         problem.strays = lone_answers.map(|file| file.path).collect();
         problem.strays.sort();
 
@@ -119,15 +119,12 @@ impl KattisLoader<'_> {
         &self,
         name: String,
         above: &FolderSettings,
-        listing: &mut DataFiles,
+        found: &mut DataFiles,
         problem: &mut Problem,
     ) -> Result<DataFolder> {
         let path = format!("data/{name}").trim_end_matches('/').to_owned();
-        ensure!(
-            name.split('/').count() <= MAX_LEVELS,
-            "{} lies over {MAX_LEVELS} folders deep",
-            self.package.shown(&path).display()
-        );
+        let depth = name.split('/').count();
+        ensure!(depth <= MAX_LEVELS, "{} lies over {MAX_LEVELS} folders deep", self.package.label(&path));
         let file = SETTINGS_FILES.iter().map(|file| format!("{path}/{file}")).find(|file| self.package.has(file));
         let own = file.as_ref().map(|file| self.settings(file)).transpose()?;
         let inherited = own.as_ref().map_or_else(|| above.clone(), |own| own.over(above));
@@ -136,25 +133,25 @@ impl KattisLoader<'_> {
 
         let (first, mut folders) = (problem.tests.len(), Vec::new());
         while let Some(next) =
-            listing.names.get(problem.tests.len()).filter(|next| name.is_empty() || lies_in(next, &name))
+            found.names.get(problem.tests.len()).filter(|next| name.is_empty() || lies_in(next, &name))
         {
             let below = if name.is_empty() { 0 } else { name.len() + 1 };
             if let Some(end) = next[below..].find('/') {
-                folders.push(self.read_folder(next[..below + end].to_owned(), &inherited, listing, problem)?);
+                folders.push(self.read_folder(next[..below + end].to_owned(), &inherited, found, problem)?);
                 continue;
             }
             let next = next.clone();
-            let test = match listing.files.remove(&format!("{next}.yaml")).map(|_| format!("data/{next}.yaml")) {
+            let test = match found.files.remove(&format!("{next}.yaml")).map(|_| format!("data/{next}.yaml")) {
                 Some(file) => self.template(&self.settings(&file)?.over(&inherited), &file, problem)?,
                 None => template.clone(),
             };
             // A sample that has a stand-in for its input or its answer keeps the real one from teams.
             let has_stand_in = ["in.statement", "ans.statement", "out"]
                 .iter()
-                .any(|extension| listing.files.contains_key(&format!("{next}.{extension}")));
+                .any(|extension| found.files.contains_key(&format!("{next}.{extension}")));
             let sample = test.sample && lies_in(&next, "sample") && (!has_stand_in || problem.rules.is_dialogue());
             let test = Test { sample, group: name.clone(), name: next, ..test };
-            problem.tests.push(self.with_files(test, listing)?);
+            problem.tests.push(self.with_files(test, found)?);
         }
         Ok(DataFolder { name, origin, own, inherited, tests: first..problem.tests.len(), folders })
     }
@@ -204,10 +201,8 @@ impl KattisLoader<'_> {
         let value = settings.get(&["output_validator_args", "output_validator_flags"]).unwrap_or(&Value::Null);
         let Value::Object(map) = value else { return Ok(words(value)) };
         let refuse = |refused: bool, what: &str| self.package.refuse_if(refused, origin, what);
-        refuse(
-            map.keys().any(|key| key != "name" && key != "flags"),
-            "a map of flags with keys other than `name` and `flags`",
-        )?;
+        let has_other_keys = map.keys().any(|key| key != "name" && key != "flags");
+        refuse(has_other_keys, "a map of flags with keys other than `name` and `flags`")?;
         if let Some(name) = map.get("name").map(yaml::text) {
             let is_named = |label: &str| base_name(label) == name || stem(label) == name;
             let is_the_only = problem.rules.checkers.iter().all(|checker| is_named(&checker.program.label));
@@ -216,16 +211,16 @@ impl KattisLoader<'_> {
         Ok(words(&value["flags"]))
     }
 
-    fn with_files(&self, mut test: Test, listing: &mut DataFiles) -> Result<Test> {
+    fn with_files(&self, mut test: Test, found: &mut DataFiles) -> Result<Test> {
         let mut claim = |extension: &str| {
-            listing
+            found
                 .files
                 .remove(&format!("{}.{extension}", test.name))
                 .map(|file| self.package.checked_path(file))
                 .transpose()
         };
         (test.input, test.answer) = (claim("in")?, claim("ans")?);
-        if listing.with_folders.contains(&test.name) {
+        if found.with_folders.contains(&test.name) {
             test.setup.files = self.files_under(&format!("data/{}.files", test.name))?;
         }
         Ok(test)

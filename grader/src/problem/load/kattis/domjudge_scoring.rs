@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::KattisLoader;
 use super::data::DataFolder;
 use super::legacy_scoring::GraderSettings;
+use crate::problem::load::groups::add_unscored;
 use crate::problem::load::jury::tagged;
 use crate::problem::{Cap, Group, Scoring};
 
@@ -29,12 +30,7 @@ impl KattisLoader<'_> {
         if !groups.iter().any(|group| group.points > 0.0 || group.cap == Cap::Unbounded) {
             return Ok(None);
         }
-        let mut is_scored = vec![false; data.tests.len()];
-        for member in groups.iter().flat_map(|group| &group.members) {
-            is_scored[member.test] = true;
-        }
-        let rest = Group::even("unscored", 0.0, Scoring::Each, data.tests.clone().filter(|&test| !is_scored[test]));
-        groups.extend(Some(rest).filter(|rest| !rest.members.is_empty()));
+        add_unscored(&mut groups, data.tests.len());
         Ok(Some(groups))
     }
 

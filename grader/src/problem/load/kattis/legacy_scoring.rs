@@ -11,6 +11,7 @@ use crate::problem::{Cap, Group, Member, Scoring};
 
 /// How one folder makes a result from those of its tests and folders.
 pub(super) struct GraderSettings {
+    /// The flag `sum`, `avg`, `min` or `max`.
     pub aggregation: &'static str,
     /// Nothing after its first rejected child is judged.
     pub breaks: bool,
@@ -52,15 +53,9 @@ impl KattisLoader<'_> {
             "min" if !folder.folders.iter().any(is_ignored) => {
                 let members = self.minimum(folder, weight)?;
                 let points = members.iter().map(|member| member.worth).fold(f64::INFINITY, f64::min);
-                groups.push(Group {
-                    name: group_name(folder),
-                    points,
-                    scoring: Scoring::Min,
-                    members,
-                    requires,
-                    cap: self.cap(&grading, weight),
-                    ..Group::default()
-                });
+                let (name, cap) = (group_name(folder), self.cap(&grading, weight));
+                let scoring = Scoring::Min;
+                groups.push(Group { name, points, scoring, members, requires, cap, ..Group::default() });
                 return Ok(());
             }
             "avg" => {
@@ -89,19 +84,12 @@ impl KattisLoader<'_> {
                 }
                 FolderPart::Tests(tests) => {
                     let points = weight * self.worth(&grading, loose_tests) * tests.len() as f64;
-                    let name = group_name(folder);
-                    let name = if groups.iter().any(|group| group.name == name) {
-                        format!("{name} ({})", groups.len())
-                    } else {
-                        name
-                    };
-                    let group = Group::even(&name, points, Scoring::Each, tests);
-                    groups.push(Group {
-                        requires: requires.clone(),
-                        stops: grading.breaks,
-                        cap: self.cap(&grading, weight),
-                        ..group
-                    });
+                    let mut name = group_name(folder);
+                    if groups.iter().any(|group| group.name == name) {
+                        name += &format!(" ({})", groups.len());
+                    }
+                    let (group, cap) = (Group::even(&name, points, Scoring::Each, tests), self.cap(&grading, weight));
+                    groups.push(Group { requires: requires.clone(), stops: grading.breaks, cap, ..group });
                 }
             }
             if grading.breaks && can_reject {
@@ -152,7 +140,7 @@ impl KattisLoader<'_> {
         let is = |key: &str, word: &str| settings.get(&[key]).is_some_and(|value| value == word);
         let number = |key: &str, usual: f64| {
             let number = settings.get(&[key]).map_or(Some(usual), |value| yaml::text(value).parse().ok());
-            let error_at = || format!("{}: `{key}` must be a number", self.package.shown(&folder.origin).display());
+            let error_at = || format!("{}: `{key}` must be a number", self.package.label(&folder.origin));
             number.filter(|number| number.is_finite()).with_context(error_at)
         };
         self.package.refuse_if(is("grading", "custom"), &folder.origin, "a custom grader")?;

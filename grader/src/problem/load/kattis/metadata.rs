@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ pub struct KattisMetadata {
     pub title: Option<String>,
     pub keywords: Vec<String>,
     pub limits: ChosenLimits,
-    /// Those of the output validator.
+    /// The limits of the output validator.
     pub validation_limits: Limits,
     pub time_rule: TimeRule,
     pub is_scoring: bool,
@@ -113,18 +113,12 @@ impl KattisMetadata {
 
         let stated = limits.time_multipliers.as_ref().and_then(|factors| factors.get("ac_to_time_limit").copied());
         let factor = stated.or(limits.time_multiplier).unwrap_or(if is_legacy { 5.0 } else { 2.0 });
-        ensure!(
-            (1.0..=1e4).contains(&factor),
-            "{}: a time multiplier is from 1 to 10000",
-            package.shown(MARKER).display()
-        );
+        ensure!((1.0..=1e4).contains(&factor), "{}: a time multiplier is from 1 to 10000", package.label(MARKER));
         let time = match (limits.time_limit, package.optional_text(TIME_LIMIT_FILE)?) {
             (Some(time), _) => Some(time.0),
-            (None, Some(text)) => Some(
-                parse_time(text.trim())
-                    .map_err(|error| anyhow!(error))
-                    .with_context(|| package.shown(TIME_LIMIT_FILE).display().to_string())?,
-            ),
+            (None, Some(text)) => {
+                Some(parse_time(text.trim()).map_err(|error| anyhow!("{}: {error}", package.label(TIME_LIMIT_FILE)))?)
+            }
             (None, None) => domjudge.parse::<Time>("timelimit")?.map(|time| time.0),
         };
         let name =

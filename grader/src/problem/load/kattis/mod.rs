@@ -27,7 +27,7 @@ struct KattisLoader<'a> {
     metadata: KattisMetadata,
 }
 
-pub fn load(package: &Package) -> Result<Problem> {
+pub fn load(package: &Package, marker: &str) -> Result<Problem> {
     // Hydro has a problem.yaml too.
     if !package.has("data") {
         unsupported::refuse_format(package)?;
@@ -35,8 +35,7 @@ pub fn load(package: &Package) -> Result<Problem> {
     let loader = KattisLoader { package, metadata: KattisMetadata::read(package)? };
     let metadata = &loader.metadata;
     let format = if metadata.is_legacy { "Kattis legacy" } else { "Kattis 2025-09" };
-    let mut problem =
-        package.problem(format, if package.has(MARKER) { MARKER } else { DOMJUDGE_MARKER }, metadata.limits);
+    let mut problem = package.problem(format, marker, metadata.limits);
     if problem.defaults.memory {
         problem.rules.limits.memory = Size::mib(2048);
     }
@@ -57,12 +56,14 @@ pub fn load(package: &Package) -> Result<Problem> {
     loader.offer_included_files(&mut problem)?;
     problem.groups = loader.groups(&data, &mut problem)?;
     // The format accepts a test whatever it scores.
-    problem.groups.iter_mut().for_each(|group| group.partial_passes = true);
+    for group in &mut problem.groups {
+        group.partial_passes = true;
+    }
     loader.read_submissions(&mut problem)?;
 
-    problem.untimed.take_if(|_| metadata.limits.time.is_some());
-    if metadata.limits.time.is_none() && (problem.untimed.is_some() || problem.solutions.iter().any(Solution::is_timed))
-    {
+    if metadata.limits.time.is_some() {
+        problem.untimed = None;
+    } else if problem.untimed.is_some() || problem.solutions.iter().any(Solution::is_timed) {
         problem.derived_time = Some(metadata.time_rule);
         problem.defaults.time = false;
     }
@@ -72,6 +73,7 @@ pub fn load(package: &Package) -> Result<Problem> {
 /// The file from which BAPCtools makes the tests.
 const GENERATORS: &str = "generators/generators.yaml";
 
+/// Only as much of that file as tells whether it lists any secret tests.
 #[derive(Default, Deserialize)]
 struct GeneratorsYaml {
     data: Option<PlannedData>,
@@ -127,7 +129,7 @@ impl KattisLoader<'_> {
             ensure!(
                 !matches!(plan.data.and_then(|data| data.secret?.data), Some(Recipes::Some(_))),
                 "the tests of {} have not been generated, and that file is not supported; run `bt generate` first",
-                self.package.shown(GENERATORS).display()
+                self.package.label(GENERATORS)
             );
         }
         Ok(())

@@ -31,20 +31,17 @@ impl KattisLoader<'_> {
         }
         for folder in ["input_validators", "input_format_validators"] {
             for name in self.programs_in(folder, &mut problem.ignored)? {
-                let mut program = note_if_unusable(problem, self.program(&name));
+                let Some(mut program) = note_if_unusable(problem, self.program(&name)) else { continue };
                 // It runs in a copy of its own folder.
-                if let Some(Program { code: Code::Source(source), files, .. }) = &mut program
-                    && source.entry.is_none()
-                {
-                    files.clone_from(&source.files);
+                if let Code::Source(Source { entry: None, files, .. }) = &program.code {
+                    program.files = files.clone();
                 }
-                problem.validators.extend(program.map(|program| Validator { program, valid_status: 42 }));
+                problem.validators.push(Validator { program, valid_status: 42 });
             }
         }
         for language in self.package.list("include")? {
-            let files = self.files_under(&format!("include/{language}"))?;
-            let files: BTreeMap<_, _> =
-                files.into_iter().map(|(name, blob)| (name, self.with_constants(blob))).collect();
+            let mut files = self.files_under(&format!("include/{language}"))?;
+            self.fill_constants(&mut files);
             let entry = DRIVERS.into_iter().find(|name| files.contains_key(*name)).map(str::to_owned);
             let harness = Harness { files, entry, submission_stem: None };
             if language == "default" {
@@ -120,12 +117,9 @@ impl KattisLoader<'_> {
 
     fn program(&self, name: &str) -> Result<Program> {
         let is_grammar = name.ends_with(".ctd") || name.ends_with(".viva");
-        ensure!(
-            !is_grammar,
-            "{} is a checktestdata or VIVA script, which is not supported",
-            self.package.shown(name).display()
-        );
-        let mut source = self.fill_constants(self.source(name)?);
+        ensure!(!is_grammar, "{} is a checktestdata or VIVA script, which is not supported", self.package.label(name));
+        let mut source = self.source(name)?;
+        self.fill_constants(&mut source.files);
         if source.entry.is_none() && ["build", "run"].iter().any(|script| source.files.contains_key(*script)) {
             source.language = Some(SCRIPTS.to_owned());
             return Ok(self.package.program(name, source));
@@ -149,15 +143,15 @@ impl KattisLoader<'_> {
         names.filter(|name| self.allows_name(name)).map(read).collect()
     }
 
-    pub fn fill_constants(&self, source: Source) -> Source {
-        Source {
-            files: source.files.into_iter().map(|(name, blob)| (name, self.with_constants(blob))).collect(),
-            ..source
+    /// Replaces each `{{name}}` in the files that are text.
+    pub fn fill_constants(&self, files: &mut BTreeMap<String, Blob>) {
+        if !self.metadata.has_constants() {
+            return;
         }
-    }
-
-    fn with_constants(&self, blob: Blob) -> Blob {
-        let text = self.metadata.has_constants().then(|| String::from_utf8(blob.bytes().ok()?).ok()).flatten();
-        text.map_or(blob, |text| Blob::from_bytes(self.metadata.fill_constants(&text).into_bytes()))
+        for file in files.values_mut() {
+            if let Ok(Ok(text)) = file.bytes().map(String::from_utf8) {
+                *file = Blob::from_bytes(self.metadata.fill_constants(&text).into_bytes());
+            }
+        }
     }
 }

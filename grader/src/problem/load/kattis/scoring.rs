@@ -1,6 +1,6 @@
 //! Scores in the 2025-09 format.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::KattisLoader;
@@ -19,11 +19,12 @@ impl KattisLoader<'_> {
         }
 
         let grouped: usize = secret.folders.iter().map(|folder| folder.tests.len()).sum();
-        let place = self.package.shown("data/secret");
+
+        let cure = "move the tests into a group";
         ensure!(
             grouped == secret.tests.len(),
-            "{} has both groups and tests; move the tests into a group",
-            place.display()
+            "{} has both groups and tests; {cure}",
+            self.package.label("data/secret")
         );
         self.package.refuse_if(whole.scoring == Scoring::Min, &secret.origin, "the minimum of groups")?;
         if whole.scoring == Scoring::All {
@@ -54,12 +55,10 @@ impl KattisLoader<'_> {
         let points = match get("max_score", "score") {
             None => points,
             Some(Value::String(word)) if word == "unbounded" => None,
-            Some(value) => Some(
-                value
-                    .as_f64()
-                    .filter(|points| *points >= 0.0)
-                    .ok_or_else(|| error_at("max_score", "a number or `unbounded`"))?,
-            ),
+            Some(value) => match value.as_f64() {
+                Some(points @ 0.0..) => Some(points),
+                _ => return Err(error_at("max_score", "a number or `unbounded`")),
+            },
         };
         let scoring = match get("score_aggregation", "aggregation").map(yaml::text).as_deref() {
             None => scoring,
@@ -79,13 +78,12 @@ impl KattisLoader<'_> {
         let mut group = Group::even(&folder.name, points.unwrap_or(0.0), scoring, folder.tests.clone());
         group.cap = if points.is_some() { Cap::Test } else { Cap::Unbounded };
         for name in get("require_pass", "require_pass").map(yaml::words).unwrap_or_default() {
-            let required = earlier
-                .iter()
-                .position(|group| group.name == name || group.name.strip_prefix("secret/") == Some(&name));
-            if required.is_some() || name != "sample" {
-                group.requires.push(
-                    required.with_context(|| error_at("require_pass", &format!("an earlier group, not {name}")))?,
-                );
+            let is_named = |group: &Group| group.name == name || group.name.strip_prefix("secret/") == Some(&name);
+            match earlier.iter().position(is_named) {
+                Some(required) => group.requires.push(required),
+                // A package need not have samples.
+                None if name == "sample" => {}
+                None => return Err(error_at("require_pass", &format!("an earlier group, not {name}"))),
             }
         }
         Ok(group)

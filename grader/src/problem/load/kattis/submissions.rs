@@ -1,4 +1,4 @@
-//! The jury's submissions, and what their folders, submissions.yaml and DOMjudge's comments demand of them.
+//! The jury's submissions, and what their folders, submissions.yaml and DOMjudge's comments require of them.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -32,28 +32,29 @@ const KEYS: [&str; 9] = [
     "use_for_time_limit",
 ];
 
-type Demands = Map<String, Value>;
+/// The keys that submissions.yaml gives to some submissions, or to some of their tests.
+type Requirements = Map<String, Value>;
 
 impl KattisLoader<'_> {
     pub fn read_submissions(&self, problem: &mut Problem) -> Result<()> {
-        let mut by_glob = self.folder_demands();
-        let written: BTreeMap<String, Option<Demands>> = yaml::read(self.package, FILE)?;
-        for (glob, demands) in written {
-            by_glob.entry(glob).or_default().extend(demands.unwrap_or_default());
+        let mut by_glob = self.folder_requirements();
+        let written: BTreeMap<String, Option<Requirements>> = yaml::read(self.package, FILE)?;
+        for (glob, keys) in written {
+            by_glob.entry(glob).or_default().extend(keys.unwrap_or_default());
         }
-        let in_file = || self.package.shown(FILE).display().to_string();
-        let rules = by_glob.iter().map(|(glob, demands)| Ok((PathPattern::new(glob)?, demands)));
+        let in_file = || self.package.label(FILE);
+        let rules = by_glob.iter().map(|(glob, keys)| Ok((PathPattern::new(glob)?, keys)));
         let rules: Vec<_> = rules.collect::<Result<_>>().with_context(in_file)?;
 
         for name in self.submission_names(&mut problem.ignored)? {
             let inner = &name["submissions/".len()..];
-            let demands: Vec<&Demands> =
+            let keys: Vec<&Requirements> =
                 rules.iter().filter(|(glob, _)| glob.matches(inner)).map(|rule| rule.1).collect();
             let mut solution = Solution::new(self.package.shown(&name), Source::default(), Vec::new());
-            for demands in &demands {
-                self.apply(demands, &mut solution, problem).with_context(in_file)?;
+            for keys in &keys {
+                self.apply_requirements(keys, &mut solution, problem).with_context(in_file)?;
             }
-            let source = self.submission_source(&name, &demands);
+            let source = self.submission_source(&name, &keys);
             if let Err(error) = &source
                 && solution.is_timed()
             {
@@ -64,7 +65,7 @@ impl KattisLoader<'_> {
             if inner.starts_with("partially_accepted/") {
                 solution.expectations.push(Expectation::NotFullScore);
             }
-            apply_comments(&mut solution).with_context(|| self.package.shown(&name).display().to_string())?;
+            apply_comments(&mut solution).with_context(|| self.package.label(&name))?;
 
             // The format ships every answer, so a reference is needed only where a package does not.
             let lacks_answers = problem.reference.is_none() && problem.tests.iter().any(|test| test.answer.is_none());
@@ -85,7 +86,7 @@ impl KattisLoader<'_> {
     }
 
     /// The legacy format's tools look at the final verdict, not at every test's.
-    fn folder_demands(&self) -> BTreeMap<String, Demands> {
+    fn folder_requirements(&self) -> BTreeMap<String, Requirements> {
         let permitted = |verdicts: &str| if self.metadata.is_legacy { Value::Null } else { json!(verdicts) };
         let folders = json!({
             "accepted": { "permitted": "AC" },
@@ -99,12 +100,12 @@ impl KattisLoader<'_> {
         serde_json::from_value(folders).unwrap_or_default()
     }
 
-    fn submission_source(&self, name: &str, demands: &[&Demands]) -> Result<Source> {
-        let get = |key: &str| demands.iter().rev().find_map(|demands| demands.get(key)).map(yaml::text);
+    fn submission_source(&self, name: &str, keys: &[&Requirements]) -> Result<Source> {
+        let get = |key: &str| keys.iter().rev().find_map(|keys| keys.get(key)).map(yaml::text);
         let mut source = self.source(name)?;
         // BAPCtools, unlike the specification, leaves submissions as they are.
         if !self.package.has(GENERATORS) {
-            source = self.fill_constants(source);
+            self.fill_constants(&mut source.files);
         }
         source.language = get("language").map(|code| language_name(&code).to_owned());
         if let Some(entry) = get("entrypoint") {
@@ -116,14 +117,14 @@ impl KattisLoader<'_> {
         self.package.runnable(name, source)
     }
 
-    fn apply(&self, demands: &Demands, solution: &mut Solution, problem: &mut Problem) -> Result<()> {
+    fn apply_requirements(&self, keys: &Requirements, solution: &mut Solution, problem: &mut Problem) -> Result<()> {
         let every_test: Vec<usize> = (0..problem.tests.len()).collect();
-        solution.sets_time_limit |= demand(demands, &every_test, &mut solution.expectations)?;
-        if let Some(score) = demands.get("score") {
+        solution.sets_time_limit |= add_expectations(keys, &every_test, &mut solution.expectations)?;
+        if let Some(score) = keys.get("score") {
             solution.expectations.push(Expectation::Score(score_range(&words(score))?));
         }
-        for (glob, demands) in demands.iter().filter(|(key, _)| !KEYS.contains(&key.as_str())) {
-            let Value::Object(demands) = demands else {
+        for (glob, keys) in keys.iter().filter(|(key, _)| !KEYS.contains(&key.as_str())) {
+            let Value::Object(keys) = keys else {
                 bail!("`{glob}` is neither a known key nor a set of tests with keys of its own")
             };
             let pattern = PathPattern::new(glob)?;
@@ -133,10 +134,10 @@ impl KattisLoader<'_> {
                 problem.notes.push(Note::Warning(format!("{FILE}: `{glob}` matches no test")));
                 continue;
             }
-            if demand(demands, &tests, &mut solution.expectations)? {
+            if add_expectations(keys, &tests, &mut solution.expectations)? {
                 solution.timed_tests.extend(tests);
             }
-            if let Some(score) = demands.get("score") {
+            if let Some(score) = keys.get("score") {
                 let range = score_range(&words(score))?;
                 let groups = problem.groups.iter().filter(|group| pattern.matches(&group.name));
                 let in_group = |group: &Group| Expectation::GroupScore(group.name.clone(), range.clone());
@@ -151,8 +152,8 @@ impl KattisLoader<'_> {
 }
 
 /// Adds what is demanded on these tests, and tells whether they bound the time limit from below.
-fn demand(demands: &Demands, tests: &[usize], expectations: &mut Vec<Expectation>) -> Result<bool> {
-    let get = |key: &str| demands.get(key).filter(|value| !value.is_null());
+fn add_expectations(keys: &Requirements, tests: &[usize], expectations: &mut Vec<Expectation>) -> Result<bool> {
+    let get = |key: &str| keys.get(key).filter(|value| !value.is_null());
     let listed = |key: &str| get(key).map(|list| verdicts(&words(list))).transpose();
     let (mut permitted, mut required) = (listed("permitted")?, listed("required")?);
     let usage = get("use_for_time_limit").map(|usage| yaml::text(usage).to_lowercase());
@@ -164,8 +165,9 @@ fn demand(demands: &Demands, tests: &[usize], expectations: &mut Vec<Expectation
     let is_fast = permitted.as_ref().is_some_and(|verdicts| !verdicts.contains(&TimeLimit));
     expectations.extend(permitted.map(|verdicts| Expectation::Permitted { tests: tests.to_vec(), verdicts }));
     expectations.extend(required.map(|verdicts| Expectation::Required { tests: tests.to_vec(), verdicts }));
-    expectations
-        .extend(get("message").map(|text| Expectation::Message { tests: tests.to_vec(), text: yaml::text(text) }));
+    if let Some(text) = get("message") {
+        expectations.push(Expectation::Message { tests: tests.to_vec(), text: yaml::text(text) });
+    }
     Ok(is_fast && usage.as_deref() != Some("false"))
 }
 

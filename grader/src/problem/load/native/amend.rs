@@ -27,7 +27,7 @@ pub fn amend(package: &Package, mut problem: Problem) -> Result<Problem> {
         bail!(
             "{}: `{key}` cannot be added to this {} package; remove the key, or remove {} and describe the whole \
              problem here",
-            package.shown(MARKER).display(),
+            package.label(MARKER),
             problem.format,
             problem.origin.display()
         );

@@ -8,9 +8,8 @@ use super::keys::GroupKeys;
 use crate::config::{Parsed, suggest};
 use crate::problem::load::groups::put_requirements_first;
 use crate::problem::load::paths::lies_in;
-use crate::problem::{Group, Problem, Scoring, Test};
+use crate::problem::{Group, Problem, SAMPLE, Scoring, Test};
 
-pub const SAMPLE: &str = "sample";
 const ALL_POINTS: f64 = 100.0;
 
 impl NativeLoader<'_> {
@@ -29,9 +28,9 @@ impl NativeLoader<'_> {
             problem.groups.push(Group::even(SAMPLE, 0.0, Scoring::Each, samples));
         }
         if declared.is_empty() {
-            problem
-                .groups
-                .extend((!secret.is_empty()).then(|| Group::even("tests", ALL_POINTS, Scoring::Each, secret)));
+            if !secret.is_empty() {
+                problem.groups.push(Group::even("tests", ALL_POINTS, Scoring::Each, secret));
+            }
             return Ok(());
         }
 
@@ -44,9 +43,8 @@ impl NativeLoader<'_> {
             let group = Group::even(keys.name(), self.points(keys)?, keys.scoring, self.members(keys, problem)?);
             problem.groups.push(group);
         }
-        for (index, key) in
-            declared.iter().enumerate().filter_map(|(index, keys)| Some((index, keys.requires.as_ref()?)))
-        {
+        for (index, keys) in declared.iter().enumerate() {
+            let Some(key) = &keys.requires else { continue };
             for Parsed(required) in &key.get_ref().0 {
                 match problem.groups.iter().position(|group| group.name == *required) {
                     Some(required) => problem.groups[first + index].requires.push(required),
@@ -56,7 +54,7 @@ impl NativeLoader<'_> {
                 }
             }
         }
-        self.place_every_test(problem)?;
+        self.set_test_groups(problem)?;
         put_requirements_first(&mut problem.groups).map_err(|group| {
             self.file.error_at(&declared[group - first].name, "this group requires itself, directly or through others")
         })
@@ -113,35 +111,31 @@ impl NativeLoader<'_> {
                 let stated: f64 = self.keys.group.iter().flat_map(|keys| &keys.points).map(Spanned::get_ref).sum();
                 let sharing = self.keys.group.iter().filter(|keys| keys.points.is_none() && !is_sample(keys)).count();
                 if stated >= ALL_POINTS {
-                    bail!(
-                        self.file
-                            .error_at(&keys.name, "the other groups leave no points for this one; give it `points`")
-                    );
+                    let message = "the other groups leave no points for this one; give it `points`";
+                    bail!(self.file.error_at(&keys.name, message));
                 }
                 Ok((ALL_POINTS - stated) / sharing as f64)
             }
         }
     }
 
-    /// A test outside any group's folder counts, for the validator, as one of the first group that lists it.
-    fn place_every_test(&self, problem: &mut Problem) -> Result<()> {
-        let mut homes: Vec<Option<&str>> = vec![None; problem.tests.len()];
+    /// Sets the group whose constraints each test must keep: that of its folder, or else the first that lists it.
+    fn set_test_groups(&self, problem: &mut Problem) -> Result<()> {
+        let mut names: Vec<Option<&str>> = vec![None; problem.tests.len()];
         for group in &problem.groups {
             for member in &group.members {
-                if homes[member.test].is_none() || problem.tests[member.test].group == group.name {
-                    homes[member.test] = Some(&group.name);
+                if names[member.test].is_none() || problem.tests[member.test].group == group.name {
+                    names[member.test] = Some(&group.name);
                 }
             }
         }
-        for (test, home) in problem.tests.iter_mut().zip(homes) {
-            let Some(home) = home.or(self.package.context.unfinished.then_some("")) else {
+        for (test, name) in problem.tests.iter_mut().zip(names) {
+            if name.is_none() && !self.package.context.unfinished {
                 let cure = "move it to a group's folder, declare its group, or `exclude` it";
-                bail!(
-                    self.file
-                        .error_at(&self.keys.group[0].name, format!("the test `{}` is in no group; {cure}", test.name))
-                );
-            };
-            home.clone_into(&mut test.group);
+                let message = format!("the test `{}` is in no group; {cure}", test.name);
+                bail!(self.file.error_at(&self.keys.group[0].name, message));
+            }
+            test.group = name.unwrap_or_default().to_owned();
         }
         Ok(())
     }

@@ -44,6 +44,10 @@ pub fn load(package: &Package) -> Result<Problem> {
         let message = format!("{name} looks like a checker, an interactor or a grader, but {MARKER} does not use it");
         problem.notes.push(Note::Warning(message));
     }
+    if let Some((marker, judge)) = unsupported::marker_in(package) {
+        let message = format!("{marker} is {judge}'s and is not read; only {MARKER} sets limits, groups and a checker");
+        problem.notes.push(Note::Warning(message));
+    }
     Ok(problem)
 }
 
@@ -63,8 +67,8 @@ pub fn load_bare(package: &Package, problem: Problem) -> Result<Problem> {
         bail!(
             "{} looks like a checker, an interactor or a grader, and nothing says how to call it; name it in {}, as in \
              `checker = {name:?}`, or make that file empty to judge without it",
-            package.shown(&name).display(),
-            package.shown(MARKER).display()
+            package.label(&name),
+            package.label(MARKER)
         );
     }
     Ok(problem)
@@ -106,11 +110,12 @@ impl NativeLoader<'_> {
         let (keys, rules) = (self.keys, &mut problem.rules);
         rules.binary = keys.binary;
         self.read_file_names(rules)?;
-        rules.comparison =
-            keys.compare.as_ref().map(|compare| self.comparison(compare)).transpose()?.unwrap_or_default();
+        if let Some(compare) = &keys.compare {
+            rules.comparison = self.comparison(compare)?;
+        }
         rules.checkers = keys.checker.iter().map(|key| self.checker(key)).collect::<Result<_>>()?;
 
-        let mut last_word = rules.checkers.first().map(|checker| checker.protocol);
+        let mut deciding_protocol = rules.checkers.first().map(|checker| checker.protocol);
         if let Some(key) = &keys.interactor {
             let interactor = self.checker(key)?;
             if interactor.protocol == Protocol::Cms {
@@ -121,15 +126,14 @@ impl NativeLoader<'_> {
                     self.file.error_at(checker, "only a testlib interactor leaves a file for a checker; remove this")
                 );
             }
-            last_word = Some(interactor.protocol);
+            deciding_protocol = Some(interactor.protocol);
             rules.kind = Kind::Interactive(Box::new(interactor));
         }
         if let Some(passes) = &keys.passes {
-            rules.passes = Some(self.within(passes, 1..=1000)?);
-            if last_word != Some(Protocol::Kattis) {
-                bail!(
-                    self.file.error_at(passes, "`passes` needs a checker or an interactor with protocol = \"kattis\"")
-                );
+            rules.passes = Some(self.in_range(passes, 1..=1000)?);
+            if deciding_protocol != Some(Protocol::Kattis) {
+                let message = "`passes` needs a checker or an interactor with protocol = \"kattis\"";
+                bail!(self.file.error_at(passes, message));
             }
         }
         if let Some(output_only) = keys.output_only.as_ref().filter(|key| *key.get_ref()) {
@@ -140,7 +144,7 @@ impl NativeLoader<'_> {
             rules.kind = Kind::OutputOnly;
         }
         problem.defaults.io = keys.files.is_none() && matches!(rules.kind, Kind::Batch);
-        problem.defaults.comparison = keys.compare.is_none() && last_word.is_none();
+        problem.defaults.comparison = keys.compare.is_none() && deciding_protocol.is_none();
         Ok(())
     }
 
@@ -177,10 +181,10 @@ impl NativeLoader<'_> {
         }
     }
 
-    fn within(&self, number: &Spanned<u32>, range: RangeInclusive<u32>) -> Result<u32> {
-        let message = || format!("this must be from {} to {}", range.start(), range.end());
-        Some(*number.get_ref())
-            .filter(|value| range.contains(value))
-            .ok_or_else(|| self.file.error_at(number, message()))
+    fn in_range(&self, number: &Spanned<u32>, range: RangeInclusive<u32>) -> Result<u32> {
+        if !range.contains(number.get_ref()) {
+            bail!(self.file.error_at(number, format!("this must be from {} to {}", range.start(), range.end())));
+        }
+        Ok(*number.get_ref())
     }
 }

@@ -26,9 +26,8 @@ impl NativeLoader<'_> {
         }
         if let Some(key) = &self.keys.validator {
             let Checker { program, protocol, .. } = self.checker(key)?;
-            problem
-                .validators
-                .push(Validator { program, valid_status: if protocol == Protocol::Kattis { 42 } else { 0 } });
+            let valid_status = if protocol == Protocol::Kattis { 42 } else { 0 };
+            problem.validators.push(Validator { program, valid_status });
         }
         for (language, keys) in &self.keys.harness {
             problem.harnesses.insert(self.language(language)?, self.harness(language.get_ref(), keys)?);

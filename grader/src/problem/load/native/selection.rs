@@ -14,9 +14,11 @@ impl NativeLoader<'_> {
     pub fn select(&self, key: &Names, tests: &[Test]) -> Result<Vec<usize>> {
         let mut chosen = Vec::new();
         for Parsed(pattern) in &key.get_ref().0 {
-            let glob = pattern.contains(['*', '?', '[', '{']).then(|| Glob::new(pattern));
-            let glob =
-                glob.transpose().map_err(|error| self.file.error_at(key, error))?.map(|glob| glob.compile_matcher());
+            let glob = if pattern.contains(['*', '?', '[', '{']) {
+                Some(Glob::new(pattern).map_err(|error| self.file.error_at(key, error))?.compile_matcher())
+            } else {
+                None
+            };
             let matches = |name: &str| {
                 name == pattern
                     || lies_in(name, pattern.trim_end_matches('/'))

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::groups::SAMPLE;
 use super::keys::{GroupKeys, RecipeKeys};
 use super::{MARKER, NativeLoader};
 use crate::problem::load::pairs::{IoFileNames, PairedFiles, TestFiles};
 use crate::problem::load::paths::{base_name, lies_in};
 use crate::problem::load::unsupported::refuse_settings;
-use crate::problem::{Kind, Problem, Recipe, Test, seed_from};
+use crate::problem::{Kind, Problem, Recipe, SAMPLE, Test, seed_from};
 use crate::text::natural_order;
 
 const MAX_GENERATED: u32 = 1_000_000;
@@ -21,8 +20,8 @@ const TEST_FOLDERS: [&str; 5] = ["tests", "testdata", "testcases", "test", "data
 
 /// What is known of a test from one side: its files, or its recipe. Small, so that many sort quickly.
 struct PartialTest {
-    pair: TestFiles,
-    /// With the index of its [[generate]] table.
+    files: TestFiles,
+    /// It comes with the index of its `[[generate]]` table, for messages.
     recipe: Option<Box<(usize, Recipe)>>,
 }
 
@@ -31,7 +30,7 @@ impl NativeLoader<'_> {
         let stored = self.stored(problem)?;
         problem.strays.extend(stored.spares);
         let mut parts: Vec<PartialTest> =
-            stored.tests.into_iter().map(|pair| PartialTest { pair, recipe: None }).collect();
+            stored.tests.into_iter().map(|files| PartialTest { files, recipe: None }).collect();
         for table in 0..self.keys.generate.len() {
             self.add_recipe(table, problem, &mut parts)?;
         }
@@ -39,14 +38,14 @@ impl NativeLoader<'_> {
         let excluded = self.keys.exclude.as_ref().map(|key| self.select(key, &tests)).transpose()?.unwrap_or_default();
         problem.excluded = excluded.iter().map(|&test| tests[test].name.clone()).collect();
 
-        // An interactor needs no answers.
-        let answers_follow = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
+        // The reference writes missing answers, and an interactor needs none.
+        let needs_no_answers = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
         let mut kept = (0..).map(|index| excluded.binary_search(&index).is_err());
         tests.retain(|_| kept.next() == Some(true));
         let is_whole =
-            |test: &Test| test.recipe.is_some() || test.input.is_some() && (test.answer.is_some() || answers_follow);
-        let halves = tests.extract_if(.., |test| !is_whole(test));
-        problem.strays.extend(halves.flat_map(|test| test.input.into_iter().chain(test.answer)));
+            |test: &Test| test.recipe.is_some() || test.input.is_some() && (test.answer.is_some() || needs_no_answers);
+        let incomplete = tests.extract_if(.., |test| !is_whole(test));
+        problem.strays.extend(incomplete.flat_map(|test| test.input.into_iter().chain(test.answer)));
         problem.tests = tests;
         if matches!(problem.rules.kind, Kind::OutputOnly) {
             name_outputs(&mut problem.tests);
@@ -57,10 +56,10 @@ impl NativeLoader<'_> {
 
     /// One test for each name, in natural order, samples first.
     fn merge(&self, mut parts: Vec<PartialTest>, id: &str) -> Result<Vec<Test>> {
-        parts.sort_by(|a, b| natural_order(&a.pair.name, &b.pair.name));
-        parts.sort_by_key(|part| !lies_in(&part.pair.name, SAMPLE));
+        parts.sort_by(|a, b| natural_order(&a.files.name, &b.files.name));
+        parts.sort_by_key(|part| !lies_in(&part.files.name, SAMPLE));
         let mut tests: Vec<Test> = Vec::with_capacity(parts.len());
-        for PartialTest { pair: TestFiles { name, input, answer }, recipe } in parts {
+        for PartialTest { files: TestFiles { name, input, answer }, recipe } in parts {
             let mut test = tests.pop_if(|last| last.name == name).unwrap_or_else(|| {
                 let group = name.split_once('/').map_or("", |(folder, _)| folder).to_owned();
                 Test { sample: group == SAMPLE, name, group, ..Test::default() }
@@ -74,10 +73,8 @@ impl NativeLoader<'_> {
             if let Some((table, recipe)) = recipe.map(|recipe| *recipe)
                 && test.recipe.replace(recipe).is_some()
             {
-                bail!(self.file.error_at(
-                    &self.keys.generate[table],
-                    format!("another recipe makes `{}`; give one a new `name`", test.name)
-                ));
+                let message = format!("another recipe makes `{}`; give one a new `name`", test.name);
+                bail!(self.file.error_at(&self.keys.generate[table], message));
             }
             tests.push(test);
         }
@@ -88,17 +85,17 @@ impl NativeLoader<'_> {
     fn stored(&self, problem: &mut Problem) -> Result<PairedFiles> {
         let package = self.package;
         // What lies beside problem.toml cannot spoil tests that are kept elsewhere.
-        let is_kept_apart = package.workspace().is_some_and(|workspace| workspace.testdata.exists());
+        let has_testdata = package.workspace().is_some_and(|workspace| workspace.testdata.exists());
         let mut own = PairedFiles::find(package)
-            .or_else(|error| if is_kept_apart { Ok(PairedFiles::default()) } else { Err(error) })?;
+            .or_else(|error| if has_testdata { Ok(PairedFiles::default()) } else { Err(error) })?;
         if let Some(workspace) = package.workspace() {
             let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));
-            if is_kept_apart || !has_own {
+            if has_testdata || !has_own {
                 let mut stored = PairedFiles::find(&package.testdata(workspace))?;
                 self.refuse_unread_settings(own.others.iter().chain(&stored.others), problem)?;
                 stored.spares.append(&mut stored.others);
                 stored.spares.extend(own.whole().map(|(_, input, _)| input.to_owned()));
-                problem.folders.extend(is_kept_apart.then(|| workspace.testdata.clone()));
+                problem.folders.extend(has_testdata.then(|| workspace.testdata.clone()));
                 problem.testdata = Some(workspace.testdata.clone());
                 return Ok(stored);
             }
@@ -106,12 +103,13 @@ impl NativeLoader<'_> {
 
         self.refuse_unread_settings(&own.others, problem)?;
         let is_group = |folder: &str| self.keys.group.iter().any(|group| group.name() == folder);
-        let folder = TEST_FOLDERS.into_iter().find(|folder| !is_group(folder) && own.enter(folder)).unwrap_or("");
+        let folder =
+            TEST_FOLDERS.into_iter().find(|folder| !is_group(folder) && own.strip_folder(folder)).unwrap_or("");
         if problem.format == MARKER && package.zip.is_none() {
             problem.testdata = Some(package.path(folder)?);
         }
         if let Some(IoFileNames { input, output, any_case }) =
-            own.adopt_file_names(&problem.id).filter(|_| problem.defaults.io)
+            own.infer_io_names(&problem.id).filter(|_| problem.defaults.io)
         {
             problem.rules.any_case = any_case;
             (problem.rules.input_file, problem.rules.output_file) = (Some(input), Some(output));
@@ -131,7 +129,7 @@ impl NativeLoader<'_> {
         let time_limit = self.package.optional(".timelimit")?;
         let mut files: Vec<&Path> = files.into_iter().map(PathBuf::as_path).collect();
         files.extend(time_limit.as_deref());
-        files.retain(|file| Path::new(&self.package.name_of(file)) != problem.origin);
+        files.retain(|file| Path::new(&self.package.label_of(file)) != problem.origin);
         // The shallowest says the most about what the folder is.
         files.sort_by_key(|file| (file.components().count(), *file));
         files.into_iter().try_for_each(|file| refuse_settings(self.package, file))
@@ -145,8 +143,8 @@ impl NativeLoader<'_> {
             bail!(self.file.error_at(key, "a recipe needs a generator; add `generator = \"gen.cpp\"` at the top"));
         };
         let name = keys.name.as_ref().map_or(Ok("random".to_owned()), |name| self.plain_name(name))?;
-        let count = keys.count.as_ref().map_or(Ok(1), |count| self.within(count, 1..=MAX_GENERATED))?;
-        let size = keys.size.as_ref().map_or(Ok(100), |size| self.within(size, 1..=100))?;
+        let count = keys.count.as_ref().map_or(Ok(1), |count| self.in_range(count, 1..=MAX_GENERATED))?;
+        let size = keys.size.as_ref().map_or(Ok(100), |size| self.in_range(size, 1..=100))?;
         let group = self.recipe_group(keys)?;
         if parts.len() > MAX_GENERATED as usize {
             bail!(self.file.error_at(key, format!("the problem already has over {MAX_GENERATED} tests")));
@@ -156,10 +154,8 @@ impl NativeLoader<'_> {
             let seed = seed_from(&[&problem.id, &group, &name, &index.to_string()]);
             let recipe = Recipe { generator: generator.seeded(&keys.args.0, seed, size), file: None };
             let test = if group.is_empty() { format!("{name}-{index}") } else { format!("{group}/{name}-{index}") };
-            parts.push(PartialTest {
-                pair: TestFiles { name: test, input: None, answer: None },
-                recipe: Some(Box::new((table, recipe))),
-            });
+            let files = TestFiles { name: test, input: None, answer: None };
+            parts.push(PartialTest { files, recipe: Some(Box::new((table, recipe))) });
         }
         Ok(())
     }

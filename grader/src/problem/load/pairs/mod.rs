@@ -12,7 +12,7 @@ use super::package::{Package, PackageFile};
 
 #[derive(Debug, Default)]
 pub struct PairedFiles {
-    /// In no order. Some lack the input or the answer.
+    /// They are in no order, and some lack the input or the answer.
     pub tests: Vec<TestFiles>,
     /// Second inputs or answers of a test.
     pub spares: Vec<PathBuf>,
@@ -63,8 +63,9 @@ impl PairedFiles {
             files.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
             let mut pair = TestFiles { name, input: None, answer: None };
             for (role, file) in files {
-                match if matches!(role, FileRole::Input(_)) { &mut pair.input } else { &mut pair.answer } {
-                    place @ None => *place = Some(package.checked_path(file)?),
+                let slot = if matches!(role, FileRole::Input(_)) { &mut pair.input } else { &mut pair.answer };
+                match slot {
+                    None => *slot = Some(package.checked_path(file)?),
                     Some(_) => pairs.spares.push(file.path),
                 }
             }
@@ -73,26 +74,29 @@ impl PairedFiles {
         Ok(pairs)
     }
 
+    /// The name, the input and the answer of each test that has both files.
     pub fn whole(&self) -> impl Iterator<Item = (&str, &Path, &Path)> + Clone {
         self.tests.iter().filter_map(|pair| Some((pair.name.as_str(), pair.input.as_deref()?, pair.answer.as_deref()?)))
     }
 
-    /// Takes a folder that holds all of the tests off their names.
-    pub fn enter(&mut self, folder: &str) -> bool {
+    /// If this folder holds all of the tests, takes it off their names and returns true.
+    pub fn strip_folder(&mut self, folder: &str) -> bool {
         let prefix = format!("{folder}/");
         let inside = |pair: &TestFiles| pair.name.starts_with(&prefix);
-        let holds_all = self.tests.iter().any(inside) && self.whole().all(|(name, ..)| name.starts_with(&prefix));
-        for pair in self.tests.iter_mut().filter(|pair| holds_all && inside(pair)) {
+        if !self.tests.iter().any(inside) || !self.whole().all(|(name, ..)| name.starts_with(&prefix)) {
+            return false;
+        }
+        for pair in self.tests.iter_mut().filter(|pair| inside(pair)) {
             pair.name.drain(..prefix.len());
         }
-        holds_all
+        true
     }
 
     /// The names of the files that programs use, where the tests' own names give them away.
     ///
     /// Themis keeps each test in a folder of its own, under those very names; the folder then names the test.
     /// LemonLime numbers them: `plus1.in` in the folder `plus`.
-    pub fn adopt_file_names(&mut self, id: &str) -> Option<IoFileNames> {
+    pub fn infer_io_names(&mut self, id: &str) -> Option<IoFileNames> {
         let file_name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
         let (_, input, answer) = self.whole().min_by_key(|(name, ..)| *name)?;
         let (input, answer) = (file_name(input)?, file_name(answer)?);

@@ -4,6 +4,7 @@
 const INPUT_WORDS: [&str; 4] = ["in", "inp", "input", "inputs"];
 const ANSWER_WORDS: [&str; 9] = ["ans", "answer", "out", "output", "sol", "ok", "expected", "answers", "outputs"];
 
+/// The number is the place of its word among those above.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileRole {
     Input(usize),

@@ -21,8 +21,8 @@ struct PolygonLoader<'a> {
     testset: Node<'a, 'a>,
 }
 
-pub fn load(package: &Package) -> Result<Problem> {
-    let text = package.optional_text(MARKER)?.unwrap_or_default();
+pub fn load(package: &Package, marker: &str) -> Result<Problem> {
+    let text = package.optional_text(marker)?.unwrap_or_default();
     let attempt = || {
         let document = Document::parse(&text)?;
         let root = document.root_element();
@@ -32,7 +32,7 @@ pub fn load(package: &Package) -> Result<Problem> {
         let testset = testset.ok_or_else(|| xml::error_at(judging, "it has no testset named `tests`"))?;
         PolygonLoader { package, root, judging, testset }.load()
     };
-    attempt().with_context(|| package.shown(MARKER).display().to_string())
+    attempt().with_context(|| package.label(marker))
 }
 
 impl PolygonLoader<'_> {
@@ -46,20 +46,15 @@ impl PolygonLoader<'_> {
         let time: Option<Time> =
             with_unit("time-limit", "ms").map(|(node, text)| xml::parse(node, &text)).transpose()?;
         let memory = with_unit("memory-limit", "B").map(|(node, text)| xml::parse(node, &text)).transpose()?;
-        let mut problem = self.package.problem(
-            "Polygon",
-            MARKER,
-            ChosenLimits { time: time.map(|time| time.0), memory, output: None },
-        );
+        let limits = ChosenLimits { time: time.map(|time| time.0), memory, output: None };
+        let mut problem = self.package.problem("Polygon", MARKER, limits);
 
         let names = xml::all(self.root, "names/name");
         let name = names.iter().find(|name| name.attribute("language") == Some("english")).or(names.first());
         problem.title = name.and_then(|name| attribute(*name, "value")).map_or(problem.title, str::to_owned);
-        problem.topics = xml::all(self.root, "tags/tag")
-            .into_iter()
-            .filter_map(|tag| attribute(tag, "value"))
-            .map(str::to_owned)
-            .collect();
+        for tag in xml::all(self.root, "tags/tag") {
+            problem.topics.extend(attribute(tag, "value").map(str::to_owned));
+        }
         problem.rules.input_file = self.file_name("input-file", "stdin")?;
         problem.rules.output_file = self.file_name("output-file", "stdout")?;
 

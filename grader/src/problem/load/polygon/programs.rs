@@ -23,6 +23,7 @@ impl<'a> PolygonLoader<'a> {
         if let Some(node) = xml::first(self.root, "assets/interactor") {
             problem.rules.kind = Kind::Interactive(Box::new(checker(node)?));
         }
+        // A problem.toml that names a checker replaces the first of them.
         let replaced = usize::from(native::names_checker(self.package)?);
         if let Some(checker) = problem.rules.jury().skip(replaced).find(|checker| calls(&checker.program, &["_pc("])) {
             bail!(
@@ -34,9 +35,7 @@ impl<'a> PolygonLoader<'a> {
         if let Some(node) = xml::first(self.root, "assets/scorer") {
             return Err(xml::error_at(node, "a scorer is not supported"));
         }
-        for node in
-            [xml::all(self.root, "assets/validators/validator"), xml::all(self.root, "assets/validator")].concat()
-        {
+        for node in ["assets/validators/validator", "assets/validator"].map(|path| xml::all(self.root, path)).concat() {
             let program = note_if_unusable(problem, self.program(node));
             problem.validators.extend(program.map(|program| Validator { program, valid_status: 0 }));
         }
@@ -90,11 +89,11 @@ impl<'a> PolygonLoader<'a> {
                     continue;
                 }
             };
-            let mut expectations = vec![Expectation::Permitted {
-                tests: tests.clone(),
-                verdicts: [&[Accepted], failures.as_slice()].concat(),
-            }];
-            expectations.extend(must_fail.then(|| Expectation::Required { tests: tests.clone(), verdicts: failures }));
+            let verdicts = [&[Accepted], failures.as_slice()].concat();
+            let mut expectations = vec![Expectation::Permitted { tests: tests.clone(), verdicts }];
+            if must_fail {
+                expectations.push(Expectation::Required { tests: tests.clone(), verdicts: failures });
+            }
 
             let is_needed = tag == "main" && problem.tests.iter().any(|test| test.answer.is_none());
             let source =
@@ -124,7 +123,7 @@ impl<'a> PolygonLoader<'a> {
     }
 }
 
-pub fn path_of<'a>(node: Node<'a, '_>) -> Result<&'a str> {
+fn path_of<'a>(node: Node<'a, '_>) -> Result<&'a str> {
     attribute(node, "path").ok_or_else(|| xml::error_at(node, "it has no `path`"))
 }
 

@@ -1,18 +1,17 @@
 //! The tests, their points and their groups.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use anyhow::{Result, anyhow};
 use roxmltree::Node;
 
 use super::PolygonLoader;
-use super::programs::{calls, path_of};
-use crate::problem::load::groups::put_requirements_first;
+use super::programs::calls;
+use crate::problem::load::groups::{parse_points, put_requirements_first};
 use crate::problem::load::paths::{base_name, is_plain_name, stem};
 use crate::problem::load::xml::{self, attribute};
 use crate::problem::{
-    Cap, Group, Member, Note, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test, ValidatorArgs,
+    Cap, Checker, Group, Member, Note, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test, ValidatorArgs,
 };
 
 /// The group of tests that name none.
@@ -28,11 +27,8 @@ impl<'a> PolygonLoader<'a> {
             *uses.entry(command).or_default() += 1;
         }
         // Older testlib takes further arguments for the name of a report file.
-        let checker_asks = problem
-            .rules
-            .checkers
-            .iter()
-            .any(|checker| calls(&checker.program, &["checker.group(", "checker.testset("]));
+        let asks = |checker: &Checker| calls(&checker.program, &["checker.group(", "checker.testset("]);
+        let checker_asks = problem.rules.checkers.iter().any(asks);
         let mut generators = HashMap::new();
 
         for (number, &node) in (1..).zip(&nodes) {
@@ -41,10 +37,10 @@ impl<'a> PolygonLoader<'a> {
             args.extend(group.into_iter().flat_map(|group| ["--group".to_owned(), group.to_owned()]));
             let mut test = Test {
                 name: base_name(&input).to_owned(),
-                answer: answers
-                    .map(|pattern| self.package.optional(&numbered(pattern, number)?))
-                    .transpose()?
-                    .flatten(),
+                answer: match answers {
+                    Some(pattern) => self.package.optional(&numbered(pattern, number)?)?,
+                    None => None,
+                },
                 sample: node.attribute("sample") == Some("true"),
                 setup: Setup { checker_args: if checker_asks { args.clone() } else { Vec::new() }, ..Setup::default() },
                 group: group.unwrap_or("").to_owned(),
@@ -55,9 +51,8 @@ impl<'a> PolygonLoader<'a> {
                 None => test.input = Some(self.package.path(&input)?),
                 Some(command) => {
                     // A command serves several tests only by writing a file for each.
-                    let file = attribute(node, "from-file")
-                        .map(str::to_owned)
-                        .or((uses[command] > 1).then(|| number.to_string()));
+                    let by_number = (uses[command] > 1).then(|| number.to_string());
+                    let file = attribute(node, "from-file").map(str::to_owned).or(by_number);
                     if file.as_ref().is_some_and(|file| !is_plain_name(file)) {
                         return Err(xml::error_at(node, "`from-file` must be a plain file name"));
                     }
@@ -73,21 +68,17 @@ impl<'a> PolygonLoader<'a> {
     fn generator(&self, test: Node, command: &str, known: &mut HashMap<String, Program>) -> Result<Program> {
         let words = if command.contains('"') { shlex::split(command) } else { None };
         let mut words = words.unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect()).into_iter();
-        let program = match known.entry(words.next().unwrap_or_default()) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let is_named = |node: &Node| {
-                    xml::first(*node, "source")
-                        .and_then(|source| path_of(source).ok())
-                        .is_some_and(|path| stem(path) == entry.key() || stem(path) == stem(entry.key()))
-                };
-                let executable = xml::all(self.root, "files/executables/executable").into_iter().find(is_named);
-                let executable = executable
-                    .ok_or_else(|| xml::error_at(test, format!("the package has no generator `{}`", entry.key())))?;
-                entry.insert(self.program(executable)?)
-            }
-        };
-        Ok(Program { args: words.collect(), ..program.clone() })
+        let name = words.next().unwrap_or_default();
+        if !known.contains_key(&name) {
+            let is_named = |node: &Node| {
+                let path = xml::first(*node, "source").and_then(|source| attribute(source, "path"));
+                path.is_some_and(|path| stem(path) == name || stem(path) == stem(&name))
+            };
+            let executable = xml::all(self.root, "files/executables/executable").into_iter().find(is_named);
+            let missing = || xml::error_at(test, format!("the package has no generator `{name}`"));
+            known.insert(name.clone(), self.program(executable.ok_or_else(missing)?)?);
+        }
+        Ok(Program { args: words.collect(), ..known[&name].clone() })
     }
 
     fn groups(&self, tests: &[Node], problem: &mut Problem) -> Result<Vec<Group>> {
@@ -144,10 +135,8 @@ impl<'a> PolygonLoader<'a> {
 }
 
 fn points(node: Node) -> Result<Option<f64>> {
-    let read = |text: &str| text.parse().ok().filter(|points| (0.0..=1e9).contains(points));
-    attribute(node, "points")
-        .map(|text| read(text).ok_or_else(|| xml::error_at(node, "`points` must be a number from 0 up")))
-        .transpose()
+    let error = || xml::error_at(node, "`points` must be a number from 0 up");
+    attribute(node, "points").map(|text| parse_points(text).ok_or_else(error)).transpose()
 }
 
 /// Fills in a pattern such as `tests/%02d.a`.
