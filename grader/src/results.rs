@@ -1,12 +1,12 @@
 //! The results document: what `--format json` prints, what results.json holds, and what every report reads.
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-use crate::compare::Excerpts;
+use crate::compare::{Comparison, Excerpts};
 use crate::content::Digest;
 
 pub const VERSION: u32 = 1;
@@ -26,6 +26,15 @@ pub struct ProblemRecord {
     pub title: String,
     /// Limits, I/O and comparison in one line, with the defaults marked.
     pub summary: String,
+    pub kind: TaskKind,
+    /// Whether the jury talks to the program, as an interactor or over several passes. Then the input and the answer
+    /// are the jury's secrets, even in a sample.
+    pub dialogue: bool,
+    /// The files that programs may use in place of stdin and stdout.
+    pub input_file: Option<String>,
+    pub output_file: Option<String>,
+    /// It is null where a checker or an interactor decides.
+    pub comparison: Option<Comparison>,
     pub time_limit_ms: f64,
     pub memory_limit_kib: u64,
     pub output_limit_kib: u64,
@@ -35,6 +44,15 @@ pub struct ProblemRecord {
     pub seed: Option<u64>,
     pub groups: Vec<GroupRecord>,
     pub tests: Vec<TestRecord>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskKind {
+    #[default]
+    Batch,
+    Interactive,
+    OutputOnly,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,7 +69,7 @@ pub struct GroupRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestRecord {
     pub name: Arc<str>,
-    /// Students may see it.
+    /// Whether students may see it.
     pub sample: bool,
     pub input_hash: Digest,
     pub answer_hash: Digest,
@@ -109,7 +127,7 @@ pub struct GroupScore {
 /// What an appeal needs to build the program again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BuildRecord {
-    /// Of the file, or for several files of their names and hashes.
+    /// The hash of the file, or for several files that of their names and hashes.
     pub source_hash: Digest,
     /// The compiler's or interpreter's version.
     pub compiler: String,
@@ -130,7 +148,7 @@ pub struct TestResult {
     /// Kept for the first failing test of each group, and for every failing sample.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
-    /// Equal for equal wrong outputs.
+    /// It is equal for equal wrong outputs, which shows who fails alike.
     #[serde(skip)]
     pub output_hash: Option<Digest>,
 }
@@ -189,55 +207,68 @@ pub struct Counterexample {
     pub jury_message: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
+)]
 pub enum Verdict {
     #[serde(rename = "AC")]
+    #[strum(to_string = "AC", message = "accepted")]
     Accepted,
     #[serde(rename = "PA")]
+    #[strum(to_string = "PA", message = "partly accepted")]
     Partial,
     #[serde(rename = "WA")]
+    #[strum(to_string = "WA", message = "wrong answer")]
     WrongAnswer,
     #[serde(rename = "TLE")]
+    #[strum(to_string = "TLE", message = "time limit exceeded")]
     TimeLimit,
     #[serde(rename = "MLE")]
+    #[strum(to_string = "MLE", message = "memory limit exceeded")]
     MemoryLimit,
     #[serde(rename = "OLE")]
+    #[strum(to_string = "OLE", message = "output limit exceeded")]
     OutputLimit,
     #[serde(rename = "RE")]
+    #[strum(to_string = "RE", message = "runtime error")]
     RuntimeError,
     #[serde(rename = "CE")]
+    #[strum(to_string = "CE", message = "compile error")]
     CompileError,
     #[serde(rename = "JE")]
+    #[strum(to_string = "JE", message = "judge error")]
     JudgeError,
     #[default]
     #[serde(rename = "MISSING")]
+    #[strum(to_string = "MISSING", message = "nothing submitted")]
     Missing,
     #[serde(rename = "SKIPPED")]
+    #[strum(to_string = "SKIPPED", message = "not run, since after an earlier failure it could not change the score")]
     Skipped,
 }
 
 impl Verdict {
-    /// Each verdict with its code and its meaning.
-    pub const ALL: [(Self, &str, &str); 11] = [
-        (Self::Accepted, "AC", "accepted"),
-        (Self::Partial, "PA", "partly accepted"),
-        (Self::WrongAnswer, "WA", "wrong answer"),
-        (Self::TimeLimit, "TLE", "time limit exceeded"),
-        (Self::MemoryLimit, "MLE", "memory limit exceeded"),
-        (Self::OutputLimit, "OLE", "output limit exceeded"),
-        (Self::RuntimeError, "RE", "runtime error"),
-        (Self::CompileError, "CE", "compile error"),
-        (Self::JudgeError, "JE", "judge error"),
-        (Self::Missing, "MISSING", "nothing submitted"),
-        (Self::Skipped, "SKIPPED", "skipped"),
-    ];
-
     pub fn code(self) -> &'static str {
-        Self::ALL[self as usize].1
+        self.into()
     }
 
+    /// What it stands for, in words that need no knowledge of judges.
     pub fn meaning(self) -> &'static str {
-        Self::ALL[self as usize].2
+        self.get_message().unwrap_or_default()
     }
 
     /// Whether something was judged and fell short.
@@ -246,19 +277,12 @@ impl Verdict {
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.code())
-    }
-}
-
 impl FromStr for Verdict {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let known = Self::ALL.into_iter().find(|(_, code, _)| code.eq_ignore_ascii_case(text.trim()));
-        let unknown = || format!("{text:?} is not a verdict; use AC, PA, WA, TLE, MLE, OLE, RE or CE");
-        known.map(|(verdict, ..)| verdict).ok_or_else(unknown)
+        let known = Self::VARIANTS.iter().copied().find(|verdict| verdict.code().eq_ignore_ascii_case(text.trim()));
+        known.ok_or_else(|| format!("{text:?} is not a verdict; use AC, PA, WA, TLE, MLE, OLE, RE or CE"))
     }
 }
 
@@ -275,6 +299,17 @@ impl Results {
 
     pub fn problem(&self, id: &str) -> Option<&ProblemRecord> {
         self.problems.iter().find(|problem| problem.id == id)
+    }
+}
+
+impl ProblemRecord {
+    /// The test that gave the result at this index. A result of an earlier run may have other tests than the problem.
+    pub fn test_of(&self, index: usize, result: &TestResult) -> Option<&TestRecord> {
+        self.tests.get(index).filter(|test| test.name == result.name)
+    }
+
+    pub fn title_or_id(&self) -> &str {
+        if self.title.is_empty() { &self.id } else { &self.title }
     }
 }
 

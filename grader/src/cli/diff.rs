@@ -1,3 +1,5 @@
+//! `grader diff`: the comparison alone, on two files.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -43,9 +45,8 @@ impl Args {
         comparison.validate()?;
         ensure!(self.expected != Path::new("-") || self.actual != Path::new("-"), "only one of the two can be stdin");
         let difference = comparison.compare(self.open(&self.expected)?, self.open(&self.actual)?);
-        match difference
-            .with_context(|| format!("cannot compare {} with {}", self.expected.display(), self.actual.display()))?
-        {
+        let (expected, actual) = (self.expected.display(), self.actual.display());
+        match difference.with_context(|| format!("cannot compare {expected} with {actual}"))? {
             None => Ok(Status::Fine),
             Some(difference) => print(&terminal::difference(&difference)).map(|()| Status::Failed),
         }

@@ -19,6 +19,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 pub use excerpt::{Excerpt, Excerpts, Focus};
 pub use rows::Side;
@@ -33,8 +34,11 @@ pub struct Comparison {
     pub tolerance: Option<Tolerance>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Mode {
     /// The same tokens.
     #[default]
@@ -107,35 +111,16 @@ impl fmt::Display for Comparison {
     }
 }
 
-impl Mode {
-    const ALL: [Self; 5] = [Self::Tokens, Self::Lines, Self::Exact, Self::Unordered, Self::Spacing];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Tokens => "tokens",
-            Self::Lines => "lines",
-            Self::Exact => "exact",
-            Self::Unordered => "unordered",
-            Self::Spacing => "spacing",
-        }
-    }
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.name())
-    }
-}
-
 impl FromStr for Mode {
     type Err = anyhow::Error;
 
     fn from_str(word: &str) -> Result<Self> {
-        if let Some(mode) = Self::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(word.trim())) {
-            return Ok(mode);
+        let names: Vec<&str> = Self::VARIANTS.iter().map(Into::into).collect();
+        if let Some(index) = names.iter().position(|name| name.eq_ignore_ascii_case(word.trim())) {
+            return Ok(Self::VARIANTS[index]);
         }
-        let names = Self::ALL.map(Self::name);
-        let guess = text::nearest(word, names).map(|name| format!(" (did you mean `{name}`?)")).unwrap_or_default();
+        let guess =
+            text::nearest(word, names.clone()).map(|name| format!(" (did you mean `{name}`?)")).unwrap_or_default();
         bail!("unknown mode `{}`{guess}; the modes are {}", text::printable(word), names.join(", "))
     }
 }

@@ -2,12 +2,12 @@
 
 use super::Tolerance;
 use super::scan::is_space;
-use super::window::LONGEST_WHOLE_TOKEN;
+use super::window::MAX_WHOLE_TOKEN;
 
 /// With its point and the space after it, such a number has at most 14 digits, so that rounding them to binary moves
 /// an error of one unit by far less than a fifth.
-const LONGEST_ALIKE: usize = 16;
-const POWERS_OF_TEN: [f64; LONGEST_ALIKE] =
+const MAX_ALIKE: usize = 16;
+const POWERS_OF_TEN: [f64; MAX_ALIKE] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 impl Tolerance {
@@ -36,7 +36,7 @@ impl Tolerance {
         let (found, right): (f64, _) = fast_float2::parse_partial(actual).ok()?;
         // With a fraction the answer is no integer, no zero and no word, so only the bounds matter.
         let fraction = (wanted - wanted as i64 as f64).abs();
-        let is_plain = fraction > 0.0 && fraction < 1.0 && found.is_finite() && left.max(right) <= LONGEST_WHOLE_TOKEN;
+        let is_plain = fraction > 0.0 && fraction < 1.0 && found.is_finite() && left.max(right) <= MAX_WHOLE_TOKEN;
         let accepted =
             if is_plain { self.allows(wanted, found) } else { self.accepts(&expected[..left], &actual[..right]) };
         accepted.then_some((left, right))
@@ -46,10 +46,10 @@ impl Tolerance {
     /// subtracted. Those near the bound are left to the exact rule.
     #[inline]
     fn clearly_accepts_next(&self, expected: &[u8], actual: &[u8]) -> Option<usize> {
-        let (left, right) = (expected.first_chunk::<LONGEST_ALIKE>()?, actual.first_chunk::<LONGEST_ALIKE>()?);
+        let (left, right) = (expected.first_chunk::<MAX_ALIKE>()?, actual.first_chunk::<MAX_ALIKE>()?);
         let (mut wanted, mut found) = (0i64, 0i64);
         let mut read_digits = |mut end: usize| {
-            while end < LONGEST_ALIKE && left[end].is_ascii_digit() && right[end].is_ascii_digit() {
+            while end < MAX_ALIKE && left[end].is_ascii_digit() && right[end].is_ascii_digit() {
                 (wanted, found) =
                     (wanted * 10 + i64::from(left[end] - b'0'), found * 10 + i64::from(right[end] - b'0'));
                 end += 1;
@@ -110,7 +110,7 @@ pub fn same_value(expected: &[u8], actual: &[u8]) -> bool {
 /// The value of a decimal number. The parser also knows `nan` and `inf`, which here are words.
 #[inline]
 fn value(token: &[u8]) -> Option<f64> {
-    fast_float2::parse(token).ok().filter(|value: &f64| value.is_finite() && token.len() <= LONGEST_WHOLE_TOKEN)
+    fast_float2::parse(token).ok().filter(|value: &f64| value.is_finite() && token.len() <= MAX_WHOLE_TOKEN)
 }
 
 fn is_zero(number: &[u8]) -> bool {
@@ -121,7 +121,7 @@ fn is_zero(number: &[u8]) -> bool {
 #[inline]
 fn integer(token: &[u8]) -> Option<(bool, &[u8])> {
     let ([b'+' | b'-', digits @ ..] | digits) = token;
-    let is_integer = !digits.is_empty() && token.len() <= LONGEST_WHOLE_TOKEN && digits.iter().all(u8::is_ascii_digit);
+    let is_integer = !digits.is_empty() && token.len() <= MAX_WHOLE_TOKEN && digits.iter().all(u8::is_ascii_digit);
     is_integer.then(|| {
         let significant = &digits[digits.iter().take_while(|&&digit| digit == b'0').count()..];
         (token[0] == b'-' && !significant.is_empty(), significant)
@@ -166,7 +166,7 @@ mod tests {
             let tolerance = Tolerance { absolute: bound(absolute), relative: bound(relative), strict_kattis };
             let quick = tolerance.clearly_accepts_next(format!("{expected:20}").as_bytes(), format!("{actual:20}").as_bytes());
             prop_assert!(quick.is_none_or(|length| length == expected.len() && tolerance.accepts(expected.as_bytes(), actual.as_bytes())));
-            prop_assert!(quick.is_some() || expected != actual || places == 0 || expected.len() >= LONGEST_ALIKE);
+            prop_assert!(quick.is_some() || expected != actual || places == 0 || expected.len() >= MAX_ALIKE);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::scan::{common_prefix, is_blank, is_space};
 use super::shortcut::{Squeezer, skip_close_numbers, skip_identical};
-use super::window::{LONGEST_WHOLE_TOKEN, Window};
+use super::window::{MAX_WHOLE_TOKEN, Window};
 use super::{Comparison, Difference, Mode, message};
 
 /// A shortcut that gets less far than this was not worth trying.
@@ -90,7 +90,7 @@ impl Walk<'_, '_> {
     fn pass_token(&mut self) -> io::Result<ControlFlow<Stop>> {
         let (expected, actual) = (self.expected.token()?, self.actual.token()?);
         let lengths = (expected.len(), actual.len());
-        if lengths.0.max(lengths.1) > LONGEST_WHOLE_TOKEN {
+        if lengths.0.max(lengths.1) > MAX_WHOLE_TOKEN {
             return self.pass_long_token();
         }
         if !self.comparison.same_token(expected, actual) {
@@ -111,7 +111,7 @@ impl Walk<'_, '_> {
             self.expected.advance(common);
             self.actual.advance(common);
             depth += common as u64;
-            if common <= LONGEST_WHOLE_TOKEN {
+            if common <= MAX_WHOLE_TOKEN {
                 return Ok(if same { Continue(()) } else { Break(Stop::Mismatch { depth }) });
             }
         }

@@ -16,7 +16,7 @@ const COLUMNS: usize = 68;
 const LEAD: usize = 28;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row {
+pub struct DiffRow {
     pub side: Side,
     /// Its number in the answer for [`Side::Expected`], and otherwise in the output.
     pub line: u64,
@@ -39,7 +39,7 @@ pub struct Span {
 
 impl Excerpts {
     /// A short diff: the first lines that differ, between a few that agree.
-    pub fn rows(&self) -> Vec<Row> {
+    pub fn rows(&self) -> Vec<DiffRow> {
         let Focus { expected, actual, comparison } = self.focus.unwrap_or_else(|| self.guess_focus());
         let (mut expected, mut actual) = (Pane::new(&self.expected, expected), Pane::new(&self.actual, actual));
         if comparison.mode == Mode::Unordered {
@@ -124,9 +124,9 @@ impl<'a> Pane<'a> {
         self.lines.iter().skip(self.first).take(3 * CHANGED_LINES).map(|line| &self.text[line.clone()]).collect()
     }
 
-    fn rows(&self, side: Side, indices: Range<usize>) -> Vec<Row> {
+    fn rows(&self, side: Side, indices: Range<usize>) -> Vec<DiffRow> {
         let lines = self.lines.iter().zip(self.first_line..).take(indices.end).skip(indices.start);
-        lines.map(|(range, line)| Row { side, line, spans: self.spans(range.clone()) }).collect()
+        lines.map(|(range, line)| DiffRow { side, line, spans: self.spans(range.clone()) }).collect()
     }
 
     fn spans(&self, line: Range<usize>) -> Vec<Span> {

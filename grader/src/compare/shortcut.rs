@@ -41,8 +41,8 @@ pub fn skip_close_numbers(comparison: &Comparison, expected: &mut Window, actual
     lengths.0
 }
 
-const SMALLEST_BLOCK: usize = 256;
-const LARGEST_BLOCK: usize = 8192;
+const MIN_BLOCK: usize = 256;
+const MAX_BLOCK: usize = 8192;
 
 /// Compares blocks of text after squeezing out the white space that the mode forgives.
 #[derive(Default)]
@@ -54,9 +54,9 @@ pub struct Squeezer {
 impl Squeezer {
     /// Moves both cursors, which are outside tokens, over the same tokens. Returns about how far.
     pub fn skip(&mut self, comparison: &Comparison, expected: &mut Window, actual: &mut Window) -> usize {
-        let (mut block, mut skipped) = (SMALLEST_BLOCK, 0);
+        let (mut block, mut skipped) = (MIN_BLOCK, 0);
         let forgives_space = matches!(comparison.mode, Mode::Tokens | Mode::Lines);
-        while forgives_space && expected.rest().len().min(actual.rest().len()) >= SMALLEST_BLOCK {
+        while forgives_space && expected.rest().len().min(actual.rest().len()) >= MIN_BLOCK {
             self.expected.fill(expected.rest(), block, comparison.mode);
             self.actual.fill(actual.rest(), block, comparison.mode);
             let (left, right) = (self.expected.text(), self.actual.text());
@@ -69,7 +69,7 @@ impl Squeezer {
                 break;
             }
             // Blocks grow with success, so that a failed attempt costs little.
-            block = LARGEST_BLOCK.min(block * 2);
+            block = MAX_BLOCK.min(block * 2);
         }
         skipped
     }

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use super::scan::{self, is_space};
 use super::shortcut::skip_identical;
-use super::window::{LONGEST_WHOLE_TOKEN, Window};
+use super::window::{MAX_WHOLE_TOKEN, Window};
 use super::{Comparison, Difference, Excerpts, message};
+use crate::units::count;
 
 /// Texts up to this size are kept, so that a wrong token can be named.
 const SMALL: usize = if cfg!(test) { 1024 } else { 64 * 1024 };
@@ -37,7 +38,9 @@ pub fn surplus(comparison: &Comparison, text: &[u8], other: &[u8]) -> Vec<Range<
     let fold = |text: &[u8]| if comparison.ignore_case { text.to_ascii_lowercase() } else { text.to_vec() };
     let (text, other) = (fold(text), fold(other));
     let mut partners = HashMap::<_, usize>::new();
-    scan::tokens(&other).for_each(|token| *partners.entry(token).or_default() += 1);
+    for token in scan::tokens(&other) {
+        *partners.entry(token).or_default() += 1;
+    }
     let (mut start, mut surplus) = (0, Vec::new());
     for token in text.split(|&byte| is_space(byte)) {
         match partners.get_mut(token) {
@@ -66,12 +69,11 @@ fn compare_large(comparison: &Comparison, mut expected: Window, mut actual: Wind
     // The key is random, so no output can be made to collide.
     let key = RandomState::new();
     let (wanted, found) = (Tally::of(comparison, expected, &key)?, Tally::of(comparison, actual, &key)?);
-    let tokens = |count: u64| if count == 1 { "1 token".into() } else { format!("{count} tokens") };
     let message = match (wanted.tokens.saturating_sub(found.tokens), found.tokens.saturating_sub(wanted.tokens)) {
         (0, 0) if wanted.hashes == found.hashes => return Ok(None),
         (0, 0) => "the output has the right number of tokens, but not the same ones".into(),
-        (0, extra) => format!("the output has {} too many", tokens(extra)),
-        (missing, _) => format!("the output has {} too few", tokens(missing)),
+        (0, extra) => format!("the output has {} too many", count(extra as usize, "token")),
+        (missing, _) => format!("the output has {} too few", count(missing as usize, "token")),
     };
     Ok(Some(Difference { message, excerpts }))
 }
@@ -98,7 +100,7 @@ impl Tally {
                 }
                 hasher.write(piece);
                 text.advance(length);
-                if length <= LONGEST_WHOLE_TOKEN {
+                if length <= MAX_WHOLE_TOKEN {
                     break;
                 }
             }

@@ -8,7 +8,7 @@ use super::scan;
 pub const HISTORY: usize = 1024;
 
 /// A longer token is handled in pieces, and is never a number.
-pub const LONGEST_WHOLE_TOKEN: usize = 16 * 1024;
+pub const MAX_WHOLE_TOKEN: usize = 16 * 1024;
 
 /// The buffer starts small, as most texts are, and grows to a size that stays in the processor's cache.
 const FIRST_SIZE: usize = 256;
@@ -16,12 +16,12 @@ const FULL_SIZE: usize = if cfg!(test) { 2 * HISTORY } else { 128 * 1024 };
 
 /// A place in a text, as the number of line ends before it and of tokens since the last one.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct TextPosition {
     pub lines: u64,
     pub tokens: u64,
 }
 
-impl Place {
+impl TextPosition {
     /// The place `length` bytes further on. `bytes` goes on past that, or else ends the text.
     fn after(self, bytes: &[u8], length: usize) -> Self {
         let last_line_end = memchr::memrchr(b'\n', &bytes[..length]);
@@ -40,7 +40,7 @@ pub struct Window<'a> {
     filled: usize,
     ended: bool,
     /// The place of the buffer's first byte, once the start of the text is gone.
-    origin: Option<Place>,
+    origin: Option<TextPosition>,
 }
 
 impl<'a> Window<'a> {
@@ -66,7 +66,7 @@ impl<'a> Window<'a> {
     }
 
     /// The cursor's place. The byte at the cursor must have been looked at.
-    pub fn place(&self) -> Place {
+    pub fn place(&self) -> TextPosition {
         self.origin.unwrap_or_default().after(&self.buffer[..self.filled], self.cursor)
     }
 
@@ -98,13 +98,13 @@ impl<'a> Window<'a> {
         }
     }
 
-    /// The token at the cursor, cut one byte past [`LONGEST_WHOLE_TOKEN`].
+    /// The token at the cursor, cut one byte past [`MAX_WHOLE_TOKEN`].
     #[inline]
     pub fn token(&mut self) -> io::Result<&[u8]> {
         let mut length = 0;
         loop {
             let rest = self.rest();
-            length += scan::token_length(&rest[length..rest.len().min(LONGEST_WHOLE_TOKEN + 1)]);
+            length += scan::token_length(&rest[length..rest.len().min(MAX_WHOLE_TOKEN + 1)]);
             if length < rest.len() || !self.read_more(0)? {
                 return Ok(&self.rest()[..length]);
             }

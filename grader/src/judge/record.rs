@@ -4,7 +4,7 @@ use super::Selection;
 use crate::engine::{Case, Task};
 use crate::language::Languages;
 use crate::problem::{Group, Kind, Problem, Test};
-use crate::results::{GroupRecord, ProblemRecord, TestRecord};
+use crate::results::{GroupRecord, ProblemRecord, TaskKind, TestRecord};
 use crate::units::{count, decimal, round, show_time};
 
 pub fn record(problem: &Problem, task: &Task, selection: &Selection, languages: &Languages) -> ProblemRecord {
@@ -21,11 +21,20 @@ pub fn record(problem: &Problem, task: &Task, selection: &Selection, languages: 
         input_hash: case.input.digest(),
         answer_hash: case.answer.digest(),
     };
-    let limits = task.rules.limits;
+    let (rules, limits) = (&task.rules, task.rules.limits);
     ProblemRecord {
         id: problem.id.clone(),
         title: problem.title.clone(),
         summary: summary(problem, languages),
+        kind: match rules.kind {
+            Kind::Batch => TaskKind::Batch,
+            Kind::Interactive(_) => TaskKind::Interactive,
+            Kind::OutputOnly => TaskKind::OutputOnly,
+        },
+        dialogue: rules.is_dialogue(),
+        input_file: rules.input_file.clone(),
+        output_file: rules.output_file.clone(),
+        comparison: rules.jury().next().is_none().then_some(rules.comparison),
         time_limit_ms: round(limits.time.as_secs_f64() * 1e3, 3),
         memory_limit_kib: limits.memory.0 >> 10,
         output_limit_kib: limits.output.0 >> 10,
@@ -66,7 +75,7 @@ fn summary(problem: &Problem, languages: &Languages) -> String {
         io,
     ];
     parts.extend(rules.checkers.iter().map(|checker| format!("checked by {}", checker.program.label)));
-    if rules.checkers.is_empty() && !matches!(rules.kind, Kind::Interactive(_)) {
+    if rules.jury().next().is_none() {
         parts.push(marked(rules.comparison.to_string(), defaults.comparison));
     }
     parts.join(", ")

@@ -1,4 +1,4 @@
-//! From a job's judgement to an entry of the results.
+//! Turns a job's judgement into a submission's result.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -13,10 +13,11 @@ use crate::results::{BuildRecord, Failure, GroupRecord, GroupScore, SubmissionRe
 use crate::text::Clean;
 use crate::units::round;
 
+/// This much of a failed test's input is kept for reports.
 const INPUT_SHOWN: u64 = 1024;
 
 impl PreparedProblem {
-    /// An entry with no verdict yet: nothing submitted.
+    /// The result of a student who submitted nothing.
     pub fn blank_result(&self, student: &str) -> SubmissionResult {
         SubmissionResult {
             student: student.to_owned(),
@@ -26,29 +27,29 @@ impl PreparedProblem {
         }
     }
 
-    /// Fills in `entry` with how `source` did.
-    pub fn result(&self, mut entry: SubmissionResult, source: &Source, judgement: &Judgement) -> SubmissionResult {
-        entry.language.clone_from(&judgement.language);
-        entry.time_limit_ms = judgement.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3));
-        add_origins(&mut entry, source, &judgement.origins);
+    /// Fills in `result` with how `source` did.
+    pub fn result(&self, mut result: SubmissionResult, source: &Source, judgement: &Judgement) -> SubmissionResult {
+        result.language.clone_from(&judgement.language);
+        result.time_limit_ms = judgement.time_factor.map(|factor| round(self.record.time_limit_ms * factor, 3));
+        add_origins(&mut result, source, &judgement.origins);
         let score = match &judgement.result {
             Ok(score) => score,
             Err(fault) => {
                 let (verdict, message) = fault.verdict();
                 let score = (verdict != Verdict::JudgeError).then_some(0.0);
-                return SubmissionResult { verdict, score, message: with_own_name(&message, source), ..entry };
+                return SubmissionResult { verdict, score, message: with_own_name(&message, source), ..result };
             }
         };
-        entry.tests = self.test_results(score, source);
+        result.tests = self.test_results(score, source);
 
-        let decisive = entry.tests.iter().find(|test| test.verdict == Verdict::JudgeError).or(entry.first_failure());
-        (entry.verdict, entry.message) = match decisive {
+        let decisive = result.tests.iter().find(|test| test.verdict == Verdict::JudgeError).or(result.first_failure());
+        (result.verdict, result.message) = match decisive {
             None => (Verdict::Accepted, String::new()),
             Some(test) if test.message.is_empty() => (test.verdict, test.jury_message.clone()),
             Some(test) => (test.verdict, test.message.clone()),
         };
-        if entry.verdict == Verdict::JudgeError {
-            return entry;
+        if result.verdict == Verdict::JudgeError {
+            return result;
         }
         let scores = match &score.groups {
             Ok(scores) => scores,
@@ -56,7 +57,7 @@ impl PreparedProblem {
                 return SubmissionResult {
                     verdict: Verdict::JudgeError,
                     message: self.blame_checker(refusal),
-                    ..entry
+                    ..result
                 };
             }
         };
@@ -66,12 +67,13 @@ impl PreparedProblem {
             let unit = 10f64.powi(decimals.min(6).into());
             total = (total * unit).round_ties_even() / unit;
         }
-        entry.score = Some(total + 0.0);
+        // Adding zero turns -0 into 0.
+        result.score = Some(total + 0.0);
         let groups = self.record.groups.iter().zip(scores);
-        entry.groups = groups
+        result.groups = groups
             .map(|(group, score)| GroupScore { name: group.name.clone(), score: round(*score, 6) + 0.0 })
             .collect();
-        entry
+        result
     }
 
     fn blame_checker(&self, fault: &str) -> String {
@@ -100,11 +102,7 @@ impl PreparedProblem {
                     (result.verdict, result.message) = (Verdict::JudgeError, unknown_limit(untimed));
                 }
                 if result.verdict.is_failure() && (record.sample || firsts.contains(&test)) {
-                    let mut failure = self.failure(test, outcome, source);
-                    if record.sample && self.task.rules.is_dialogue() {
-                        keep_for_jury(&mut failure, &mut result.jury_message);
-                    }
-                    result.failure = Some(Box::new(failure));
+                    result.failure = Some(Box::new(self.failure(test, outcome, source)));
                 }
             }
             results.push(result);
@@ -127,27 +125,20 @@ impl PreparedProblem {
 }
 
 /// Records who built and ran it. On a cluster that may be several workers.
-fn add_origins(entry: &mut SubmissionResult, source: &Source, origins: &[Arc<Origin>]) {
+fn add_origins(result: &mut SubmissionResult, source: &Source, origins: &[Arc<Origin>]) {
     let Some(first) = origins.first() else { return };
     let list = |names: BTreeSet<&str>, separator| Vec::from_iter(names).join(separator);
     let workers = list(origins.iter().filter_map(|origin| origin.worker.as_deref()).collect(), ", ");
-    entry.worker = Some(workers).filter(|names| !names.is_empty());
-    entry.older_standard.clone_from(&first.older_standard);
-    if entry.language.is_some() {
+    result.worker = Some(workers).filter(|names| !names.is_empty());
+    result.older_standard.clone_from(&first.older_standard);
+    if result.language.is_some() {
         let source_hash = match Vec::from_iter(source.files.values())[..] {
             [only] => only.digest(),
             _ => Digest::of(&source.files),
         };
         let compiler = list(origins.iter().map(|origin| origin.compiler.as_str()).collect(), "; ");
-        entry.build = Some(BuildRecord { source_hash, compiler, command: first.command.clone() });
+        result.build = Some(BuildRecord { source_hash, compiler, command: first.command.clone() });
     }
-}
-
-/// Students see a sample's failure, but in a dialogue its input and its answer are the jury's secrets.
-fn keep_for_jury(failure: &mut Failure, jury_message: &mut String) {
-    *jury_message = format!("{jury_message}\nthe input starts: {}", failure.input).trim().to_owned();
-    failure.input.clear();
-    failure.outputs = None;
 }
 
 /// A lone file is built under a standard name, which its author would not know.

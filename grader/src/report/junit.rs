@@ -1,47 +1,87 @@
-//! JUnit XML: a suite for each submission, and a case for each test.
-
-use std::time::Duration;
+//! JUnit XML. The results have a suite for each submission, and a case for each test.
 
 use anyhow::Result;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use askama::Template;
 
 use crate::results::{Results, SubmissionResult, Verdict};
 use crate::text::{printable, printable_lines};
 
+/// The template spells out control characters, which XML cannot hold.
+#[derive(Template)]
+#[template(path = "junit.xml", whitespace = "preserve")]
+pub(super) struct JunitReport {
+    pub name: &'static str,
+    pub suites: Vec<JunitSuite>,
+}
+
+pub(super) struct JunitSuite {
+    pub name: String,
+    pub properties: Vec<(&'static str, String)>,
+    pub cases: Vec<JunitCase>,
+}
+
+#[derive(Default)]
+pub(super) struct JunitCase {
+    pub name: String,
+    pub seconds: Option<f64>,
+    pub status: JunitStatus,
+    /// These three describe a case that did not pass.
+    pub kind: String,
+    pub headline: String,
+    pub text: String,
+}
+
+/// It is displayed as the name of its element.
+#[derive(Clone, Copy, Default, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum JunitStatus {
+    #[default]
+    Passed,
+    Skipped,
+    Failure,
+    Error,
+}
+
+impl JunitSuite {
+    fn totals(&self) -> String {
+        totals(std::slice::from_ref(self))
+    }
+}
+
+/// The attributes that count the cases.
+fn totals(suites: &[JunitSuite]) -> String {
+    let cases = || suites.iter().flat_map(|suite| &suite.cases);
+    let [skipped, failures, errors] = [JunitStatus::Skipped, JunitStatus::Failure, JunitStatus::Error]
+        .map(|status| cases().filter(|case| case.status == status).count());
+    format!(r#"tests="{}" skipped="{skipped}" failures="{failures}" errors="{errors}""#, cases().count())
+}
+
 pub fn render(results: &Results) -> Result<String> {
-    let mut report = Report::new("grader");
-    report.add_test_suites(results.results.iter().map(suite));
-    Ok(report.to_string()?)
+    Ok(JunitReport { name: "grader", suites: results.results.iter().map(suite).collect() }.render()?)
 }
 
-fn suite(entry: &SubmissionResult) -> TestSuite {
-    let name = printable(&format!("{}/{}", entry.student, entry.problem)).into_owned();
-    let mut suite = TestSuite::new(name.as_str());
-    suite.add_properties(entry.score.map(|score| ("score".to_owned(), score.to_string())));
-    suite.add_property(("max_score".to_owned(), entry.max_score.to_string()));
-    suite.add_properties(entry.older_standard.clone().map(|flag| ("older_standard".to_owned(), flag)));
-    if entry.tests.is_empty() {
-        suite.add_test_case(case(&name, "build", entry.verdict, &entry.message));
+fn suite(result: &SubmissionResult) -> JunitSuite {
+    let mut properties = Vec::from_iter(result.score.map(|score| ("score", score.to_string())));
+    properties.push(("max_score", result.max_score.to_string()));
+    properties.extend(result.older_standard.clone().map(|flag| ("older_standard", flag)));
+    let mut cases = Vec::new();
+    if result.tests.is_empty() {
+        cases.push(case("build", None, result.verdict, &result.message));
     }
-    for test in &entry.tests {
+    for test in &result.tests {
         let message = format!("{}\n{}", test.message, test.jury_message);
-        let mut case = case(&name, &test.name, test.verdict, message.trim_matches('\n'));
-        case.set_time(Duration::from_secs_f64(test.time_ms / 1e3));
-        suite.add_test_case(case);
+        cases.push(case(&test.name, Some(test.time_ms / 1e3), test.verdict, message.trim_matches('\n')));
     }
-    suite
+    JunitSuite { name: format!("{}/{}", result.student, result.problem), properties, cases }
 }
 
-fn case(suite: &str, name: &str, verdict: Verdict, message: &str) -> TestCase {
-    let mut status = match verdict {
-        Verdict::Accepted => TestCaseStatus::success(),
-        Verdict::Skipped | Verdict::Missing => TestCaseStatus::skipped(),
-        Verdict::JudgeError => TestCaseStatus::non_success(NonSuccessKind::Error),
-        _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
+fn case(name: &str, seconds: Option<f64>, verdict: Verdict, message: &str) -> JunitCase {
+    let status = match verdict {
+        Verdict::Accepted => JunitStatus::Passed,
+        Verdict::Skipped | Verdict::Missing => JunitStatus::Skipped,
+        Verdict::JudgeError => JunitStatus::Error,
+        _ => JunitStatus::Failure,
     };
-    let headline = message.lines().next().unwrap_or(verdict.meaning());
-    status.set_type(verdict.code()).set_message(&*printable(headline)).set_description(&*printable_lines(message));
-    let mut case = TestCase::new(&*printable(name), status);
-    case.set_classname(suite);
-    case
+    let headline = message.lines().next().unwrap_or(verdict.meaning()).to_owned();
+    JunitCase { name: name.to_owned(), seconds, status, kind: verdict.to_string(), headline, text: message.to_owned() }
 }

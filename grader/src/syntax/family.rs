@@ -1,3 +1,5 @@
+//! The families of languages, and the keywords of each.
+
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;

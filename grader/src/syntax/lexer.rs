@@ -1,3 +1,5 @@
+//! One lexer for all families, which differ only in their comments, strings and keywords.
+
 use logos::Logos;
 
 use super::Family;

@@ -11,7 +11,7 @@ use crate::text;
 use crate::units::Size;
 
 /// A larger file is a table of data, which nobody reads or copies by hand.
-pub const LARGEST: Size = Size::mib(1);
+pub const MAX_FILE_SIZE: Size = Size::mib(1);
 
 /// One file of a program, as text with LF line ends.
 #[derive(Clone, Debug)]
@@ -22,11 +22,11 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    /// The program's text files, the entry first. Files that are binary, over [`LARGEST`] or gone are left out.
+    /// The program's text files, the entry first. Files that are binary, over [`MAX_FILE_SIZE`] or gone are left out.
     pub fn all_of(source: &Source) -> Vec<Self> {
         let language = source.language.as_deref().and_then(Family::named);
         let mut files: Vec<_> = (source.files.iter())
-            .filter(|(_, blob)| blob.size() <= LARGEST.0)
+            .filter(|(_, blob)| blob.size() <= MAX_FILE_SIZE.0)
             .filter_map(|(name, blob)| {
                 let family = Family::of_file(name).or(language).unwrap_or(Family::Generic);
                 let text = String::from_utf8_lossy(&text::clean(&blob.bytes().ok()?)).into_owned();

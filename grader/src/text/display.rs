@@ -54,10 +54,12 @@ pub fn shorten(text: &str, columns: usize) -> Cow<'_, str> {
         return text.into();
     }
     let Some(mut room) = columns.checked_sub(1) else { return "".into() };
-    let fitting = text.chars().take_while(|character| {
-        room.checked_sub(width(character.encode_utf8(&mut [0; 4]))).map(|left| room = left).is_some()
-    });
-    let mut start: String = fitting.collect();
+    let mut start = String::new();
+    for character in text.chars() {
+        let Some(left) = room.checked_sub(width(character.encode_utf8(&mut [0; 4]))) else { break };
+        start.push(character);
+        room = left;
+    }
     // A few sequences are wider than their parts.
     while width(&start) >= columns {
         start.pop();

@@ -254,6 +254,39 @@ fn a_students_page_has_no_jargon() {
 }
 
 #[test]
+fn a_student_is_told_of_files_whatever_their_names() {
+    let desk = Desk::with_sum("input_file = 'a, b.in'\n");
+    let page = graded(&[("s1", SUM_PY), ("s2", SUM_PY)], desk).read("results/students/s1.html");
+    assert!(page.contains("The program reads a, b.in or standard input, and writes standard output. Extra spaces"));
+}
+
+#[test]
+fn an_interactive_samples_input_and_picture_are_for_the_coach_alone() {
+    let desk = Desk::with_sum("interactor = 'interact.py'\nvisualizer = 'draw.py'\n");
+    desk.write("problems/sum/interact.py", "exit(1)").write("problems/sum/draw.py", "print('<svg/>')");
+    desk.test("testdata/sum/sample/1", "JURYONLY\n", "");
+    let desk = graded(&[("s1", "print(1)\n"), ("s2", "print(2)\n")], desk);
+    let (coach, student) = (desk.read("results/report.html"), desk.read("results/students/s1.html"));
+    assert!(student.contains("Test sample/1") && student.contains("The program talks to the judge"));
+    for secret in ["JURYONLY", "data:image"] {
+        assert!(coach.contains(secret) && !student.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn junit_keeps_names_and_messages_as_text() {
+    let desk = Desk::with_sum("");
+    desk.write("<a>\"&\x1b.py", "print('</failure>]]>\\0')");
+    let output = desk.command("run -p sum --no-explain --format junit").arg("<a>\"&\x1b.py").output().unwrap();
+    let ran = Ran::from(output).exits(1);
+    let xml = roxmltree::Document::parse(&ran.stdout).unwrap();
+    let first = |tag: &str| xml.descendants().find(|node| node.has_tag_name(tag)).unwrap();
+    assert_eq!(first("testsuite").attribute("name"), Some(r#"<a>"&\x1b/sum"#));
+    assert_eq!(["tests", "failures", "errors"].map(|key| first("testsuites").attribute(key).unwrap()), ["3", "3", "0"]);
+    assert!(first("failure").text().unwrap().ends_with(r"found </failure>]]>\x00"), "{}", ran.stdout);
+}
+
+#[test]
 fn an_older_standard_is_named_wherever_the_result_is_shown() {
     let desk = Desk::with_sum("");
     desk.write("class/s1/sum.cpp", format!("int concept;\n{SUM_CPP}")).write("class/s2/sum.py", SUM_PY);

@@ -1,6 +1,6 @@
 //! Rules, messages and diffs by example.
 
-use crate::compare::rows::{Row, Span};
+use crate::compare::rows::{DiffRow, Span};
 use crate::compare::*;
 
 const TOKENS: Comparison = Comparison { mode: Mode::Tokens, ignore_case: false, tolerance: None };
@@ -31,7 +31,7 @@ fn message(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl AsRe
 /// The rows, with changes in brackets.
 fn draw(excerpts: &Excerpts) -> Vec<String> {
     let span = |span: &Span| if span.changed { format!("[{}]", span.text) } else { span.text.clone() };
-    let row = |row: &Row| {
+    let row = |row: &DiffRow| {
         let sign = match row.side {
             Side::Both => '=',
             Side::Expected => '-',
@@ -223,7 +223,7 @@ fn settings_are_named_and_checked() {
     for bad in [-1.0, f64::NAN, f64::INFINITY] {
         assert!(within(bad).validate().is_err());
     }
-    for mode in Mode::ALL {
+    for &mode in <Mode as strum::VariantArray>::VARIANTS {
         let takes_tolerance = !matches!(mode, Mode::Exact | Mode::Unordered);
         assert_eq!(Comparison { mode, ..within(0.0) }.validate().is_ok(), takes_tolerance);
     }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::compare::window::LONGEST_WHOLE_TOKEN;
+use crate::compare::window::MAX_WHOLE_TOKEN;
 use crate::compare::*;
 
 const SPACE: &[u8] = b" \t\n\x0b\x0c\r";
@@ -61,7 +61,7 @@ fn model(comparison: Comparison, expected: &[u8], actual: &[u8]) -> Option<Optio
 
 fn comparisons() -> impl Strategy<Value = Comparison> {
     let tolerance = prop::option::of(Just(Tolerance { absolute: Some(0.317), ..Tolerance::default() }));
-    (select(&Mode::ALL[..]), any::<bool>(), tolerance)
+    (select(<Mode as strum::VariantArray>::VARIANTS), any::<bool>(), tolerance)
         .prop_map(|(mode, ignore_case, tolerance)| Comparison { mode, ignore_case, tolerance })
         .prop_filter("valid", |comparison| comparison.validate().is_ok())
 }
@@ -87,7 +87,7 @@ fn texts() -> impl Strategy<Value = [Vec<u8>; 2]> {
                 7 => actual[at + 1].extend(gap.repeat(1500)),
                 8 => actual.iter_mut().filter(|part| *part == b"1").for_each(|part| *part = b"1.2".to_vec()),
                 _ => {
-                    let giant = vec![b'x'; LONGEST_WHOLE_TOKEN * gap.len() - word.len() % 3];
+                    let giant = vec![b'x'; MAX_WHOLE_TOKEN * gap.len() - word.len() % 3];
                     [&mut expected[at], &mut actual[at]]
                         .into_iter()
                         .for_each(|part| drop(part.splice(..0, giant.clone())));

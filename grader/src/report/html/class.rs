@@ -11,49 +11,49 @@ use crate::similarity::SimilarPair;
 use crate::text::natural_order;
 use crate::units::round;
 
-pub struct Class<'a> {
+pub struct ClassTable<'a> {
     pub problems: &'a [ProblemRecord],
     pub extras: &'a Extras,
     /// In the order of their totals, the highest first.
-    pub students: Vec<Student<'a>>,
+    pub students: Vec<StudentRow<'a>>,
     positions: HashMap<&'a str, usize>,
     /// The similar pairs of each student and problem, with their places in the list.
     pub pairs: HashMap<(&'a str, &'a str), Vec<(usize, &'a SimilarPair)>>,
 }
 
-pub struct Student<'a> {
+pub struct StudentRow<'a> {
     pub id: &'a str,
     /// The real name, or else the id.
     pub name: &'a str,
     /// The name, with the id if a classmate has the same name.
     pub label: String,
     /// One for each problem.
-    pub cells: Vec<Cell<'a>>,
+    pub cells: Vec<ScoreCell<'a>>,
     pub total: f64,
     pub rank: usize,
     /// The path of the student's page.
     pub page: String,
 }
 
-pub struct Cell<'a> {
+pub struct ScoreCell<'a> {
     pub problem: &'a ProblemRecord,
     /// `None` if nothing was submitted.
-    pub entry: Option<&'a SubmissionResult>,
+    pub result: Option<&'a SubmissionResult>,
     pub anchor: String,
 }
 
 /// The report draws only this many pairs; `grader similar` lists them all.
 pub const MAX_PAIRS: usize = 200;
 
-impl<'a> Class<'a> {
+impl<'a> ClassTable<'a> {
     pub fn new(results: &'a Results, extras: &'a Extras) -> Self {
-        let mut entries: BTreeMap<&str, Vec<&SubmissionResult>> = BTreeMap::new();
-        for entry in &results.results {
-            entries.entry(&entry.student).or_default().push(entry);
+        let mut submissions: BTreeMap<&str, Vec<&SubmissionResult>> = BTreeMap::new();
+        for result in &results.results {
+            submissions.entry(&result.student).or_default().push(result);
         }
-        let pages = page_names(&entries.keys().copied().collect::<Vec<_>>());
-        let student = |((id, entries), page)| Student::new(id, entries, &results.problems, page);
-        let mut students: Vec<_> = entries.into_iter().zip(pages).map(student).collect();
+        let pages = page_names(&submissions.keys().copied().collect::<Vec<_>>());
+        let student = |((id, submissions), page)| StudentRow::new(id, submissions, &results.problems, page);
+        let mut students: Vec<_> = submissions.into_iter().zip(pages).map(student).collect();
         students.sort_by(|a, b| b.total.total_cmp(&a.total).then_with(|| natural_order(a.name, b.name)));
         let mut namesakes: HashMap<&str, usize> = HashMap::new();
         for student in &students {
@@ -86,41 +86,37 @@ impl<'a> Class<'a> {
     }
 }
 
-impl<'a> Student<'a> {
-    fn new(id: &'a str, entries: Vec<&'a SubmissionResult>, problems: &'a [ProblemRecord], page: String) -> Self {
-        let cell = |problem: &'a ProblemRecord| Cell {
+impl<'a> StudentRow<'a> {
+    fn new(id: &'a str, submissions: Vec<&'a SubmissionResult>, problems: &'a [ProblemRecord], page: String) -> Self {
+        let cell = |problem: &'a ProblemRecord| ScoreCell {
             problem,
-            entry: entries
+            result: submissions
                 .iter()
                 .copied()
-                .find(|entry| entry.problem == problem.id && entry.verdict != Verdict::Missing),
+                .find(|result| result.problem == problem.id && result.verdict != Verdict::Missing),
             anchor: anchor(&[id, &problem.id]),
         };
         let cells: Vec<_> = problems.iter().map(cell).collect();
-        let total = round(cells.iter().filter_map(|cell| cell.entry?.score).sum(), 6);
-        let name = entries.iter().find_map(|entry| entry.name.as_deref()).unwrap_or(id);
+        let total = round(cells.iter().filter_map(|cell| cell.result?.score).sum(), 6);
+        let name = submissions.iter().find_map(|result| result.name.as_deref()).unwrap_or(id);
         Self { id, name, label: name.to_owned(), cells, total, rank: 0, page }
     }
 
     /// What the student submitted.
-    pub fn work(&self) -> impl Iterator<Item = (&'a SubmissionResult, &Cell<'a>)> {
-        self.cells.iter().filter_map(|cell| Some((cell.entry?, cell)))
+    pub fn work(&self) -> impl Iterator<Item = (&'a SubmissionResult, &ScoreCell<'a>)> {
+        self.cells.iter().filter_map(|cell| Some((cell.result?, cell)))
     }
 
     /// Whether the judge failed on some work, so that the total may yet rise.
     pub fn is_incomplete(&self) -> bool {
-        self.work().any(|(entry, _)| entry.score.is_none())
+        self.work().any(|(result, _)| result.score.is_none())
     }
 }
 
-impl Cell<'_> {
+impl ScoreCell<'_> {
     pub fn verdict(&self) -> Verdict {
-        self.entry.map_or(Verdict::Missing, |entry| entry.verdict)
+        self.result.map_or(Verdict::Missing, |result| result.verdict)
     }
-}
-
-pub fn title(problem: &ProblemRecord) -> &str {
-    if problem.title.is_empty() { &problem.id } else { &problem.title }
 }
 
 /// A file for each id that is safe on any system. One name never passes to another student when the class changes:
@@ -128,7 +124,9 @@ pub fn title(problem: &ProblemRecord) -> &str {
 fn page_names(ids: &[&str]) -> Vec<String> {
     let folded = |id: &str| id.nfc().collect::<String>().to_lowercase();
     let mut uses: HashMap<String, usize> = HashMap::new();
-    ids.iter().for_each(|id| *uses.entry(folded(id)).or_default() += 1);
+    for id in ids {
+        *uses.entry(folded(id)).or_default() += 1;
+    }
     let name = |id: &&str| {
         let allowed = |c: char| if c.is_alphanumeric() || " -._@".contains(c) { c } else { '_' };
         let stem: String = id.nfc().map(allowed).take(50).collect();

@@ -5,104 +5,100 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use askama::Template;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
-use sha2::{Digest as _, Sha256};
+use strum::VariantArray;
 
-use super::class::{Cell, Class, Student, title};
-use super::listing::Listing;
+use super::class::{ClassTable, ScoreCell, StudentRow};
+use super::listing::SourceListing;
 use super::markup::{self, anchor};
-use super::pairs::Pairs;
-use super::problem::Overview;
-use super::submission::{self, Input, Submission};
+use super::pairs::PairsView;
+use super::problem::ProblemView;
+use super::submission::{self, InputView, SubmissionView};
 use crate::content::Digest;
 use crate::results::{SubmissionResult, Verdict};
 use crate::similarity::SimilarPair;
 use crate::units::count;
 
-const SCRIPT: &str = include_str!("assets/report.js");
+pub const SCRIPT: &str = include_str!("assets/report.js");
+/// The page's policy lets the script with this SHA-256 run, and no other. A test gives the new value after a change.
+pub const SCRIPT_HASH: &str = "7diAJgxJFN4BpyDH1VfCmI4ecwl/bhdxXRn1EHK5kOo=";
 /// Of those who fail alike, a submission's view names this many; the problem's view names all.
 const MAX_NAMED: usize = 12;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Report<'a> {
-    class: &'a Class<'a>,
-    overviews: &'a [Overview<'a>],
-    pairs: Option<Pairs<'a>>,
-    inputs: BTreeMap<Digest, Input<'a>>,
+struct CoachPage<'a> {
+    class: &'a ClassTable<'a>,
+    overviews: &'a [ProblemView<'a>],
+    pairs: Option<PairsView<'a>>,
+    inputs: BTreeMap<Digest, InputView<'a>>,
     views: &'a [String],
 }
 
 #[derive(Template)]
 #[template(path = "view.html")]
-struct View<'a> {
-    class: &'a Class<'a>,
-    student: &'a Student<'a>,
-    cell: &'a Cell<'a>,
-    entry: &'a SubmissionResult,
-    submission: Submission<'a>,
+struct CoachView<'a> {
+    class: &'a ClassTable<'a>,
+    student: &'a StudentRow<'a>,
+    cell: &'a ScoreCell<'a>,
+    result: &'a SubmissionResult,
+    submission: SubmissionView<'a>,
 }
 
 /// The views of one student's submissions.
-pub fn views(class: &Class, student: &Student, listings: &[Vec<Listing>]) -> Result<String> {
+pub fn views(class: &ClassTable, student: &StudentRow, listings: &[Vec<SourceListing>]) -> Result<String> {
     let mut html = String::new();
-    for ((entry, cell), listings) in student.work().zip(listings) {
-        let command = class.extras.submitted(student.id, &entry.problem).and_then(|work| work.command.as_deref());
-        let submission =
-            Submission { entry, problem: cell.problem, listings, extras: class.extras, command, for_coach: true };
-        View { class, student, cell, entry, submission }.render_into(&mut html)?;
+    for ((result, cell), listings) in student.work().zip(listings) {
+        let command = class.extras.submitted(student.id, &result.problem).and_then(|work| work.command.as_deref());
+        let (problem, pictures) = (cell.problem, &class.extras.pictures);
+        let submission = SubmissionView { result, problem, listings, pictures, command, for_coach: true };
+        CoachView { class, student, cell, result, submission }.render_into(&mut html)?;
     }
     Ok(html)
 }
 
-pub fn page(class: &Class, views: &[String]) -> Result<String> {
-    let overviews: Vec<_> = (0..class.problems.len()).into_par_iter().map(|at| Overview::new(class, at)).collect();
+pub fn page(class: &ClassTable, views: &[String]) -> Result<String> {
+    let overviews: Vec<_> = (0..class.problems.len()).into_par_iter().map(|at| ProblemView::new(class, at)).collect();
     let mut inputs = BTreeMap::new();
-    for (entry, cell) in class.students.iter().flat_map(Student::work) {
-        for failed in submission::failures(entry, cell.problem) {
+    for (result, cell) in class.students.iter().flat_map(StudentRow::work) {
+        for failed in submission::failures(result, cell.problem) {
             if let Some(hash) = failed.input_hash {
-                inputs.entry(hash).or_insert_with(|| failed.input(class.extras));
+                inputs.entry(hash).or_insert_with(|| failed.input(&class.extras.pictures));
             }
         }
     }
-    let pairs = class.extras.pairs.as_deref().map(|pairs| Pairs::new(class, pairs));
+    let pairs = class.extras.pairs.as_deref().map(|pairs| PairsView::new(class, pairs));
     let mut html = String::with_capacity(views.iter().map(String::len).sum::<usize>() * 5 / 4);
-    Report { class, overviews: &overviews, pairs, inputs, views }.render_into(&mut html)?;
+    CoachPage { class, overviews: &overviews, pairs, inputs, views }.render_into(&mut html)?;
     Ok(html)
 }
 
-impl Report<'_> {
-    /// The page's policy lets this one script run, and no other.
-    fn script_hash(&self) -> String {
-        BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
-    }
-
+impl CoachPage<'_> {
     fn verdicts(&self) -> impl Iterator<Item = Verdict> {
-        Verdict::ALL.into_iter().map(|(verdict, ..)| verdict)
+        Verdict::VARIANTS.iter().copied()
     }
 
     fn submissions(&self) -> usize {
-        self.overviews.iter().map(Overview::submitted).sum()
+        self.overviews.iter().map(ProblemView::submitted).sum()
     }
 
     fn judge_errors(&self) -> usize {
         self.overviews.iter().map(|overview| overview.with(Verdict::JudgeError)).sum()
     }
 
-    fn is_paired(&self, student: &Student, cell: &Cell) -> bool {
+    fn is_paired(&self, student: &StudentRow, cell: &ScoreCell) -> bool {
         self.class.pairs.contains_key(&(student.id, &*cell.problem.id))
     }
 }
 
-impl View<'_> {
+impl CoachView<'_> {
     fn fail_alike(&self) -> &[String] {
-        self.entry.diagnosis.as_ref().map_or(&[], |diagnosis| &diagnosis.shared_with)
+        self.result.diagnosis.as_ref().map_or(&[], |diagnosis| &diagnosis.shared_with)
     }
 
     /// Each pair's place in the list, the other student and the score.
     fn look_alike(&self) -> Vec<(usize, &str, u32)> {
-        let pairs = self.class.pairs.get(&(self.student.id, &*self.entry.problem)).into_iter().flatten();
+        let pairs = self.class.pairs.get(&(self.student.id, &*self.result.problem)).into_iter().flatten();
         let other = |pair: &SimilarPair| usize::from(pair.students[0] == self.student.id);
         pairs
             .take(MAX_NAMED)

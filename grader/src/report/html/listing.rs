@@ -13,7 +13,7 @@ use crate::syntax::{self, SourceFile, TokenKind};
 /// How much of a submission's text a page shows.
 const MAX_BYTES: usize = 128 << 10;
 
-pub struct Listing {
+pub struct SourceListing {
     pub file: String,
     /// A numbered list of lines; empty if the file is too large to show.
     pub html: String,
@@ -23,10 +23,10 @@ pub struct Listing {
     pub faulty_line: Option<String>,
 }
 
-pub fn of_submission(entry: &SubmissionResult, extras: &Extras) -> Vec<Listing> {
-    let Some(submitted) = extras.submitted(&entry.student, &entry.problem) else { return Vec::new() };
+pub fn of_submission(result: &SubmissionResult, extras: &Extras) -> Vec<SourceListing> {
+    let Some(submitted) = extras.submitted(&result.student, &result.problem) else { return Vec::new() };
     let files = SourceFile::all_of(&submitted.source);
-    let fault = entry.diagnosis.as_ref().and_then(|diagnosis| {
+    let fault = result.diagnosis.as_ref().and_then(|diagnosis| {
         let named = |file: &SourceFile| diagnosis.file.as_ref().is_some_and(|name| *name == file.name);
         Some((files.iter().position(named).or((files.len() == 1).then_some(0))?, diagnosis.line? as usize))
     });
@@ -39,10 +39,10 @@ pub fn of_submission(entry: &SubmissionResult, extras: &Extras) -> Vec<Listing> 
         room -= file.text.len();
         let marked = fault.filter(|(file, _)| *file == at).map(|(_, line)| line);
         let faulty_line = marked.map(|line| lines(&file, line..=line, marked)).filter(|html| !html.is_empty());
-        listings.push(Listing { html: lines(&file, 1..=usize::MAX, marked), file: file.name, cut, faulty_line });
+        listings.push(SourceListing { html: lines(&file, 1..=usize::MAX, marked), file: file.name, cut, faulty_line });
     }
-    let too_large = submitted.source.files.iter().filter(|(_, blob)| blob.size() > syntax::LARGEST.0);
-    let named = |name: &String| Listing { file: name.clone(), html: String::new(), cut: true, faulty_line: None };
+    let too_large = submitted.source.files.iter().filter(|(_, blob)| blob.size() > syntax::MAX_FILE_SIZE.0);
+    let named = |name: &String| SourceListing { file: name.clone(), html: String::new(), cut: true, faulty_line: None };
     listings.extend(too_large.map(|(name, _)| named(name)));
     listings
 }

@@ -12,9 +12,9 @@ use crate::content::Blob;
 use crate::files;
 use crate::units::Size;
 
-const LARGEST_IMAGE: Size = Size::mib(4);
+const MAX_IMAGE: Size = Size::mib(4);
 /// The maths parser may recurse at each byte of a formula, so it gets a stack that fits the longest.
-const LONGEST_FORMULA: usize = 4000;
+const MAX_FORMULA: usize = 4000;
 const STACK: Size = Size::mib(256);
 /// Raw tags that statements use for want of Markdown, and that can do nothing else.
 const HARMLESS: [&str; 9] = ["b", "br", "code", "em", "i", "kbd", "strong", "sub", "sup"];
@@ -79,7 +79,7 @@ fn below_the_page(level: HeadingLevel) -> HeadingLevel {
 
 /// A formula that cannot be drawn is shown as it was typed.
 fn formula<'a>(maths: &LatexToMathML, latex: CowStr<'a>, display: MathDisplay) -> Event<'a> {
-    match (latex.len() <= LONGEST_FORMULA).then(|| maths.convert_with_local_state(&latex, display)) {
+    match (latex.len() <= MAX_FORMULA).then(|| maths.convert_with_local_state(&latex, display)) {
         Some(Ok(converted)) if is_only_maths(&converted.mathml) => Event::InlineHtml(converted.mathml.into()),
         _ => Event::Code(latex),
     }
@@ -111,7 +111,7 @@ fn embed(folder: &Path, name: &str) -> Option<String> {
         "webp" => "image/webp",
         _ => return None,
     };
-    let blob = Blob::from_file(&path).ok().filter(|blob| blob.size() <= LARGEST_IMAGE.0)?;
+    let blob = Blob::from_file(&path).ok().filter(|blob| blob.size() <= MAX_IMAGE.0)?;
     Some(image_address(media_type, &blob.bytes().ok()?))
 }
 
@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn the_deepest_formulas_do_not_overflow_the_stack() {
         for opening in ["{", "x^", r"\sqrt", r"\left("] {
-            let depth = (LONGEST_FORMULA - 2) / (opening.len() + usize::from(opening == "{"));
+            let depth = (MAX_FORMULA - 2) / (opening.len() + usize::from(opening == "{"));
             let closing = if opening == "{" { "}".repeat(depth) } else { String::new() };
             let page = html(&format!("${} x{closing}$", opening.repeat(depth)));
             assert!(page.contains("<math") || page.contains("<code>"), "{opening}");

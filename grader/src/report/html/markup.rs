@@ -23,7 +23,7 @@ impl Escaper for AsText {
     }
 }
 
-/// An image can run no script and load nothing, whatever it holds.
+/// A `data:` address. Shown as an image, an SVG can run no script and load nothing, whatever it holds.
 pub fn image_address(media_type: &str, bytes: &[u8]) -> String {
     format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(bytes))
 }
@@ -38,14 +38,6 @@ pub fn badge(verdict: &Verdict) -> Safe<impl fmt::Display + use<>> {
     Safe(fmt::from_fn(move |f| write!(f, "<b class=\"v {code}\">{code}</b>")))
 }
 
-/// What a verdict stands for, in words that need no knowledge of judges.
-pub fn meaning(verdict: &Verdict) -> &'static str {
-    match verdict {
-        Verdict::Skipped => "not run, since after an earlier failure it could not change the score",
-        verdict => verdict.meaning(),
-    }
-}
-
 pub fn points(score: &f64) -> String {
     units::decimal(*score, 2)
 }
@@ -58,7 +50,7 @@ pub fn memory(kib: &u64) -> Size {
     Size::kib(*kib)
 }
 
-/// From 0 to 100.
+/// A whole number from 0 to 100.
 pub fn percent(part: f64, whole: f64) -> u32 {
     if whole > 0.0 { (100.0 * part / whole).round().min(100.0) as u32 } else { 0 }
 }

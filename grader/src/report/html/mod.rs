@@ -18,12 +18,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use self::class::Class;
+use self::class::ClassTable;
 use crate::content::{Digest, Source};
 use crate::results::{Feedback, Results};
 use crate::similarity::SimilarPair;
 
 pub const REPORT: &str = "report.html";
+
+/// SVG, by the hash of the input that it draws: a test's `input_hash`, or that of a counterexample's text.
+type Pictures = BTreeMap<Digest, Vec<u8>>;
 
 /// What the pages show beyond the results. Whatever is absent is left out of them.
 #[derive(Clone, Debug, Default)]
@@ -32,8 +35,7 @@ pub struct Extras {
     pub submissions: BTreeMap<(String, String), Submitted>,
     /// By problem.
     pub documents: BTreeMap<String, Documents>,
-    /// SVG, by the hash of the input that it draws: a test's `input_hash`, or that of a counterexample's text.
-    pub pictures: BTreeMap<Digest, Vec<u8>>,
+    pub pictures: Pictures,
     /// From [`crate::similarity::find`]; `None` if nobody looked.
     pub pairs: Option<Vec<SimilarPair>>,
     pub feedback: Feedback,
@@ -61,10 +63,10 @@ impl Extras {
 
 /// Each file with its path in the results folder: [`REPORT`], then the pages under `students/`.
 pub fn render(results: &Results, extras: &Extras) -> Result<Vec<(String, Vec<u8>)>> {
-    let class = Class::new(results, extras);
+    let class = ClassTable::new(results, extras);
     let students = class.students.par_iter().map(|student| {
         // Both pages show each source, which is highlighted once.
-        let listings: Vec<_> = student.work().map(|(entry, _)| listing::of_submission(entry, extras)).collect();
+        let listings: Vec<_> = student.work().map(|(result, _)| listing::of_submission(result, extras)).collect();
         let page = student::page(&class, student, &listings)?;
         Ok(((student.page.clone(), page.into_bytes()), coach::views(&class, student, &listings)?))
     });

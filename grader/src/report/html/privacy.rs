@@ -2,18 +2,33 @@
 //!
 //! Every field is named here, so that a new one does not build until somebody has decided on it.
 
-use super::listing::Listing;
-use crate::results::{Counterexample, Diagnosis, Feedback, ProblemRecord, SubmissionResult, TestResult, Verdict};
+use super::listing::SourceListing;
+use super::{Extras, Pictures};
+use crate::content::Digest;
+use crate::results::{
+    Counterexample, Diagnosis, Failure, Feedback, ProblemRecord, SubmissionResult, TestResult, Verdict,
+};
+
+pub struct Visible {
+    pub result: SubmissionResult,
+    pub pictures: Pictures,
+}
 
 pub fn for_student(
-    entry: &SubmissionResult,
+    result: &SubmissionResult,
     problem: &ProblemRecord,
-    listings: &[Listing],
-    feedback: Feedback,
-) -> SubmissionResult {
-    let is_open = |at: usize| {
-        let is_sample = problem.tests.get(at).is_some_and(|test| test.sample && test.name == entry.tests[at].name);
-        is_sample || feedback == Feedback::Full
+    listings: &[SourceListing],
+    extras: &Extras,
+) -> Visible {
+    let shows_all = extras.feedback == Feedback::Full;
+    let is_open = |at: usize| shows_all || problem.test_of(at, &result.tests[at]).is_some_and(|test| test.sample);
+    // In a dialogue, even a sample's input and answer are the jury's secrets.
+    let shows_data = shows_all || !problem.dialogue;
+    let failure = |failure: &Failure| Failure {
+        input: if shows_data { failure.input.clone() } else { String::new() },
+        input_bytes: if shows_data { failure.input_bytes } else { 0 },
+        outputs: failure.outputs.clone().filter(|_| shows_data),
+        stderr: failure.stderr.clone(),
     };
     let test = |(at, test): (usize, &TestResult)| {
         // The message of a judge error is about the jury's programs.
@@ -25,14 +40,14 @@ pub fn for_student(
             memory_kib: test.memory_kib,
             message: if open { test.message.clone() } else { String::new() },
             jury_message: String::new(),
-            failure: test.failure.as_ref().filter(|_| open).cloned(),
+            failure: test.failure.as_deref().filter(|_| open).map(failure).map(Box::new),
             output_hash: None,
         }
     };
     let diagnosis = |diagnosis: &Diagnosis| {
         let open = match &diagnosis.test {
-            Some(name) => entry.tests.iter().position(|test| *test.name == **name).is_some_and(is_open),
-            None => entry.verdict == Verdict::CompileError || feedback == Feedback::Full,
+            Some(name) => result.tests.iter().position(|test| *test.name == **name).is_some_and(is_open),
+            None => result.verdict == Verdict::CompileError || shows_all,
         };
         Diagnosis {
             kind: diagnosis.kind.clone(),
@@ -52,25 +67,34 @@ pub fn for_student(
         message: found.message.clone(),
         jury_message: String::new(),
     };
-    SubmissionResult {
-        student: entry.student.clone(),
-        name: entry.name.clone(),
-        problem: entry.problem.clone(),
-        file: entry.file.clone(),
-        language: entry.language.clone(),
-        verdict: entry.verdict,
-        score: entry.score,
-        max_score: entry.max_score,
-        message: if entry.verdict == Verdict::CompileError { entry.message.clone() } else { String::new() },
-        groups: entry.groups.clone(),
-        tests: entry.tests.iter().enumerate().map(test).collect(),
-        build: entry.build.clone(),
-        older_standard: entry.older_standard.clone(),
-        time_limit_ms: entry.time_limit_ms,
-        late: entry.late,
-        earlier_attempts: entry.earlier_attempts.clone(),
+    let result = SubmissionResult {
+        student: result.student.clone(),
+        name: result.name.clone(),
+        problem: result.problem.clone(),
+        file: result.file.clone(),
+        language: result.language.clone(),
+        verdict: result.verdict,
+        score: result.score,
+        max_score: result.max_score,
+        message: if result.verdict == Verdict::CompileError { result.message.clone() } else { String::new() },
+        groups: result.groups.clone(),
+        tests: result.tests.iter().enumerate().map(test).collect(),
+        build: result.build.clone(),
+        older_standard: result.older_standard.clone(),
+        time_limit_ms: result.time_limit_ms,
+        late: result.late,
+        earlier_attempts: result.earlier_attempts.clone(),
         worker: None,
-        diagnosis: entry.diagnosis.as_ref().map(diagnosis),
-        counterexample: entry.counterexample.as_ref().map(counterexample),
+        diagnosis: result.diagnosis.as_ref().map(diagnosis),
+        counterexample: result.counterexample.as_ref().map(counterexample),
+    };
+
+    // A picture gives away the input that it draws.
+    let mut shown =
+        Vec::from_iter(result.counterexample.as_ref().map(|found| Digest::of_bytes(found.input.as_bytes())));
+    for (at, test) in result.tests.iter().enumerate().filter(|(_, test)| shows_data && test.failure.is_some()) {
+        shown.extend(problem.test_of(at, test).map(|test| test.input_hash));
     }
+    let pictures = shown.into_iter().filter_map(|hash| Some((hash, extras.pictures.get(&hash)?.clone()))).collect();
+    Visible { result, pictures }
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use askama::Template;
 
-use super::class::{Cell, Class, Student, title};
+use super::class::{ClassTable, ScoreCell, StudentRow};
 use super::markdown;
 use super::markup::{self, percent};
-use super::submission::SmallInput;
+use super::submission::CounterexampleView;
 use crate::results::{ProblemRecord, SubmissionResult, Verdict};
 use crate::units::count;
 
@@ -17,26 +17,26 @@ const MAX_COLUMNS: usize = 150;
 
 #[derive(Template)]
 #[template(path = "problem.html")]
-pub struct Overview<'a> {
-    class: &'a Class<'a>,
+pub struct ProblemView<'a> {
+    class: &'a ClassTable<'a>,
     pub problem: &'a ProblemRecord,
     pub anchor: String,
     /// One for each submission, the highest score first.
-    rows: Vec<Row<'a>>,
+    rows: Vec<MapRow<'a>>,
     pub verdicts: BTreeMap<Verdict, usize>,
-    /// Of the submissions that have a score, in ascending order.
+    /// The scores in ascending order. A judge error has none.
     scores: Vec<f64>,
-    columns: Vec<Column>,
+    columns: Vec<MapColumn>,
 }
 
-struct Row<'a> {
-    student: &'a Student<'a>,
-    cell: &'a Cell<'a>,
-    entry: &'a SubmissionResult,
+struct MapRow<'a> {
+    student: &'a StudentRow<'a>,
+    cell: &'a ScoreCell<'a>,
+    result: &'a SubmissionResult,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Column {
+struct MapColumn {
     test: usize,
     passed: usize,
     failed: usize,
@@ -48,28 +48,29 @@ struct Bar {
     height: u32,
 }
 
-enum Document {
+enum RenderedDocument {
     Html(String),
     /// Its name, or why it cannot be read.
     Elsewhere(String),
 }
 
-impl<'a> Overview<'a> {
-    pub fn new(class: &'a Class<'a>, at: usize) -> Self {
+impl<'a> ProblemView<'a> {
+    pub fn new(class: &'a ClassTable<'a>, at: usize) -> Self {
         let problem = &class.problems[at];
         let (mut rows, mut verdicts) = (Vec::new(), BTreeMap::new());
         for student in &class.students {
             let cell = &student.cells[at];
             *verdicts.entry(cell.verdict()).or_default() += 1;
-            rows.extend(cell.entry.map(|entry| Row { student, cell, entry }));
+            rows.extend(cell.result.map(|result| MapRow { student, cell, result }));
         }
-        rows.sort_by(|a, b| b.entry.score.unwrap_or(-1.0).total_cmp(&a.entry.score.unwrap_or(-1.0)));
-        let scores = rows.iter().rev().filter_map(|row| row.entry.score).collect();
+        rows.sort_by(|a, b| b.result.score.unwrap_or(-1.0).total_cmp(&a.result.score.unwrap_or(-1.0)));
+        let scores = rows.iter().rev().filter_map(|row| row.result.score).collect();
 
-        let mut columns: Vec<_> = (0..problem.tests.len()).map(|test| Column { test, ..Column::default() }).collect();
+        let mut columns: Vec<_> =
+            (0..problem.tests.len()).map(|test| MapColumn { test, ..MapColumn::default() }).collect();
         for row in &rows {
             for column in &mut columns {
-                match verdict_on(row.entry, problem, column.test) {
+                match verdict_on(row.result, problem, column.test) {
                     Verdict::Accepted => column.passed += 1,
                     Verdict::Skipped | Verdict::JudgeError => {}
                     _ => column.failed += 1,
@@ -119,49 +120,53 @@ impl<'a> Overview<'a> {
         students.into_iter().enumerate().map(bar).collect()
     }
 
-    fn pass_rate(&self, column: &Column) -> u32 {
+    fn pass_rate(&self, column: &MapColumn) -> u32 {
         percent(column.passed as f64, self.rows.len() as f64)
     }
 
-    fn hardest(&self) -> Option<&Column> {
+    fn hardest(&self) -> Option<&MapColumn> {
         self.columns.iter().rev().max_by_key(|column| column.failed).filter(|column| column.failed > 0)
     }
 
     /// A row of the map. Passed and skipped tests are drawn in runs, which keeps a large map light.
-    fn runs(&self, entry: &SubmissionResult) -> Vec<(Verdict, usize)> {
-        let verdicts: Vec<_> = self.columns.iter().map(|column| verdict_on(entry, self.problem, column.test)).collect();
+    fn runs(&self, result: &SubmissionResult) -> Vec<(Verdict, usize)> {
+        let verdicts: Vec<_> =
+            self.columns.iter().map(|column| verdict_on(result, self.problem, column.test)).collect();
         verdicts.chunk_by(|a, b| a == b && !a.is_failure()).map(|run| (run[0], run.len())).collect()
     }
 
     /// The groups that fail alike, largest first.
-    fn shared_mistakes(&self) -> Vec<Mistake<'_>> {
+    fn shared_mistakes(&self) -> Vec<Vec<&MapRow<'_>>> {
         let mut grouped = HashSet::new();
         let mut mistakes = Vec::new();
-        for Row { student, entry, .. } in &self.rows {
-            let Some(diagnosis) = entry.diagnosis.as_ref().filter(|_| !grouped.contains(student.id)) else { continue };
+        for MapRow { student, result, .. } in &self.rows {
+            let Some(diagnosis) = result.diagnosis.as_ref().filter(|_| !grouped.contains(student.id)) else { continue };
             if !diagnosis.shared_with.is_empty() {
                 let ids: HashSet<_> = diagnosis.shared_with.iter().map(String::as_str).chain([student.id]).collect();
-                mistakes.push(Mistake { rows: self.rows.iter().filter(|row| ids.contains(row.student.id)).collect() });
+                mistakes.push(Vec::from_iter(self.rows.iter().filter(|row| ids.contains(row.student.id))));
                 grouped.extend(ids);
             }
         }
-        mistakes.sort_by_key(|mistake| std::cmp::Reverse(mistake.rows.len()));
+        mistakes.sort_by_key(|group| std::cmp::Reverse(group.len()));
         mistakes
     }
 
     /// The shortest counterexample in the group, and whose it is, since it need not break the others.
-    fn small_input<'m>(&'m self, mistake: &Mistake<'m>) -> Option<(&'m str, SmallInput<'m>)> {
-        let found = mistake.rows.iter().filter_map(|row| Some((row.student, row.entry.counterexample.as_ref()?)));
+    fn counterexample<'m>(&'m self, group: &[&MapRow<'m>]) -> Option<(&'m str, CounterexampleView<'m>)> {
+        let found = group.iter().filter_map(|row| Some((row.student, row.result.counterexample.as_ref()?)));
         let (student, found) = found.min_by_key(|(_, found)| found.input.len())?;
-        Some((&student.label, SmallInput { found, problem: self.problem, extras: self.class.extras }))
+        Some((
+            &student.label,
+            CounterexampleView { found, problem: self.problem, pictures: &self.class.extras.pictures },
+        ))
     }
 
-    fn documents(&self) -> Vec<(&'static str, Document)> {
+    fn documents(&self) -> Vec<(&'static str, RenderedDocument)> {
         let Some(documents) = self.class.extras.documents.get(&self.problem.id) else { return Vec::new() };
         let read = |path: &PathBuf| match markdown::render_file(path) {
-            Ok(Some(html)) => Document::Html(html),
-            Ok(None) => Document::Elsewhere(format!("See {}.", path.display())),
-            Err(error) => Document::Elsewhere(format!("{error:#}")),
+            Ok(Some(html)) => RenderedDocument::Html(html),
+            Ok(None) => RenderedDocument::Elsewhere(format!("See {}.", path.display())),
+            Err(error) => RenderedDocument::Elsewhere(format!("{error:#}")),
         };
         [("Statement", &documents.statement), ("Analysis", &documents.analysis)]
             .into_iter()
@@ -170,12 +175,8 @@ impl<'a> Overview<'a> {
     }
 }
 
-struct Mistake<'a> {
-    rows: Vec<&'a Row<'a>>,
-}
-
-/// A result of an earlier run may not have this test.
-fn verdict_on(entry: &SubmissionResult, problem: &ProblemRecord, test: usize) -> Verdict {
-    let result = entry.tests.get(test).filter(|result| result.name == problem.tests[test].name);
+/// A test that the result lacks counts as skipped.
+fn verdict_on(result: &SubmissionResult, problem: &ProblemRecord, test: usize) -> Verdict {
+    let result = result.tests.get(test).filter(|result| problem.test_of(test, result).is_some());
     result.map_or(Verdict::Skipped, |result| result.verdict)
 }

@@ -1,43 +1,44 @@
 //! A problem's rules in sentences, for students.
-//!
-//! Results keep the I/O and the comparison only in the problem's one-line summary, so they are read from that.
 
 use super::markup::{memory, time};
-use crate::results::{ProblemRecord, SubmissionResult};
+use crate::compare::{Comparison, Mode};
+use crate::results::{ProblemRecord, SubmissionResult, TaskKind};
 
-pub fn in_plain_words(problem: &ProblemRecord, entry: &SubmissionResult) -> String {
-    let summary = problem.summary.replace(" (default)", "");
-    let mut sentences = Vec::new();
-    if !summary.contains(", output only") {
-        let limit = time(&entry.time_limit_ms.unwrap_or(problem.time_limit_ms));
-        sentences.push(format!("Each test allows {limit} and {} of memory.", memory(&problem.memory_limit_kib)));
+pub fn in_plain_words(problem: &ProblemRecord, result: &SubmissionResult) -> String {
+    let time = time(&result.time_limit_ms.unwrap_or(problem.time_limit_ms));
+    let limits = format!("Each test allows {time} and {} of memory.", memory(&problem.memory_limit_kib));
+    let task = match problem.kind {
+        TaskKind::Batch => format!("{limits} {}", input_and_output(problem)),
+        TaskKind::Interactive => {
+            return format!("{limits} The program talks to the judge on standard input and output.");
+        }
+        TaskKind::OutputOnly => "The outputs are handed in, not a program.".to_owned(),
+    };
+    match problem.comparison {
+        Some(comparison) => format!("{task} {}", what_matters(comparison)),
+        None => format!("{task} A program of the judge decides whether an output is right."),
     }
-    sentences.extend(summary.split(", ").filter_map(sentence));
-    sentences.dedup();
-    sentences.join(" ")
 }
 
-fn sentence(part: &str) -> Option<String> {
-    if let Some((input, output)) = part.strip_suffix(" or stdin/stdout").and_then(|files| files.split_once('/')) {
-        let either = |file: &str, stream: &str| match file {
-            "stdin" | "stdout" => stream.to_owned(),
-            _ => format!("{file} or {stream}"),
-        };
-        let (input, output) = (either(input, "standard input"), either(output, "standard output"));
-        return Some(format!("The program reads {input}, and writes {output}."));
+fn input_and_output(problem: &ProblemRecord) -> String {
+    let [input, output] = [&problem.input_file, &problem.output_file]
+        .map(|file| file.as_ref().map(|file| format!("{file} or ")).unwrap_or_default());
+    let comma = if input.is_empty() && output.is_empty() { "" } else { "," };
+    format!("The program reads {input}standard input{comma} and writes {output}standard output.")
+}
+
+fn what_matters(comparison: Comparison) -> String {
+    let mut text = String::from(match comparison.mode {
+        Mode::Tokens => "Extra spaces and line breaks in the output do not matter.",
+        Mode::Lines => "Extra spaces in the output do not matter, but line breaks do.",
+        Mode::Exact | Mode::Spacing => "Spaces and line breaks in the output matter.",
+        Mode::Unordered => "The words and numbers of the output may come in any order.",
+    });
+    if comparison.ignore_case {
+        text += " Letter case does not matter.";
     }
-    let sentence = match part {
-        "stdin/stdout" => "The program reads standard input and writes standard output.",
-        "output only" => "The outputs are handed in, not a program.",
-        "tokens" => "Extra spaces and line breaks in the output do not matter.",
-        "lines" => "Extra spaces in the output do not matter, but line breaks do.",
-        "exact" | "spacing" => "Spaces and line breaks in the output matter.",
-        "unordered" => "The words and numbers of the output may come in any order.",
-        "any case" => "Letter case does not matter.",
-        _ if part.starts_with("interactive with ") => "The program talks to the judge on standard input and output.",
-        _ if part.starts_with("checked by ") => "A program of the judge decides whether an output is right.",
-        _ if part.contains("tolerance ") => return Some(format!("Numbers may be slightly off ({part}).")),
-        _ => return None,
-    };
-    Some(sentence.to_owned())
+    if let Some(tolerance) = comparison.tolerance {
+        text += &format!(" Numbers may be slightly off ({tolerance}).");
+    }
+    text
 }

@@ -1,6 +1,10 @@
+//! What the pages show and hide, drawn from results that are made by hand.
+
 use std::collections::HashSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
+use sha2::{Digest as _, Sha256};
 
 use super::*;
 use crate::compare::Excerpts;
@@ -39,7 +43,7 @@ fn failed(name: &str, mark: &str) -> TestResult {
     }
 }
 
-fn entry(student: &str) -> SubmissionResult {
+fn result(student: &str) -> SubmissionResult {
     SubmissionResult {
         student: student.into(),
         problem: "sum".into(),
@@ -60,8 +64,8 @@ fn entry(student: &str) -> SubmissionResult {
     }
 }
 
-fn pages(entries: Vec<SubmissionResult>, extras: &Extras) -> BTreeMap<String, String> {
-    let files = render(&Results::new(vec![problem()], entries), extras).unwrap();
+fn pages(submissions: Vec<SubmissionResult>, extras: &Extras) -> BTreeMap<String, String> {
+    let files = render(&Results::new(vec![problem()], submissions), extras).unwrap();
     files.into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())).collect()
 }
 
@@ -87,7 +91,7 @@ fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
         pairs: Some(vec![pair]),
         ..with_source("classmate", b"HIDDENsource")
     };
-    let pages = pages(vec![entry("me"), entry("classmate")], &extras);
+    let pages = pages(vec![result("me"), result("classmate")], &extras);
     let (coach, student) = (&pages[REPORT], &pages["students/me.html"]);
 
     for part in ["input", "answer", "output", "stderr", "message"] {
@@ -100,15 +104,35 @@ fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
 }
 
 #[test]
+fn a_dialogues_sample_keeps_its_input_answer_and_picture_from_students() {
+    let extras = Extras { pictures: [(Digest::of_bytes(b"sample"), b"<svg/>".to_vec())].into(), ..Extras::default() };
+    for dialogue in [false, true] {
+        let results = Results::new(vec![ProblemRecord { dialogue, ..problem() }], vec![result("me")]);
+        let files = render(&results, &extras).unwrap();
+        let [coach, student] = [0, 1].map(|at| str::from_utf8(&files[at].1).unwrap());
+        for part in ["OPENinput", "OPENanswer", "data:image", "<h4>Input"] {
+            assert!(coach.contains(part) && student.contains(part) != dialogue, "{part}");
+        }
+        assert!(student.contains("OPENmessage") && student.contains("OPENstderr"));
+    }
+}
+
+#[test]
+fn the_policy_names_the_reports_script() {
+    assert_eq!(coach::SCRIPT_HASH, BASE64_STANDARD.encode(Sha256::digest(coach::SCRIPT)));
+}
+
+#[test]
 fn full_feedback_shows_hidden_tests_but_still_no_classmate() {
-    let page = &pages(vec![entry("me")], &Extras { feedback: Feedback::Full, ..Extras::default() })["students/me.html"];
+    let page =
+        &pages(vec![result("me")], &Extras { feedback: Feedback::Full, ..Extras::default() })["students/me.html"];
     assert!(page.contains("HIDDENinput") && page.contains("HIDDENstderr") && page.contains("HIDDENdiagnosis"));
     assert!(!page.contains("classmate") && !page.contains("JURYONLY"));
 }
 
 #[test]
 fn a_student_sees_the_compilers_message_but_not_the_judges() {
-    let said = |student: &str, verdict| SubmissionResult { verdict, tests: vec![], diagnosis: None, ..entry(student) };
+    let said = |student: &str, verdict| SubmissionResult { verdict, tests: vec![], diagnosis: None, ..result(student) };
     let pages = pages(vec![said("ce", Verdict::CompileError), said("je", Verdict::JudgeError)], &Extras::default());
     assert!(pages["students/ce.html"].contains("HIDDENsummary"));
     assert!(!pages["students/je.html"].contains("HIDDEN"));
@@ -116,20 +140,20 @@ fn a_student_sees_the_compilers_message_but_not_the_judges() {
 
 #[test]
 fn a_test_that_moved_is_not_taken_for_the_sample_now_in_its_place() {
-    let stale = SubmissionResult { tests: vec![failed("secret", "HIDDEN")], ..entry("me") };
+    let stale = SubmissionResult { tests: vec![failed("secret", "HIDDEN")], ..result("me") };
     assert!(!pages(vec![stale], &Extras::default())["students/me.html"].contains("HIDDEN"));
 }
 
 #[test]
 fn a_languages_time_factor_is_shown_with_its_cause() {
-    let slow = SubmissionResult { time_limit_ms: Some(3000.0), language: Some("python".into()), ..entry("me") };
+    let slow = SubmissionResult { time_limit_ms: Some(3000.0), language: Some("python".into()), ..result("me") };
     assert!(pages(vec![slow], &Extras::default()).values().all(|page| page.contains("3 s (3 × 1 s for python)")));
 }
 
 #[test]
 fn a_counterexample_whose_output_was_not_kept_claims_none() {
     let found = Counterexample { input: "1".into(), verdict: Verdict::TimeLimit, ..Counterexample::default() };
-    let slow = SubmissionResult { counterexample: Some(found), tests: vec![], ..entry("me") };
+    let slow = SubmissionResult { counterexample: Some(found), tests: vec![], ..result("me") };
     for page in pages(vec![slow], &Extras::default()).values() {
         assert!(page.contains("A small input") && !page.contains("<h4>Output") && !page.contains("is empty"));
     }
@@ -139,20 +163,20 @@ fn a_counterexample_whose_output_was_not_kept_claims_none() {
 fn the_faulty_line_is_marked_and_bad_bytes_are_shown() {
     let extras = with_source("me", b"x = 1\r\nprint(a[x]) # \xff\x1b\r\n");
     let line = "<li class=\"fault\">print(a[x]) <i># \u{fffd}\\x1b</i>\n";
-    assert!(pages(vec![entry("me")], &extras).values().all(|page| page.matches(line).count() == 2));
+    assert!(pages(vec![result("me")], &extras).values().all(|page| page.matches(line).count() == 2));
 }
 
 #[test]
 fn a_huge_test_set_keeps_its_failures_in_view() {
     let passed = TestResult { name: "easy".into(), verdict: Verdict::Accepted, ..TestResult::default() };
     let tests = [vec![passed; 10_000], vec![failed("last", "HIDDEN")]].concat();
-    let page = &pages(vec![SubmissionResult { tests, ..entry("me") }], &Extras::default())["students/me.html"];
+    let page = &pages(vec![SubmissionResult { tests, ..result("me") }], &Extras::default())["students/me.html"];
     assert!(page.contains("<td>last") && page.contains("And 9701 more tests") && page.len() < 100_000);
 }
 
 #[test]
 fn plain_ids_name_their_pages() {
-    let pages = pages(["s01", "Ann Lee", "Нгуен"].map(entry).to_vec(), &Extras::default());
+    let pages = pages(["s01", "Ann Lee", "Нгуен"].map(result).to_vec(), &Extras::default());
     assert!(pages.keys().eq([REPORT, "students/Ann Lee.html", "students/s01.html", "students/Нгуен.html"]));
 }
 
@@ -163,7 +187,7 @@ proptest! {
     fn every_student_gets_a_safe_page_of_their_own(
         ids in prop::collection::hash_set("(con|a|A|é|e\u{301}|\\.|/|_|#|%| |\0|я{150}){0,3}", 1..20),
     ) {
-        let pages = pages(ids.iter().map(|id| entry(id)).collect(), &Extras::default());
+        let pages = pages(ids.iter().map(|id| result(id)).collect(), &Extras::default());
         let names: HashSet<_> = pages.keys().filter_map(|path| path.strip_prefix("students/")).map(str::to_lowercase).collect();
         prop_assert_eq!(names.len(), ids.len());
         for name in names {

@@ -1,3 +1,5 @@
+//! The tables that `grader doctor` prints.
+
 use super::style::{BAD, DOUBTFUL, GOOD, STRONG, paint};
 use super::table::{self, Cell};
 
@@ -9,19 +11,19 @@ pub enum Health {
     Bad,
 }
 
-pub struct Finding {
+pub struct DoctorFinding {
     pub subject: String,
     pub health: Health,
     pub detail: String,
 }
 
-impl Finding {
-    pub fn new(subject: &str, health: Health, detail: String) -> Self {
-        Self { subject: subject.to_owned(), health, detail }
+impl DoctorFinding {
+    pub fn new(subject: &str, health: Health, detail: impl Into<String>) -> Self {
+        Self { subject: subject.to_owned(), health, detail: detail.into() }
     }
 }
 
-pub fn findings(heading: &str, findings: &[Finding]) -> String {
+pub fn findings(heading: &str, findings: &[DoctorFinding]) -> String {
     let mut rows = Vec::new();
     for finding in findings {
         let mark = match finding.health {

@@ -16,7 +16,7 @@ pub mod table;
 use std::io::Write;
 
 pub use self::authoring::{catalogue, generated};
-pub use self::doctor::{Finding, Health, findings};
+pub use self::doctor::{DoctorFinding, Health, findings};
 pub use self::explanation::{class_explanations, explanations};
 pub use self::failure::{diff, difference, headline, transcript};
 pub use self::matches::{changes, matches};

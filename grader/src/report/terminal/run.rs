@@ -1,4 +1,4 @@
-//! Programs test by test.
+//! Shows how programs did, test by test.
 
 use std::time::Duration;
 
@@ -24,37 +24,38 @@ pub fn older_standard(flag: &str) -> String {
     )
 }
 
-fn run(entry: &SubmissionResult) -> String {
-    let file = printable(entry.file.as_deref().unwrap_or(&entry.student)).into_owned();
+fn run(result: &SubmissionResult) -> String {
+    let file = printable(result.file_or_student()).into_owned();
     let mut text = format!("\n{}", paint(STRONG, &file));
-    if let Some(limit) = entry.time_limit_ms {
+    if let Some(limit) = result.time_limit_ms {
         text += &format!(" (its language has {})", show_time(Duration::from_secs_f64(limit / 1e3)));
     }
     text += "\n";
-    if let Some(flag) = &entry.older_standard {
+    if let Some(flag) = &result.older_standard {
         text += &format!("  {}\n", printable(&older_standard(flag)));
     }
-    text += &table::render(&entry.tests.iter().map(row).collect::<Vec<_>>(), 2, 2);
-    if entry.tests.iter().any(|test| test.verdict == Verdict::Skipped) {
+    text += &table::render(&result.tests.iter().map(row).collect::<Vec<_>>(), 2, 2);
+    if result.tests.iter().any(|test| test.verdict == Verdict::Skipped) {
         text +=
             &format!("  {}\n", paint(FAINT, "After an earlier failure, the skipped tests could not change the score."));
     }
 
-    let decisive = entry.tests.iter().find(|test| test.verdict == entry.verdict).filter(|_| entry.verdict.is_failure());
+    let decisive =
+        result.tests.iter().find(|test| test.verdict == result.verdict).filter(|_| result.verdict.is_failure());
     match decisive {
         Some(test) => text += &failure(test),
-        None if entry.verdict.is_failure() => text += &format!("{}\n", printable_lines(&entry.message)),
+        None if result.verdict.is_failure() => text += &format!("{}\n", printable_lines(&result.message)),
         None => {}
     }
 
     text += &format!(
         "\n{file}: {} ({})",
-        paint(style::of(entry.verdict).bold(), entry.verdict.code()),
-        entry.verdict.meaning()
+        paint(style::of(result.verdict).bold(), result.verdict.code()),
+        result.verdict.meaning()
     );
     text.extend(decisive.map(|test| format!(" on {}", printable(&test.name))));
-    text.extend(entry.score.map(|score| format!(", {}/{} points", decimal(score, 2), decimal(entry.max_score, 2))));
-    let groups = entry.groups.iter().filter(|group| group.name != "sample" && group.name != "fresh");
+    text.extend(result.score.map(|score| format!(", {}/{} points", decimal(score, 2), decimal(result.max_score, 2))));
+    let groups = result.groups.iter().filter(|group| group.name != "sample" && group.name != "fresh");
     let groups: Vec<_> =
         groups.map(|group| format!("{} {}", printable(&group.name), decimal(group.score, 2))).collect();
     if (2..=12).contains(&groups.len()) {

@@ -1,3 +1,5 @@
+//! The colours and weights of terminal text.
+
 use anstyle::{AnsiColor, Style};
 
 use crate::results::Verdict;

@@ -35,23 +35,25 @@ impl Cell {
     }
 }
 
-/// Of each column's widest cell.
+/// The width of each column's widest cell.
 pub fn widths(rows: &[Vec<Cell>]) -> Vec<usize> {
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for row in rows {
-        row.iter().zip(&mut widths).for_each(|(cell, widest)| *widest = width(&cell.text).max(*widest));
+        for (cell, widest) in row.iter().zip(&mut widths) {
+            *widest = cell.width().max(*widest);
+        }
     }
     widths
 }
 
-/// With `gap` spaces between columns.
+/// The table, with `indent` spaces before it and `gap` spaces between its columns.
 pub fn render(rows: &[Vec<Cell>], indent: usize, gap: usize) -> String {
     let (widths, mut table) = (widths(rows), String::new());
     for row in rows {
         // Spaces are owed until something follows them, so that no line ends in any.
         let mut owed = indent;
         for (cell, widest) in row.iter().zip(&widths) {
-            let spare = widest - width(&cell.text);
+            let spare = widest - cell.width();
             let (before, after) = if cell.to_the_right { (spare, 0) } else { (0, spare) };
             owed += before;
             if !cell.text.is_empty() {
