@@ -58,7 +58,7 @@ pub struct Args {
 const TEST_NAME: &str = "stress";
 
 /// A program that the command line names, alone or as a part of a class.
-struct Target {
+struct StressTarget {
     /// Names the student, the problem and the file. It has no verdict yet.
     blank: SubmissionResult,
     source: Result<Source, String>,
@@ -66,7 +66,7 @@ struct Target {
     in_class: bool,
 }
 
-impl Target {
+impl StressTarget {
     fn blank_result(&self, prepared: &PreparedProblem) -> SubmissionResult {
         SubmissionResult { max_score: prepared.record.max_score, ..self.blank.clone() }
     }
@@ -96,7 +96,7 @@ impl Args {
         Ok(status)
     }
 
-    fn gather(&self, context: &Context) -> Result<(Vec<Problem>, Vec<Target>)> {
+    fn gather(&self, context: &Context) -> Result<(Vec<Problem>, Vec<StressTarget>)> {
         let (mut problems, mut targets) = (Vec::<Problem>::new(), Vec::new());
         for path in &self.paths {
             let theirs = if is_class(path) {
@@ -108,7 +108,7 @@ impl Args {
                         let (student, name, file) = (student.id.clone(), student.name.clone(), Some(work.file));
                         let blank =
                             SubmissionResult { student, name, problem, file, late: work.late, ..Default::default() };
-                        targets.push(Target { blank, source: work.source, in_class: true });
+                        targets.push(StressTarget { blank, source: work.source, in_class: true });
                     }
                 }
                 theirs
@@ -121,7 +121,7 @@ impl Args {
                     file: Some(path.display().to_string()),
                     ..SubmissionResult::default()
                 };
-                targets.push(Target { blank, source, in_class: false });
+                targets.push(StressTarget { blank, source, in_class: false });
                 vec![problem]
             };
             for problem in theirs {
@@ -139,7 +139,7 @@ impl Args {
         context: &Context,
         judge: &Judge,
         problem: Problem,
-        targets: &[&Target],
+        targets: &[&StressTarget],
         seed: u64,
         results: &mut Results,
     ) -> Result<Status> {
@@ -152,7 +152,7 @@ impl Args {
         announce(&prepared, self.judging.format)?;
         let stress_context = StressContext::new(judge, &prepared, group.as_deref())?;
 
-        let is_graded = |target: &&Target| target.in_class || self.save;
+        let is_graded = |target: &&StressTarget| target.in_class || self.save;
         let graded: Vec<_> = targets.iter().copied().filter(is_graded).collect();
         let before = grade(judge, &prepared, &graded)?;
         let (mut grades, mut submissions, mut sources) = (before.iter().cloned(), Vec::new(), Vec::new());
@@ -235,9 +235,12 @@ fn is_class(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
-fn grade(judge: &Judge, prepared: &PreparedProblem, targets: &[&Target]) -> Result<Vec<SubmissionResult>> {
-    let submission =
-        |target: &&Target| Submission { prepared, entry: target.blank_result(prepared), source: target.source.clone() };
+fn grade(judge: &Judge, prepared: &PreparedProblem, targets: &[&StressTarget]) -> Result<Vec<SubmissionResult>> {
+    let submission = |target: &&StressTarget| Submission {
+        prepared,
+        entry: target.blank_result(prepared),
+        source: target.source.clone(),
+    };
     Ok(judge.grade(targets.iter().map(submission).collect())?)
 }
 
