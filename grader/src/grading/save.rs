@@ -11,6 +11,7 @@ use crate::report::folder::{ResultsFolder, Saved, Update};
 use crate::report::html::Extras;
 use crate::report::sheets::{FilledGradebook, Gradebook};
 use crate::results::Results;
+use crate::similarity::{self, ComparedSource, Pair};
 
 impl GradingPlan<'_> {
     /// The gradebook is read in the class's encoding, and takes its groups from the roster.
@@ -49,7 +50,8 @@ impl GradingPlan<'_> {
     ) -> Result<Saved> {
         let (request, base, gradebook) =
             (self.request, self.base.as_ref(), gradebook.map(|filled| filled.bytes.clone()));
-        let mut saved = folder.save(Update { base, record: &mut self.record, results, extras, gradebook })?;
+        let mut saved =
+            folder.save(Update { base, record: &mut self.record, results, extras, find_pairs, gradebook })?;
         let commands = request.commands(&self.record);
         if let Some(place) = &saved.archived {
             let mut note = format!("the results that were here are now in {}", place.display());
@@ -72,4 +74,12 @@ impl GradingPlan<'_> {
         }
         Ok(saved)
     }
+}
+
+fn find_pairs(extras: &Extras) -> Vec<Pair> {
+    let mut sources = Vec::new();
+    for ((student, problem), submitted) in &extras.submissions {
+        sources.push(ComparedSource { student, problem, source: &submitted.source });
+    }
+    similarity::find(&sources, &[], similarity::DEFAULT_MIN_SCORE)
 }

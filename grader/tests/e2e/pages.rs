@@ -255,7 +255,7 @@ fn a_students_page_has_no_jargon() {
 
 #[test]
 fn a_student_is_told_of_files_whatever_their_names() {
-    let desk = Desk::with_sum("input_file = 'a, b.in'\n");
+    let desk = Desk::with_sum("files = { input = 'a, b.in' }");
     let page = graded(&[("s1", SUM_PY), ("s2", SUM_PY)], desk).read("results/students/s1.html");
     assert!(page.contains("The program reads a, b.in or standard input, and writes standard output. Extra spaces"));
 }

@@ -26,8 +26,9 @@ use super::html::{self, Extras};
 use super::sheets;
 use crate::class::RESULTS_MARK;
 use crate::content::{Blob, Digest};
+use crate::files;
 use crate::results::{self, Results};
-use crate::{files, similarity};
+use crate::similarity::Pair;
 
 const RESULTS: &str = "results.json";
 const SCORES: &str = "scores.csv";
@@ -56,6 +57,8 @@ pub struct Update<'a> {
     pub record: &'a mut FolderRecord,
     pub results: &'a Results,
     pub extras: Extras,
+    /// Finding similar sources is slow, so it is asked for only if the pages have to be drawn again.
+    pub find_pairs: fn(&Extras) -> Vec<Pair>,
     pub gradebook: Option<Vec<u8>>,
 }
 
@@ -135,7 +138,7 @@ impl ResultsFolder {
     }
 
     /// Writes what differs from last time.
-    pub fn save(&self, Update { base, record, results, extras, gradebook }: Update) -> Result<Saved> {
+    pub fn save(&self, Update { base, record, results, mut extras, find_pairs, gradebook }: Update) -> Result<Saved> {
         (record.version, record.folder) = (record::VERSION, storable(&self.path)?);
         let (mut shown, mut saved) = (WrittenFiles::open(&self.path)?, Saved::default());
         let continues_shown = base.is_some_and(|base| base.path() == self.path);
@@ -145,7 +148,8 @@ impl ResultsFolder {
         }
         let differences = base.and_then(StoredResults::results).map(|earlier| Differences::between(earlier, results));
         let fills_gradebook = gradebook.is_some();
-        let drafts = shown.draft(render(record, results, extras, gradebook)?, base.map(|base| &base.files))?;
+        extras.pairs = Some(find_pairs(&extras));
+        let drafts = shown.draft(render(record, results, &extras, gradebook)?, base.map(|base| &base.files))?;
 
         // Nothing that the coach sees has changed before this line.
         if !continues_shown {
@@ -244,15 +248,9 @@ fn key(record: &FolderRecord, results: &Results, extras: &Extras, gradebook: Opt
 fn render(
     record: &FolderRecord,
     results: &Results,
-    mut extras: Extras,
+    extras: &Extras,
     gradebook: Option<Vec<u8>>,
 ) -> Result<Vec<(String, Contents)>> {
-    let mut works = Vec::new();
-    for ((student, problem), submitted) in &extras.submissions {
-        works.push(similarity::ComparedSource { student, problem, source: &submitted.source });
-    }
-    extras.pairs = Some(similarity::find(&works, &[], similarity::DEFAULT_MIN_SCORE));
-
     type Make<'a> = &'a (dyn Fn() -> Result<Vec<u8>> + Sync);
     let data: [(&str, Make); 4] = [
         (SCORES, &|| sheets::csv(results)),
@@ -261,7 +259,7 @@ fn render(
         (RESULTS, &|| Ok(results.to_json()?)),
     ];
     let data = || data.par_iter().map(|(name, make)| Ok((name.to_string(), make()?))).collect::<Result<Vec<_>>>();
-    let (pages, data) = rayon::join(|| html::render(results, &extras), data);
+    let (pages, data) = rayon::join(|| html::render(results, extras), data);
     let rendered = pages?.into_iter().chain(gradebook.map(|bytes| (GRADEBOOK.to_owned(), bytes))).chain(data?);
     let sources = record.kept_files().into_iter().map(|(name, blob)| (name, Contents::Blob(blob)));
     Ok(sources.chain(rendered.map(|(name, bytes)| (name, Contents::Bytes(bytes)))).collect())
