@@ -27,25 +27,25 @@ const MAX_INPUT: u64 = 2 << 10;
 /// A counterexample for each submission, where one is found. `groups` are those that fail alike.
 pub fn counterexamples(
     judge: &Judge,
-    failed: &[JudgedSubmission],
+    submissions: &[JudgedSubmission],
     groups: &[Vec<usize>],
 ) -> Result<Vec<Option<Counterexample>>, Fault> {
     let mut groups_by_problem: BTreeMap<&str, Vec<&[usize]>> = BTreeMap::new();
     for group in groups {
-        let JudgedSubmission { prepared: PreparedProblem { problem, .. }, result, .. } = failed[group[0]];
+        let JudgedSubmission { prepared: PreparedProblem { problem, .. }, result, .. } = &submissions[group[0]];
         let can_search = problem.generator.is_some() && !problem.validators.is_empty() && stress::can_judge(problem);
         if can_search && result.verdict != Verdict::CompileError {
             groups_by_problem.entry(&problem.id).or_default().push(group);
         }
     }
-    let mut found = vec![None; failed.len()];
+    let mut found = vec![None; submissions.len()];
     for (id, groups) in groups_by_problem {
-        if let Err(error) = search_problem(judge, failed, &groups, &mut found) {
+        if let Err(error) = search_problem(judge, submissions, &groups, &mut found) {
             judge.runner.cancellation.check()?;
             judge.warn(format!("{id}: no small failing inputs: {error:#}"));
         }
     }
-    judge.map(failed.iter().zip(found), |(submission, found)| {
+    judge.map(submissions.iter().zip(found), |(submission, found)| {
         Some(locate_crash(judge, submission.prepared, submission.source, found?))
     })
 }
@@ -53,11 +53,11 @@ pub fn counterexamples(
 /// Fills in `found` for these groups, which are all of one problem. After an error, the earlier ones still stand.
 fn search_problem(
     judge: &Judge,
-    failed: &[JudgedSubmission],
+    submissions: &[JudgedSubmission],
     groups: &[&[usize]],
     found: &mut [Option<Counterexample>],
 ) -> Result<()> {
-    let prepared = failed[groups[0][0]].prepared;
+    let prepared = submissions[groups[0][0]].prepared;
     let mut context = StressContext::new(judge, prepared, None)?;
     let stage = judge.stage("looking for small failing inputs", groups.len());
     // Samples are avoided too: the student has seen those. Spacing can make an equal test longer.
@@ -68,7 +68,7 @@ fn search_problem(
     let problem_key = Digest::of(&(context.key(), Vec::from_iter(tests.iter().map(Blob::digest))));
 
     for &group in groups {
-        let builds = judge.try_map(group, |&member| judge.plan(&prepared.problem, failed[member].source))?;
+        let builds = judge.try_map(group, |&member| judge.plan(&prepared.problem, submissions[member].source))?;
         let key = (problem_key, Vec::from_iter(builds.iter().map(|build| build.key)));
         let counterexamples = match judge.cache().get("counterexamples", &key) {
             Some(known) => known,

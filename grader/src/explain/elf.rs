@@ -8,6 +8,7 @@ use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::JudgedSubmission;
 use crate::judge::Judge;
+use crate::results::Verdict;
 use crate::runner::Executable;
 use crate::units::Size;
 
@@ -22,7 +23,11 @@ pub fn excess(executable: &Executable, limit: Size) -> io::Result<Option<String>
 }
 
 /// Only memory that is touched counts here, so such a program may pass, and then fail on another judge.
-pub fn size_warning(judge: &Judge, JudgedSubmission { prepared, source, result }: JudgedSubmission) -> Option<String> {
+pub fn size_warning(judge: &Judge, JudgedSubmission { prepared, source, result }: &JudgedSubmission) -> Option<String> {
+    // An MLE is told of its global variables by its diagnosis, and a submission of outputs has no build.
+    if result.tests.is_empty() || result.verdict == Verdict::MemoryLimit || result.build.is_none() {
+        return None;
+    }
     let build = judge.plan(&prepared.problem, source).ok()?;
     // The warning is not worth building a program that was judged on a cluster.
     if judge.runner.needs_compiler(&build) {

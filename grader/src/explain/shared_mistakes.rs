@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::JudgedSubmission;
 
-/// Every submission, by its index, together with those that give the same wrong outputs on the same tests.
-pub fn groups(failed: &[JudgedSubmission]) -> Vec<Vec<usize>> {
+/// Every failed submission, by its index, together with those that give the same wrong outputs on the same tests.
+pub fn groups(submissions: &[JudgedSubmission]) -> Vec<Vec<usize>> {
     let (mut groups, mut group_by_failures) = (Vec::new(), HashMap::new());
-    for (index, JudgedSubmission { result, .. }) in failed.iter().enumerate() {
+    for (index, JudgedSubmission { result, .. }) in submissions.iter().enumerate().filter(|(_, it)| it.has_failed()) {
         let failures = result.tests.iter().enumerate().filter(|(_, test)| test.verdict.is_failure());
         let failures: Vec<_> = failures.map(|(at, test)| (at, test.verdict, test.output_hash)).collect();
         // To crash or time out on the same tests is no sign of the same mistake.

@@ -11,7 +11,7 @@ use crate::report::folder::{ResultsFolder, Saved, Update};
 use crate::report::html::Extras;
 use crate::report::sheets::{FilledGradebook, Gradebook};
 use crate::results::Results;
-use crate::similarity::{self, ComparedSource, Pair};
+use crate::similarity::{self, ComparedSource, SimilarPair};
 
 impl GradingPlan<'_> {
     /// The gradebook is read in the class's encoding, and takes its groups from the roster.
@@ -76,7 +76,7 @@ impl GradingPlan<'_> {
     }
 }
 
-fn find_pairs(extras: &Extras) -> Vec<Pair> {
+fn find_pairs(extras: &Extras) -> Vec<SimilarPair> {
     let mut sources = Vec::new();
     for ((student, problem), submitted) in &extras.submissions {
         sources.push(ComparedSource { student, problem, source: &submitted.source });

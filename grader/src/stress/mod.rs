@@ -36,7 +36,7 @@ impl SearchOptions {
 pub struct SearchResults {
     /// A few inputs that between them break every program that was broken.
     pub cases: Vec<Case>,
-    /// In the order in which the programs were given.
+    /// A result for each program, in the order in which they were given.
     pub programs: Vec<ProgramResult>,
     pub search_time: Duration,
     /// Whether some input could have been shrunk further with more time.
@@ -61,7 +61,7 @@ struct ShrunkCase {
     failures: Vec<Option<Outcome>>,
 }
 
-/// An error is the fault of the problem or of the judge, never of a program.
+/// An error is the fault of the problem or of the judge, never of a program that is tried.
 pub fn search(context: &StressContext, programs: &[Arc<Executable>], options: &SearchOptions) -> Result<SearchResults> {
     context.while_building(|| ())?;
     let start = Instant::now();

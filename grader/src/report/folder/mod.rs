@@ -28,7 +28,7 @@ use crate::class::RESULTS_MARK;
 use crate::content::{Blob, Digest};
 use crate::files;
 use crate::results::{self, Results};
-use crate::similarity::Pair;
+use crate::similarity::SimilarPair;
 
 const RESULTS: &str = "results.json";
 const SCORES: &str = "scores.csv";
@@ -58,7 +58,7 @@ pub struct Update<'a> {
     pub results: &'a Results,
     pub extras: Extras,
     /// Finding similar sources is slow, so it is asked for only if the pages have to be drawn again.
-    pub find_pairs: fn(&Extras) -> Vec<Pair>,
+    pub find_pairs: fn(&Extras) -> Vec<SimilarPair>,
     pub gradebook: Option<Vec<u8>>,
 }
 
@@ -148,7 +148,7 @@ impl ResultsFolder {
         }
         let differences = base.and_then(StoredResults::results).map(|earlier| Differences::between(earlier, results));
         let fills_gradebook = gradebook.is_some();
-        extras.pairs = Some(find_pairs(&extras));
+        extras.pairs = find_pairs(&extras);
         let drafts = shown.draft(render(record, results, &extras, gradebook)?, base.map(|base| &base.files))?;
 
         // Nothing that the coach sees has changed before this line.

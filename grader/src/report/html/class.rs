@@ -68,7 +68,7 @@ impl<'a> ClassTable<'a> {
         }
 
         let mut pairs: HashMap<_, Vec<_>> = HashMap::new();
-        for (at, pair) in extras.pairs.iter().flatten().take(MAX_PAIRS).enumerate() {
+        for (at, pair) in extras.pairs.iter().take(MAX_PAIRS).enumerate() {
             for student in &pair.students {
                 pairs.entry((&**student, &*pair.problem)).or_default().push((at, pair));
             }

@@ -30,7 +30,7 @@ const MAX_NAMED: usize = 12;
 struct CoachPage<'a> {
     class: &'a ClassTable<'a>,
     overviews: &'a [ProblemView<'a>],
-    pairs: Option<PairsView<'a>>,
+    pairs: PairsView<'a>,
     inputs: BTreeMap<Digest, InputView<'a>>,
     views: &'a [String],
 }
@@ -67,9 +67,8 @@ pub fn page(class: &ClassTable, views: &[String]) -> Result<String> {
             }
         }
     }
-    let pairs = class.extras.pairs.as_deref().map(|pairs| PairsView::new(class, pairs));
     let mut html = String::with_capacity(views.iter().map(String::len).sum::<usize>() * 5 / 4);
-    CoachPage { class, overviews: &overviews, pairs, inputs, views }.render_into(&mut html)?;
+    CoachPage { class, overviews: &overviews, pairs: PairsView::new(class), inputs, views }.render_into(&mut html)?;
     Ok(html)
 }
 

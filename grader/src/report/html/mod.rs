@@ -36,8 +36,8 @@ pub struct Extras {
     /// By problem.
     pub documents: BTreeMap<String, Documents>,
     pub pictures: Pictures,
-    /// From [`crate::similarity::find`]; `None` if nobody looked.
-    pub pairs: Option<Vec<SimilarPair>>,
+    /// From [`crate::similarity::find`].
+    pub pairs: Vec<SimilarPair>,
     pub feedback: Feedback,
 }
 

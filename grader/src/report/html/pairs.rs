@@ -31,9 +31,9 @@ struct PairView<'a> {
 }
 
 impl<'a> PairsView<'a> {
-    pub fn new(class: &'a ClassTable<'a>, pairs: &'a [SimilarPair]) -> Self {
-        let shown = pairs.par_iter().take(MAX_PAIRS).map(|pair| PairView::new(class, pair)).collect();
-        Self { class, total: pairs.len(), shown }
+    pub fn new(class: &'a ClassTable<'a>) -> Self {
+        let shown = class.extras.pairs.par_iter().take(MAX_PAIRS).map(|pair| PairView::new(class, pair)).collect();
+        Self { class, total: class.extras.pairs.len(), shown }
     }
 }
 

@@ -88,7 +88,7 @@ fn a_students_page_shows_samples_and_nothing_of_hidden_tests_or_classmates() {
     let extras = Extras {
         documents: [("sum".into(), Documents { statement: None, analysis: Some(analysis) })].into(),
         pictures: [(Digest::of_bytes(b"secret"), b"<svg/>".to_vec())].into(),
-        pairs: Some(vec![pair]),
+        pairs: vec![pair],
         ..with_source("classmate", b"HIDDENsource")
     };
     let pages = pages(vec![result("me"), result("classmate")], &extras);

@@ -16,10 +16,8 @@ pub fn stress(results: &[SubmissionResult], search: &SearchResults) -> String {
     let programs = || results.iter().zip(&search.programs);
     let mut text = String::new();
     for (index, case) in search.cases.iter().enumerate() {
-        let is_broken = |(_, program): &(&SubmissionResult, &ProgramResult)| {
-            program.failure.as_ref().is_some_and(|it| it.case == index)
-        };
-        let broken: Vec<_> = programs().filter(is_broken).map(|(result, _)| result).collect();
+        let is_broken = |program: &ProgramResult| program.failure.as_ref().is_some_and(|failure| failure.case == index);
+        let broken: Vec<_> = programs().filter(|(_, program)| is_broken(program)).map(|(result, _)| result).collect();
         // A shorter input may be shown for every program that this one breaks.
         if broken.is_empty() {
             continue;
