@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,9 @@ use crate::cache::{Cache, Journal};
 use crate::content::Digest;
 use crate::fault::Fault;
 use crate::results::Verdict;
+
+/// A stall that spoilt a confirmation is taken to be over after this long.
+const STALL_TIME: Duration = Duration::from_secs(5);
 
 pub struct History {
     journal: Journal<HistoryRecord>,
@@ -23,7 +27,7 @@ pub struct History {
 #[derive(Serialize, Deserialize)]
 enum HistoryRecord {
     Origin(Origin),
-    Outcome { origin: u64, case: Digest, outcome: Outcome },
+    Outcome { origin: u64, case: Digest, outcome: Outcome, time: SystemTime },
     CompileError { origin: u64, output: String },
 }
 
@@ -33,8 +37,9 @@ impl History {
     }
 
     /// Tells a judging what these machines have found before.
-    pub fn recall(&mut self, machines: &Machines, judging: &mut Judging) {
+    pub fn recall(&mut self, machines: &Machines, judging: &mut Judging, now: SystemTime) {
         let (mut trusted, mut outcomes) = (HashMap::new(), HashMap::new());
+        let mut confirmations: HashMap<Digest, Vec<SystemTime>> = HashMap::new();
         for record in self.journal.read() {
             match record {
                 HistoryRecord::Origin(origin) => {
@@ -44,7 +49,10 @@ impl History {
                         trusted.insert(hash, Arc::new(origin));
                     }
                 }
-                HistoryRecord::Outcome { origin, case, outcome } if trusted.contains_key(&origin) => {
+                HistoryRecord::Outcome { origin, case, outcome, time } if trusted.contains_key(&origin) => {
+                    if outcome.verdict == Verdict::TimeLimit && outcome.ran_alone {
+                        confirmations.entry(case).or_default().push(time);
+                    }
                     outcomes.insert(case, (origin, outcome));
                 }
                 HistoryRecord::CompileError { origin, output } if trusted.contains_key(&origin) => {
@@ -54,12 +62,19 @@ impl History {
                 _ => {}
             }
         }
+
+        // The engine can hold back only its own work. If something else stalls the machine, a program finishes no test
+        // at all, not even alone. Such a zero must not last, so it is confirmed once more, at a later time.
+        let may_have_stalled = matches!(machines, Machines::This(_))
+            && outcomes.values().all(|(_, outcome)| outcome.verdict == Verdict::TimeLimit);
         let task = judging.job().task.clone();
         for (test, case) in task.case_keys.iter().enumerate() {
-            if let Some((origin, outcome)) = outcomes.remove(case) {
-                judging.credit(&trusted[&origin]);
-                judging.record(test, outcome);
+            let Some((origin, mut outcome)) = outcomes.remove(case) else { continue };
+            if may_have_stalled && let Some([only]) = confirmations.get(case).map(Vec::as_slice) {
+                outcome.ran_alone &= now < *only + STALL_TIME;
             }
+            judging.credit(&trusted[&origin]);
+            judging.record(test, outcome);
         }
     }
 
@@ -67,7 +82,12 @@ impl History {
     pub fn save(&mut self, origin: &Origin, case: Digest, outcome: &Outcome) {
         if outcome.verdict != Verdict::JudgeError {
             let origin = self.introduce(origin);
-            self.journal.put(&HistoryRecord::Outcome { origin, case, outcome: outcome.clone() });
+            self.journal.put(&HistoryRecord::Outcome {
+                origin,
+                case,
+                outcome: outcome.clone(),
+                time: SystemTime::now(),
+            });
         }
     }
 

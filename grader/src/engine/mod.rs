@@ -19,6 +19,7 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -120,7 +121,7 @@ impl Engine {
         let recall = |(job, ids): (Arc<Job>, Vec<JobId>)| {
             let (mut history, mut judging) = (History::new(&request.cache, &job), Judging::new(job.clone()));
             match request.executor.machines(&job) {
-                Ok(machines) => history.recall(&machines, &mut judging),
+                Ok(machines) => history.recall(&machines, &mut judging, SystemTime::now()),
                 Err(fault) => judging.reject(fault),
             }
             if judging.is_finished() {

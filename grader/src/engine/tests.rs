@@ -1,7 +1,8 @@
 //! The engine with a fake executor. Each test ends the steps itself, so none sleeps and none depends on timing.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use proptest::prelude::*;
@@ -164,6 +165,31 @@ fn a_tle_that_another_stood_for_is_confirmed_once_that_no_longer_holds() {
     let with_a_larger_test = fixture.submit("a", &task(4, Scoring::Each));
     assert_eq!(fixture.run(behaving("TLTA")), [1]);
     assert_eq!(verdicts(with_a_larger_test), [TimeLimit, Accepted, TimeLimit, Accepted]);
+}
+
+#[test]
+fn a_program_that_finished_no_test_is_confirmed_once_more_at_a_later_time() {
+    for (program, expected) in [("TTT", [0, 2].as_slice()), ("ATT", &[])] {
+        let (fixture, task) = (Fixture::new(2), task(3, Scoring::Each));
+        fixture.submit("a", &task);
+        fixture.run(behaving(program));
+
+        let (job, tomorrow) = (Arc::new(job("a", &task).unwrap()), SystemTime::now() + Duration::from_secs(24 * 3600));
+        let confirm_later = || {
+            let (mut history, mut judging) = (History::new(&fixture.request.cache, &job), Judging::new(job.clone()));
+            history.recall(&Machines::This(origin().machine), &mut judging, tomorrow);
+            let mut confirmed = Vec::new();
+            while let Some(Step::Confirm(test)) = judging.next_step(1, &HashSet::new()) {
+                let outcome = Outcome { ran_alone: true, ..Outcome::new(TimeLimit, "") };
+                history.save(&origin(), task.case_keys[test], &outcome);
+                judging.record(test, outcome);
+                confirmed.push(test);
+            }
+            confirmed
+        };
+        assert_eq!(confirm_later(), expected, "{program}");
+        assert!(confirm_later().is_empty(), "{program}");
+    }
 }
 
 #[test]

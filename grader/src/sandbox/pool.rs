@@ -15,7 +15,8 @@ use crate::fault::Fault;
 const MAX_IDLE: usize = 96;
 /// Past this many, programs that take turns share a launcher.
 const SHARE_FROM: usize = MAX_IDLE / 2;
-/// A program that comes back within this many evictions is one that takes turns with others.
+/// A program that is so often among this many last evictions is one that takes turns with others.
+const TURNS: usize = 3;
 const EVICTIONS_KEPT: usize = 256;
 
 pub struct SandboxPool {
@@ -94,8 +95,8 @@ impl SandboxPool {
         {
             return launchers.remove(same);
         }
-        // A program that comes back, as a checker does, is worth a launcher of its own.
-        if evicted.contains(&program) && launchers.len() < SHARE_FROM {
+        // A program that keeps coming back, as a checker does, is worth a launcher of its own.
+        if evicted.iter().filter(|other| **other == program).count() >= TURNS && launchers.len() < SHARE_FROM {
             return None;
         }
         let launcher = launchers.remove(launchers.iter().position(|idle| idle.profile == *profile)?)?;
