@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Group, Harness, Program, Rules, Setup};
+use crate::config::{Parsed, Time};
 use crate::content::{Blob, Source};
 use crate::results::Verdict;
 use crate::units::Size;
@@ -114,6 +115,12 @@ pub struct ChosenLimits {
     pub time: Option<Duration>,
     pub memory: Option<Size>,
     pub output: Option<Size>,
+}
+
+impl ChosenLimits {
+    pub fn stated(time: Option<Parsed<Time>>, memory: Option<Parsed<Size>>, output: Option<Parsed<Size>>) -> Self {
+        Self { time: time.map(|time| time.0.0), memory: memory.map(|size| size.0), output: output.map(|size| size.0) }
+    }
 }
 
 /// The limit is the slowest run of the solutions that [set it](Solution::sets_time_limit), times `factor`,

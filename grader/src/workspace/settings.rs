@@ -77,11 +77,7 @@ pub fn read(root: &Path) -> Result<(WorkspaceSettings, Languages)> {
         }
     }
     let settings = WorkspaceSettings {
-        limits: ChosenLimits {
-            time: keys.time_limit.map(|time| time.0.0),
-            memory: keys.memory_limit.map(|size| size.0),
-            output: keys.output_limit.map(|size| size.0),
-        },
+        limits: ChosenLimits::stated(keys.time_limit, keys.memory_limit, keys.output_limit),
         jobs: keys.jobs.map(usize::from),
         include,
         cache_size: keys.cache_size.map_or(WorkspaceSettings::default().cache_size, |size| size.0),

@@ -26,7 +26,7 @@ use self::package::Package;
 pub use self::pairs::{holds_a_test, is_named_like_a_test};
 pub use self::paths::{id_of, is_archive, is_hidden};
 pub use self::unsupported::is_unsupported;
-use super::{Problem, TimeRule};
+use super::Problem;
 
 /// A loader is also given the name of the file that marked the format.
 type LoadFn = fn(&Package, &str) -> Result<Problem>;
@@ -57,12 +57,12 @@ pub fn load(path: &Path, context: &LoadContext) -> Result<Problem> {
         Some((marker, load)) => native::amend(&package, load(&package, marker)?)?,
         None => native::load(&package)?,
     };
-    check_ranges(&problem)?;
+    check_points(&problem)?;
     Ok(problem)
 }
 
-/// Formats compute points and limits from one another, so the results are checked once, here.
-fn check_ranges(problem: &Problem) -> Result<()> {
+/// Formats compute points from one another, so the results are checked once, here.
+fn check_points(problem: &Problem) -> Result<()> {
     let origin = problem.origin.display();
     for group in &problem.groups {
         let mut figures = group.members.iter().map(|member| member.worth).chain([group.points]);
@@ -70,10 +70,7 @@ fn check_ranges(problem: &Problem) -> Result<()> {
             bail!("{origin}: the group {} has {points} points; give it from 0 to 1e12", group.name);
         }
     }
-    if let Some(TimeRule { factor, .. }) = problem.derived_time {
-        let is_sensible = (0.01..=1000.0).contains(&factor);
-        ensure!(is_sensible, "{origin}: the time multiplier is {factor}; make it from 0.01 to 1000");
-    }
+
     Ok(())
 }
 

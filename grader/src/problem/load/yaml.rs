@@ -1,10 +1,7 @@
 //! YAML as packages really write it: a word where a list is due, a number where a word is.
 
-use std::str::FromStr;
-
 use anyhow::{Result, anyhow};
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::package::Package;
@@ -36,10 +33,4 @@ pub fn words(value: &Value) -> Vec<String> {
         Value::Array(items) => items.iter().map(text).collect(),
         scalar => text(scalar).split_whitespace().map(str::to_owned).collect(),
     }
-}
-
-/// A scalar read by `T`'s own parser, so that a mistake gets its line.
-pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    let value = Option::<Value>::deserialize(deserializer)?;
-    value.map(|value| text(&value).parse().map_err(Error::custom)).transpose()
 }

@@ -69,6 +69,7 @@ fn what_would_change_a_verdict_is_refused_by_name() {
         (vec![("p/problem.yaml", "validator_flags: fuzzy")], "no flag `fuzzy`"),
         (vec![("p/problem.yaml", "validation: custom")], "output validator"),
         (vec![("p/problem.yaml", "limits:\n  memory: lots")], "line 2"),
+        (vec![("p/problem.yaml", "limits: { time_multiplier: 2000 }")], "time multiplier"),
         (vec![SCORING, ("p/static_validator/run", "")], "static validator"),
         (in_secret("grading: custom"), "custom grader"),
         (in_secret("grader_flags: max"), "`max`"),

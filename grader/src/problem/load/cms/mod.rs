@@ -13,9 +13,9 @@ use self::gen_file::{GenFile, InputSource};
 use super::package::Package;
 use super::paths::is_plain_name;
 use super::unsupported;
-use super::yaml::{self, parsed};
+use super::yaml;
 use crate::compare::Mode;
-use crate::config::Time;
+use crate::config::{Parsed, Time};
 use crate::problem::{ChosenLimits, Kind, Problem, Program, Recipe, Test, ValidatorArgs};
 use crate::units::Size;
 
@@ -33,10 +33,10 @@ struct TaskYaml {
     name: Value,
     #[serde(alias = "nome")]
     title: Value,
-    #[serde(alias = "timeout", deserialize_with = "parsed")]
-    time_limit: Option<Time>,
-    #[serde(alias = "memlimit", deserialize_with = "parsed")]
-    memory_limit: Option<Size>,
+    #[serde(alias = "timeout")]
+    time_limit: Option<Parsed<Time>>,
+    #[serde(alias = "memlimit")]
+    memory_limit: Option<Parsed<Size>>,
     infile: Option<String>,
     outfile: Option<String>,
     n_input: Option<usize>,
@@ -65,7 +65,7 @@ pub fn load(package: &Package, marker: &str) -> Result<Problem> {
     }
     let loader = CmsLoader { package, marker, keys: yaml::read(package, marker)?, gen_file: GenFile::read(package)? };
     let keys = &loader.keys;
-    let limits = ChosenLimits { time: keys.time_limit.map(|time| time.0), memory: keys.memory_limit, output: None };
+    let limits = ChosenLimits::stated(keys.time_limit, keys.memory_limit, None);
     let mut problem = package.problem("CMS", marker, limits);
     problem.title = Some(yaml::text(&keys.title)).filter(|title| !title.is_empty()).unwrap_or(problem.title);
     problem.rules.comparison.mode = Mode::Lines;
@@ -74,12 +74,9 @@ pub fn load(package: &Package, marker: &str) -> Result<Problem> {
     let (input, output) = if marker == SOURCE_MARKER { ("", "") } else { ("input.txt", "output.txt") };
     problem.rules.input_file = loader.file_name(keys.infile.as_deref().unwrap_or(input))?;
     problem.rules.output_file = loader.file_name(keys.outfile.as_deref().unwrap_or(output))?;
-    package.refuse_if(!yaml::words(&keys.output_only_testcases).is_empty(), marker, "`output_only_testcases`")?;
-    package.refuse_if(
-        !yaml::words(&keys.output_optional_testcases).is_empty(),
-        marker,
-        "`output_optional_testcases`",
-    )?;
+    let refuse = |tests: &Value, key: &str| package.refuse_if(!yaml::words(tests).is_empty(), marker, key);
+    refuse(&keys.output_only_testcases, "`output_only_testcases`")?;
+    refuse(&keys.output_optional_testcases, "`output_optional_testcases`")?;
     if ["true", "yes", "on"].contains(&yaml::text(&keys.output_only).to_lowercase().as_str()) {
         problem.rules.kind = Kind::OutputOnly;
     }

@@ -7,10 +7,10 @@ use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::Time;
+use crate::config::{Parsed, Time};
 use crate::problem::load::package::Package;
 use crate::problem::load::properties::Properties;
-use crate::problem::load::yaml::{self, parsed, words};
+use crate::problem::load::yaml::{self, words};
 use crate::problem::{ChosenLimits, Limits, TimeRule};
 use crate::units::{Size, parse_time};
 
@@ -58,20 +58,13 @@ struct ProblemYaml {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct LimitKeys {
-    #[serde(deserialize_with = "parsed")]
-    time_limit: Option<Time>,
-    #[serde(deserialize_with = "parsed")]
-    time_resolution: Option<Time>,
-    #[serde(deserialize_with = "parsed")]
-    memory: Option<Size>,
-    #[serde(deserialize_with = "parsed")]
-    output: Option<Size>,
-    #[serde(deserialize_with = "parsed")]
-    validation_time: Option<Time>,
-    #[serde(deserialize_with = "parsed")]
-    validation_memory: Option<Size>,
-    #[serde(deserialize_with = "parsed")]
-    validation_output: Option<Size>,
+    time_limit: Option<Parsed<Time>>,
+    time_resolution: Option<Parsed<Time>>,
+    memory: Option<Parsed<Size>>,
+    output: Option<Parsed<Size>>,
+    validation_time: Option<Parsed<Time>>,
+    validation_memory: Option<Parsed<Size>>,
+    validation_output: Option<Parsed<Size>>,
     compilation_time: Option<f64>,
     compilation_memory: Option<f64>,
     code: Option<f64>,
@@ -113,14 +106,17 @@ impl KattisMetadata {
 
         let stated = limits.time_multipliers.as_ref().and_then(|factors| factors.get("ac_to_time_limit").copied());
         let factor = stated.or(limits.time_multiplier).unwrap_or(if is_legacy { 5.0 } else { 2.0 });
-        ensure!((1.0..=1e4).contains(&factor), "{}: a time multiplier is from 1 to 10000", package.label(MARKER));
+        ensure!((1.0..=1000.0).contains(&factor), "{}: a time multiplier is from 1 to 1000", package.label(MARKER));
         let time = match (limits.time_limit, package.optional_text(TIME_LIMIT_FILE)?) {
-            (Some(time), _) => Some(time.0),
+            (Some(Parsed(Time(time))), _) => Some(time),
             (None, Some(text)) => {
                 Some(parse_time(text.trim()).map_err(|error| anyhow!("{}: {error}", package.label(TIME_LIMIT_FILE)))?)
             }
             (None, None) => domjudge.parse::<Time>("timelimit")?.map(|time| time.0),
         };
+        let step = limits.time_resolution.map_or(Duration::from_secs(1), |Parsed(Time(step))| step);
+        let validation =
+            ChosenLimits::stated(limits.validation_time, limits.validation_memory, limits.validation_output);
         let name =
             keys.name.as_object().and_then(|names| names.get("en").or(names.values().next())).unwrap_or(&keys.name);
 
@@ -129,13 +125,13 @@ impl KattisMetadata {
             is_domjudge: package.has(DOMJUDGE_MARKER),
             title: Some(yaml::text(name)).filter(|name| !name.is_empty()).or(domjudge.get("name").map(str::to_owned)),
             keywords: words(&keys.keywords),
-            limits: ChosenLimits { time, memory: limits.memory, output: limits.output },
+            limits: ChosenLimits { time, ..ChosenLimits::stated(None, limits.memory, limits.output) },
             validation_limits: Limits {
-                time: limits.validation_time.map_or(Duration::from_secs(60), |time| time.0),
-                memory: limits.validation_memory.unwrap_or(Size::mib(2048)),
-                output: limits.validation_output.unwrap_or(Size::mib(8)),
+                time: validation.time.unwrap_or(Duration::from_secs(60)),
+                memory: validation.memory.unwrap_or(Size::mib(2048)),
+                output: validation.output.unwrap_or(Size::mib(8)),
             },
-            time_rule: TimeRule { factor, step: limits.time_resolution.map_or(Duration::from_secs(1), |step| step.0) },
+            time_rule: TimeRule { factor, step },
             is_scoring: has("scoring"),
             is_interactive: has("interactive"),
             passes: has("multi-pass").then(|| limits.validation_passes.unwrap_or(2)),

@@ -48,11 +48,7 @@ pub struct ProblemToml {
 
 impl ProblemToml {
     pub fn limits(&self) -> ChosenLimits {
-        ChosenLimits {
-            time: self.time_limit.map(|time| time.0.0),
-            memory: self.memory_limit.map(|size| size.0),
-            output: self.output_limit.map(|size| size.0),
-        }
+        ChosenLimits::stated(self.time_limit, self.memory_limit, self.output_limit)
     }
 }
 
