@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::problems::{Problems, is_generic};
-use super::program::{self, StudentProgram};
+use super::program::{self, CodeFiles, StudentProgram};
 use super::student_file::{MatchKind, StudentFile};
 use super::work::Placement;
 use super::{ClassSearch, ProblemChoice, StudentSubmission, names};
@@ -18,6 +18,7 @@ pub struct Chooser<'a> {
     pub search: &'a ClassSearch<'a>,
     pub problems: &'a Problems<'a>,
     pub files: &'a [StudentFile<'a>],
+    pub code: CodeFiles<'a>,
 }
 
 pub struct Choice {
@@ -74,7 +75,7 @@ impl<'a> Chooser<'a> {
     fn program_submission(&self, problem: &str, mut candidates: FileList<'a>) -> (StudentSubmission, Option<String>) {
         self.drop_unlikely(problem, &mut candidates);
         let gather = |entry: &'a StudentFile<'a>| match candidates.len() {
-            ..=MAX_CANDIDATES => (entry, program::gather(entry, problem, self.files)),
+            ..=MAX_CANDIDATES => (entry, self.code.gather(entry, problem)),
             _ => (entry, program::alone(entry)),
         };
         let mut programs: Vec<_> = candidates.iter().copied().map(gather).collect();

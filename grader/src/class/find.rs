@@ -10,18 +10,23 @@ use super::pattern::LayoutPattern;
 use super::problems::Problems;
 use super::search::{ClassSearch, ProblemChoice};
 use super::student::StudentPart;
+use super::tree::{self, Node};
 use super::work::ClassWork;
-use super::{Class, Roster, Student, layout, names, tree};
+use super::{Class, Roster, Student, layout, names};
 use crate::text::natural_order;
 
 pub fn find(path: &Path, search: &ClassSearch) -> Result<Class> {
+    find_in_tree(&tree::read(path, search)?, path, search)
+}
+
+/// `root` is the tree of `path`.
+pub fn find_in_tree(root: &Node, path: &Path, search: &ClassSearch) -> Result<Class> {
     let problems = Problems::new(search);
     let pattern = search.pattern.map(|pattern| LayoutPattern::new(pattern, &problems)).transpose()?;
     let roster = search.roster.map(|path| Roster::read(path, search.encoding)).transpose()?;
-    let root = tree::read(path, search)?;
     let ClassWork { by_student, mut class } = match pattern {
-        Some(pattern) => pattern.read_class(&root, search)?,
-        None => layout::read_class(&root, search, &problems)?,
+        Some(pattern) => pattern.read_class(root, search)?,
+        None => layout::read_class(root, search, &problems)?,
     };
     root.add_notes(&mut class.notes);
 

@@ -6,9 +6,9 @@ use anyhow::{Result, bail, ensure};
 use encoding_rs::Encoding;
 use rayon::prelude::*;
 
-use super::find::find;
+use super::find::{find, find_in_tree};
 use super::guess::guess_problems;
-use super::{Class, ClassSearch, KnownStudents, ProblemChoice, problem_named};
+use super::{Class, ClassSearch, KnownStudents, ProblemChoice, problem_named, tree};
 use crate::cache::Cache;
 use crate::problem::{Kind, Problem};
 use crate::workspace::Workspace;
@@ -75,8 +75,9 @@ impl ClassFinder<'_> {
         for name in named {
             ids.push(if is_guessed && !name.contains('/') { name.clone() } else { self.load(name)?.id });
         }
+        let root = tree::read(path, &unnamed)?;
         if is_guessed {
-            known = guess_problems(path, &unnamed)?;
+            known = guess_problems(&root, &unnamed)?;
             // A guess that lacks a problem which the user named has misread the layout.
             if ids.iter().any(|id| problem_named(&known, id).is_none()) {
                 known.clear();
@@ -85,9 +86,9 @@ impl ClassFinder<'_> {
 
         if !ids.is_empty() {
             known.retain(|id| problem_named(&ids, id).is_none());
-            find(path, &ClassSearch { others: &known, ..self.search(&ids, ProblemChoice::Named) })
+            find_in_tree(&root, path, &ClassSearch { others: &known, ..self.search(&ids, ProblemChoice::Named) })
         } else if !known.is_empty() {
-            let mut class = find(path, &self.search(&known, ProblemChoice::Submitted))?;
+            let mut class = find_in_tree(&root, path, &self.search(&known, ProblemChoice::Submitted))?;
             if is_guessed && known.len() > class.students.len() {
                 let doubt = "the folders were taken for students; if they are problems, name each with --problem";
                 class.notes.insert(0, doubt.into());
@@ -96,7 +97,7 @@ impl ClassFinder<'_> {
         } else {
             let needs_names = unnamed.pattern.is_some_and(|pattern| pattern.contains("{problem}"));
             ensure!(!needs_names, "which names stand for {{problem}} in --pattern? Give each with --problem");
-            find(path, &unnamed)
+            find_in_tree(&root, path, &unnamed)
         }
     }
 

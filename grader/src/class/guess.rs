@@ -1,26 +1,24 @@
 //! Which problems a class worked on, where no workspace says. Only `similar` asks: no grade depends on it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::Result;
 
 use super::pattern::LayoutPattern;
 use super::problems::{Problems, is_generic};
+use super::tree::Node;
 use super::work::StudentWork;
-use super::{ClassSearch, layout, names, tree};
+use super::{ClassSearch, layout, names};
 
 /// The names that several students gave their files or folders.
 ///
 /// There are none if the class seems to have done one problem under various names: some students share no name with
 /// another, and nobody has two shared names. `search` has one problem, under any name.
-pub fn guess_problems(path: &Path, search: &ClassSearch) -> Result<Vec<String>> {
-    let (problems, root) = (Problems::new(search), tree::read(path, search)?);
+pub fn guess_problems(root: &Node, search: &ClassSearch) -> Result<Vec<String>> {
+    let problems = Problems::new(search);
     let works = match search.pattern {
-        Some(pattern) => {
-            LayoutPattern::new(&pattern.replace("{problem}", "*"), &problems)?.read_class(&root, search)?
-        }
-        None => layout::read_class(&root, search, &problems)?,
+        Some(pattern) => LayoutPattern::new(&pattern.replace("{problem}", "*"), &problems)?.read_class(root, search)?,
+        None => layout::read_class(root, search, &problems)?,
     };
     let titles: Vec<_> = works.by_student.values().map(|work| titles(work, search)).collect();
     let mut seen = BTreeSet::new();

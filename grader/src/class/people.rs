@@ -17,7 +17,7 @@ pub struct Person<'a> {
 
 /// A way to compare a row with a student. Ids are tried before names, and exact spellings before loose ones.
 #[derive(Clone, Copy)]
-enum Rule {
+enum MatchRule {
     ExactId,
     LooseId,
     Name,
@@ -28,7 +28,7 @@ enum Rule {
     WithoutGroup,
 }
 
-impl Rule {
+impl MatchRule {
     const ALL: [Self; 6] =
         [Self::ExactId, Self::LooseId, Self::Name, Self::UnaccentedName, Self::Repository, Self::WithoutGroup];
 
@@ -71,7 +71,7 @@ pub fn identify(people: &[Person], students: &[(&str, Option<&str>)]) -> Vec<Ide
     let mut identities = vec![Identity::Nobody; people.len()];
     // How many rows fit each student. A student whom a rule has matched is not offered to the looser ones.
     let mut claims = vec![0; students.len()];
-    for rule in Rule::ALL {
+    for rule in MatchRule::ALL {
         let mut by_key = HashMap::<String, Vec<usize>>::new();
         for (index, (id, name)) in students.iter().enumerate().filter(|(index, _)| claims[*index] == 0) {
             for key in rule.student_keys(id, *name).into_iter().filter(|key| !key.is_empty()) {

@@ -1,5 +1,7 @@
 //! Which problem a name stands for.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 use super::{ClassSearch, names};
@@ -40,7 +42,7 @@ impl<'a> Problems<'a> {
             let words = words(name);
             let same = self.all.iter().filter(|(_, known)| *known == words);
             // `task1-1` is not `task11`, but `KnightMoves` is `knightmoves`.
-            let run_together = self.all.iter().filter(|(_, known)| joined(known) == joined(&words));
+            let run_together = self.all.iter().filter(|(_, known)| joined(known).eq(joined(&words)));
             single(same).or_else(|| single(run_together)).map(|(id, _)| *id)
         })
     }
@@ -115,7 +117,9 @@ pub fn single<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
 /// `HW03_CamelotFinal` is `hw`, `3`, `camelot`, `final`.
 fn words(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), ' ');
-    for letter in name.nfkc() {
+    // To normalise is slow, and changes nothing in ASCII.
+    let name: Cow<str> = if name.is_ascii() { name.into() } else { name.nfkc().collect() };
+    for letter in name.chars() {
         if letter.is_alphanumeric() || letter == '+' {
             let starts = !previous.is_alphanumeric()
                 || previous.is_numeric() != letter.is_numeric()
@@ -145,6 +149,6 @@ fn latin(letter: char) -> char {
 }
 
 /// Words run together, with numbers kept apart.
-fn joined(words: &[String]) -> String {
-    words.iter().flat_map(|word| [word.as_str(), if names::is_number(word) { "." } else { "" }]).collect()
+fn joined(words: &[String]) -> impl Iterator<Item = char> {
+    words.iter().flat_map(|word| word.chars().chain(names::is_number(word).then_some('.')))
 }

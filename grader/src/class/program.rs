@@ -10,51 +10,79 @@ const MAX_PARTS: usize = 200;
 
 pub type StudentProgram<'a> = content::ProgramFiles<&'a StudentFile<'a>>;
 
-/// `entry` with whatever it needs from the files that were sent with it.
-pub fn gather<'a>(entry: &'a StudentFile<'a>, problem: &str, files: &'a [StudentFile<'a>]) -> StudentProgram<'a> {
-    // Most programs have no other file to take, and are then not searched for what they need.
-    if !entry.is_code() || files.iter().filter(|file| file.is_code()).count() == 1 {
-        return alone(entry);
-    }
-    let mut others = OtherFiles { by_name: HashMap::new(), linkable: Vec::new() };
-    for file in files.iter().filter(|file| file.is_code() && file.item.attempt.time == entry.item.attempt.time) {
-        for name in BTreeSet::from([file.path(), &file.item.own].map(lower_name)) {
-            others.by_name.entry(name).or_default().push(file);
+/// One student's sources and headers.
+pub struct CodeFiles<'a> {
+    all: Vec<&'a StudentFile<'a>>,
+    /// By [`lower_name`], both as they were sent and as they were repaired.
+    by_name: HashMap<String, Vec<&'a StudentFile<'a>>>,
+}
+
+impl<'a> CodeFiles<'a> {
+    pub fn new(files: &'a [StudentFile<'a>]) -> Self {
+        let all: Vec<_> = files.iter().filter(|file| file.is_code()).collect();
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for file in &all {
+            by_name.entry(lower_name(file.path())).or_default().push(*file);
+            if file.item.own != file.path() {
+                by_name.entry(lower_name(&file.item.own)).or_default().push(*file);
+            }
         }
-        let is_another_program =
-            file.matched.is_some_and(|matched| matched.kind == MatchKind::Name || matched.problem != problem);
-        let is_test_driver = || names::is_auxiliary(file.path()) && file.file.has_main() == Some(true);
-        if file.language == entry.language && !is_another_program && !is_test_driver() {
-            others.linkable.push(file);
-        }
+        Self { all, by_name }
     }
-    let folder = names::split(entry.path()).0;
-    others.linkable.sort_by_key(|file| (names::is_auxiliary(file.path()), !file.path().starts_with(folder)));
-    content::gather(&others, &[entry], MAX_PARTS)
+
+    /// `entry` with whatever it needs from the files that were sent with it.
+    pub fn gather(&self, entry: &'a StudentFile<'a>, problem: &str) -> StudentProgram<'a> {
+        // Most programs have no other file to take, and are then not searched for what they need.
+        if !entry.is_code() || self.all.len() == 1 {
+            return alone(entry);
+        }
+        let (time, folder) = (&entry.item.attempt.time, names::split(entry.path()).0);
+        let is_linkable = |file: &&StudentFile| {
+            let is_another_program =
+                file.matched.is_some_and(|matched| matched.kind == MatchKind::Name || matched.problem != problem);
+            let is_test_driver = || names::is_auxiliary(file.path()) && file.file.has_main() == Some(true);
+            file.item.attempt.time == *time
+                && file.language == entry.language
+                && !is_another_program
+                && !is_test_driver()
+        };
+        let mut linkable: Vec<_> = self.all.iter().copied().filter(is_linkable).collect();
+        linkable.sort_by_key(|file| (names::is_auxiliary(file.path()), !file.path().starts_with(folder)));
+        content::gather(&AttemptFiles { code: self, time, linkable }, &[entry], MAX_PARTS)
+    }
 }
 
 pub fn alone<'a>(entry: &'a StudentFile<'a>) -> StudentProgram<'a> {
     StudentProgram::from([(entry.path().to_owned(), entry)])
 }
 
-struct OtherFiles<'a> {
-    /// By [`lower_name`], both as it was sent and as it was repaired.
-    by_name: HashMap<String, Vec<&'a StudentFile<'a>>>,
+/// The files that were sent at one time.
+struct AttemptFiles<'c, 'a> {
+    code: &'c CodeFiles<'a>,
+    time: &'a str,
     linkable: Vec<&'a StudentFile<'a>>,
 }
 
-impl<'a> FileFinder for OtherFiles<'a> {
+impl<'a> AttemptFiles<'_, 'a> {
+    fn namesakes(&self, path: &str) -> impl Iterator<Item = &'a StudentFile<'a>> {
+        let all = self.code.by_name.get(&lower_name(path)).into_iter().flatten();
+        all.copied().filter(|file| file.item.attempt.time == self.time)
+    }
+}
+
+impl<'a> FileFinder for AttemptFiles<'_, 'a> {
     type File = &'a StudentFile<'a>;
 
     fn find(&self, path: &str, import: &Import) -> Option<Self::File> {
-        let namesakes = self.by_name.get(&lower_name(path))?;
-        let exact = namesakes.iter().find(|file| file.path() == path || file.item.own == path);
-        let in_any_case = || namesakes.iter().find(|file| file.path().to_lowercase() == path.to_lowercase());
-        exact.or_else(|| in_any_case().filter(|_| import.kind == ImportKind::Path)).copied()
+        let exact = self.namesakes(path).find(|file| file.path() == path || file.item.own == path);
+        if exact.is_some() || import.kind != ImportKind::Path {
+            return exact;
+        }
+        self.namesakes(path).find(|file| file.path().to_lowercase() == path.to_lowercase())
     }
 
     fn find_anywhere(&self, name: &str) -> Option<Self::File> {
-        self.by_name.get(&lower_name(name))?.iter().find(|file| paths::ends_with(file.path(), name)).copied()
+        self.namesakes(name).find(|file| paths::ends_with(file.path(), name))
     }
 
     fn linkable(&self, _: &BTreeSet<String>) -> Vec<Self::File> {

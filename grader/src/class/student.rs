@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::choose::Chooser;
 use super::problems::Problems;
+use super::program::CodeFiles;
 use super::student_file::{Match, MatchKind, StudentFile};
 use super::tree::Leaf;
 use super::work::{Item, Placement, StudentWork};
@@ -65,7 +66,7 @@ impl StudentPart {
         files.sort_by_key(|file| (Reverse(file.item.attempt.serial), file.path() != file.item.own));
         part.match_misplaced_files(&mut files, problems);
 
-        let chooser = Chooser { search, problems, files: &files };
+        let chooser = Chooser { search, problems, files: &files, code: CodeFiles::new(&files) };
         for problem in search.problems {
             if let Some(choice) = chooser.choose(problem) {
                 part.notes.extend(choice.note);

@@ -11,6 +11,7 @@ use super::{ClassSearch, names};
 use crate::cache::Cache;
 use crate::content::{Blob, ProgramFile, is_elf, is_header};
 use crate::files;
+use crate::units::Size;
 
 pub struct StudentFile<'a> {
     pub item: &'a Item,
@@ -77,7 +78,7 @@ impl<'a> StudentFile<'a> {
 
     /// Only code is held in memory, where a class's executables and outputs would not fit.
     pub fn blob(&self) -> Result<Blob, String> {
-        if self.is_code() { self.file.blob() } else { self.file.blob_from(|path| self.cache.read(path)) }
+        if self.is_code() { self.file.blob() } else { self.file.read(Size(Blob::HELD), |path| self.cache.read(path)) }
     }
 
     /// Why it is for `problem`, if it is.

@@ -13,6 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{ClassSearch, names};
 use crate::archive::{self, Links, MAX_DEPTH, Skipped, Unpacked, ZipLimits};
+use crate::language::Languages;
 use crate::units::Size;
 
 /// A folder that holds this is the grader's own output.
@@ -33,6 +34,7 @@ pub struct Node {
     kind: NodeKind,
     /// Why the name may not be the one that its owner sees.
     note: Option<String>,
+    source_stem: OnceLock<Option<String>>,
 }
 
 enum NodeKind {
@@ -99,7 +101,7 @@ pub fn read(path: &Path, search: &ClassSearch) -> Result<Node> {
 
 impl Node {
     fn new(name: String, kind: NodeKind) -> Self {
-        Self { name, shown: String::new(), kind, note: None }
+        Self { name, shown: String::new(), kind, note: None, source_stem: OnceLock::new() }
     }
 
     /// What a folder or a zip holds. A zip is unpacked when it is first asked.
@@ -137,6 +139,18 @@ impl Node {
 
     pub fn found(&self) -> Option<&Leaf> {
         if let NodeKind::Leaf(found) = &self.kind { Some(found) } else { None }
+    }
+
+    /// The stem of a source's repaired name; nothing for any other file or folder.
+    pub fn source_stem(&self, languages: &Languages) -> Option<&str> {
+        let stem = || {
+            let name = names::repair(&self.name, languages);
+            languages.of_file(&name).map(|_| names::stem(&name).to_owned())
+        };
+        match self.kind {
+            NodeKind::Leaf(Leaf::File(_) | Leaf::UnreadableFile(_)) => self.source_stem.get_or_init(stem).as_deref(),
+            _ => None,
+        }
     }
 
     /// A folder's name, or an archive's without its extension.

@@ -9,7 +9,7 @@ use super::context::{Context, announce, status_of};
 use super::options::{Format, Fresh, JudgeOptions, new_seed};
 use super::{Status, print, print_bytes};
 use crate::class::{Class, ClassFinder};
-use crate::grading::{Graded, Grading, GradingPlan, GradingRequest, Mode, NothingToJudge};
+use crate::grading::{Graded, Grading, GradingMode, GradingPlan, GradingRequest, NothingToJudge};
 use crate::report::folder::{self, GradingSettings, ResultsFolder, Saved};
 use crate::report::{html, terminal};
 use crate::results::{Results, SubmissionResult};
@@ -121,13 +121,13 @@ impl Args {
 
     fn request<'a>(&'a self, context: &'a Context) -> Result<GradingRequest<'a>> {
         let mode = if self.add || self.add_to.is_some() {
-            Mode::Add(self.add_to.clone())
+            GradingMode::Add(self.add_to.clone())
         } else if self.rejudge {
-            Mode::Rejudge
+            GradingMode::Rejudge
         } else if self.start_over {
-            Mode::StartOver
+            GradingMode::StartOver
         } else {
-            Mode::Grade
+            GradingMode::Grade
         };
         let mut other_words = Vec::new();
         if let Some(folder) = &self.folder {

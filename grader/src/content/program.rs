@@ -32,27 +32,22 @@ impl ProgramFile {
 
     /// The file's bytes, or why they cannot be read. They are held in memory, unless the file is large.
     pub fn blob(&self) -> Result<Blob, String> {
-        self.blob_from(|path| {
-            let (mut file, metadata) = files::open(path)?;
-            if metadata.len() > MAX_TEXT.0 {
-                return Blob::from_file(path);
-            }
-            let mut bytes = Vec::with_capacity(metadata.len() as usize);
-            file.read_to_end(&mut bytes)?;
-            Ok(Blob::from_bytes(bytes))
-        })
+        self.read(MAX_TEXT, Blob::from_file)
     }
 
-    /// Like [`Self::blob`], with another way to read it.
-    pub fn blob_from(&self, read: impl FnOnce(&Path) -> anyhow::Result<Blob>) -> Result<Blob, String> {
-        let read = || {
-            let path = self.origin.as_ref()?;
-            if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_SIZE.0) {
-                return Err(format!("it is over {MAX_SIZE}, the limit for a program"));
+    /// Like [`Self::blob`], but a file over `max_in_memory` stays on disk, and `hash` makes its blob.
+    pub fn read(&self, max_in_memory: Size, hash: impl FnOnce(&Path) -> anyhow::Result<Blob>) -> Result<Blob, String> {
+        let read = |path: &Path| {
+            let (mut file, metadata) = files::open(path)?;
+            anyhow::ensure!(metadata.len() <= MAX_SIZE.0, "it is over {MAX_SIZE}, the limit for a program");
+            if metadata.len() > max_in_memory.0 {
+                return hash(path);
             }
-            read(path).map_err(|error| error.root_cause().to_string())
+            let mut bytes = vec![0; metadata.len() as usize];
+            file.read_exact(&mut bytes)?;
+            Ok(Blob::from_bytes(bytes))
         };
-        self.blob.get_or_init(read).clone()
+        self.blob.get_or_init(|| read(self.origin.as_ref()?).map_err(|error| error.root_cause().to_string())).clone()
     }
 
     /// Whether it has a `main`, in the languages where a program needs one.

@@ -18,4 +18,4 @@ mod settings;
 pub use self::judging::{Graded, Grading};
 pub use self::missing_files::MissingFiles;
 pub use self::plan::GradingPlan;
-pub use self::request::{GradingRequest, Mode, NothingToJudge};
+pub use self::request::{GradingMode, GradingRequest, NothingToJudge};

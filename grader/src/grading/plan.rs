@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 
 use super::batches;
 use super::join::{doubt_about_problems, join};
-use super::request::{GivenWork, GradingRequest, Mode};
+use super::request::{GivenWork, GradingMode, GradingRequest};
 use crate::class::{Class, ClassFinder, Roster, problem_named};
 use crate::problem::Problem;
 use crate::report::folder::{Batch, FolderRecord, ResultsFolder, StoredResults};
@@ -41,8 +41,8 @@ impl<'a> GradingPlan<'a> {
         };
         plan.record.problems_are_certain = !request.settings.problems.is_empty();
         match request.mode {
-            Mode::Grade | Mode::StartOver => plan.use_given_settings(folder)?,
-            Mode::Add(_) | Mode::Rejudge => plan.use_recorded_settings(named_base(request, folder)?)?,
+            GradingMode::Grade | GradingMode::StartOver => plan.use_given_settings(folder)?,
+            GradingMode::Add(_) | GradingMode::Rejudge => plan.use_recorded_settings(named_base(request, folder)?)?,
         }
         let settings = &mut plan.record.settings;
         settings.seed = settings.fresh.map(|_| settings.seed.unwrap_or(request.new_seed));
@@ -70,7 +70,7 @@ impl<'a> GradingPlan<'a> {
         let named = &self.request.settings.problems;
         let GivenWork { batches, mut problems, class } = self.request.read_paths(&self.finder, named)?;
         self.class = class;
-        if self.request.mode != Mode::StartOver {
+        if self.request.mode != GradingMode::StartOver {
             self.base = batches::find_base(folder, &batches)?;
         }
         match &self.base {
@@ -165,7 +165,7 @@ impl<'a> GradingPlan<'a> {
 /// The stored results that `--add`, `--add-to` or `--rejudge` is about.
 fn named_base(request: &GradingRequest, folder: &ResultsFolder) -> Result<StoredResults> {
     let (current, out) = (folder.current()?, request.out.display());
-    if let Mode::Add(Some(place)) = &request.mode {
+    if let GradingMode::Add(Some(place)) = &request.mode {
         return folder.earlier_at(place);
     }
     let base = current.with_context(|| format!("{out} shows no class yet; grade one first, or name its --out"))?;

@@ -14,7 +14,7 @@ use crate::report::folder::{Batch, FolderRecord, GradingSettings, LayoutOptions,
 pub struct GradingRequest<'a> {
     pub paths: &'a [PathBuf],
     pub out: &'a Path,
-    pub mode: Mode,
+    pub mode: GradingMode,
     pub finder: ClassFinder<'a>,
     /// The problems as they were typed, and how to judge them. The roster and the layout are the finder's.
     pub settings: GradingSettings,
@@ -27,7 +27,7 @@ pub struct GradingRequest<'a> {
 
 /// How a run treats what the results folder holds.
 #[derive(PartialEq)]
-pub enum Mode {
+pub enum GradingMode {
     /// Regrades the class if the folder has it.
     Grade,
     StartOver,
@@ -58,7 +58,7 @@ pub(super) struct GivenWork {
 
 impl GradingRequest<'_> {
     pub(super) fn adds(&self) -> bool {
-        matches!(self.mode, Mode::Add(_))
+        matches!(self.mode, GradingMode::Add(_))
     }
 
     pub(super) fn storable_paths(&self) -> Vec<PathBuf> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::plan::GradingPlan;
-use super::request::Mode;
+use super::request::GradingMode;
 use crate::files::familiar;
 use crate::report::folder::{ResultsFolder, Saved, Update};
 use crate::report::html::Extras;
@@ -55,7 +55,7 @@ impl GradingPlan<'_> {
         let commands = request.commands(&self.record);
         if let Some(place) = &saved.archived {
             let mut note = format!("the results that were here are now in {}", place.display());
-            if request.mode == Mode::Grade
+            if request.mode == GradingMode::Grade
                 && let Ok(old) = folder.earlier_at(place)
                 && (base.is_none() || !commands.paths.contains(&old.record.class))
                 && let Some(command) = commands.join(&old.record, place)
@@ -64,7 +64,7 @@ impl GradingPlan<'_> {
             }
             saved.notes.push(note);
         }
-        if let Some(base) = base.filter(|_| request.mode == Mode::Grade) {
+        if let Some(base) = base.filter(|_| request.mode == GradingMode::Grade) {
             saved.notes.extend(self.record.settings.left_out(&base.record.settings));
             let kept = self.record.batches.iter().filter(|batch| !commands.paths.contains(&batch.path));
             let kept = kept.map(|batch| familiar(&batch.path).display().to_string()).collect::<Vec<_>>().join(", ");

@@ -171,8 +171,8 @@ impl<'a> LayoutReader<'a> {
 
     /// Whose a file or folder is that was put beside a download, if its name says so and it has work for a problem.
     fn student_beside_download(&self, entry: &'a Node) -> Option<String> {
-        let id = match self.source_stem(entry) {
-            Some(stem) => self.problems.split(&stem)?.0.to_owned(),
+        let id = match entry.source_stem(self.search.languages) {
+            Some(stem) => self.problems.split(stem)?.0.to_owned(),
             None if entry.holds_files() && !self.problems_in(entry).is_empty() => entry.title().to_owned(),
             None => return None,
         };
@@ -187,15 +187,15 @@ impl<'a> LayoutReader<'a> {
         let prefix = top.title().strip_suffix("submissions").filter(|prefix| prefix.ends_with('-')).unwrap_or("");
         let given = problem.or(self.problems.only());
         // With one problem, `s01_camelot.cpp` is the student `s01_camelot`, unless other names tell of other problems.
-        let stems = sources.iter().map(String::as_str).chain(folders.iter().map(|folder| folder.title()));
+        let stems = sources.iter().copied().chain(folders.iter().map(|folder| folder.title()));
         let names_tell = problem.is_none()
             && (given.is_none()
                 || !self.search.known_students.is_empty() && self.splits_as_earlier(&sources)
                 || stems.filter_map(|stem| self.problems.split(stem)).any(|(_, named)| Some(named) != given));
 
         for entry in self.children(top) {
-            let source_stem = self.source_stem(entry);
-            let stem = source_stem.as_deref().unwrap_or(entry.title());
+            let source_stem = entry.source_stem(self.search.languages);
+            let stem = source_stem.unwrap_or(entry.title());
             let told = self.problems.split(stem).filter(|_| names_tell);
             let is_program = source_stem.is_some()
                 || matches!(entry.found(), Some(Leaf::File(path))
@@ -211,7 +211,7 @@ impl<'a> LayoutReader<'a> {
                 self.class.ignored.push(entry.shown.clone());
             } else if !is_program {
                 self.leave(entry, "it is neither a student's folder nor a program");
-            } else if self.problems.is_impersonal(stem) && !(folders.is_empty() && given.is_some()) {
+            } else if (!folders.is_empty() || given.is_none()) && self.problems.is_impersonal(stem) {
                 self.leave(entry, "its name does not say whose it is; move it into a student's folder");
             } else if let Some((id, problem)) = told.or(given.map(|problem| (stem, problem))) {
                 let id = if source_stem.is_some() || told.is_some() { id } else { without_program_extension(id) };
@@ -223,7 +223,7 @@ impl<'a> LayoutReader<'a> {
     }
 
     /// Whether a source is named for a problem and for a student as the earlier class has them.
-    fn splits_as_earlier(&self, stems: &[String]) -> bool {
+    fn splits_as_earlier(&self, stems: &[&str]) -> bool {
         stems
             .iter()
             .filter_map(|stem| self.problems.split(stem))

@@ -22,16 +22,9 @@ impl<'a> LayoutReader<'a> {
         self.children(node).filter(|child| child.holds_files()).collect()
     }
 
-    /// The stem of a source's name; nothing for any other file or folder.
-    pub(super) fn source_stem(&self, node: &Node) -> Option<String> {
-        matches!(node.found(), Some(Leaf::File(_) | Leaf::UnreadableFile(_))).then_some(())?;
-        let name = names::repair(&node.name, self.search.languages);
-        self.search.languages.of_file(&name).map(|_| names::stem(&name).to_owned())
-    }
-
     /// The stems of the sources that lie right in a folder.
-    pub(super) fn sources(&self, node: &'a Node) -> Vec<String> {
-        self.children(node).filter_map(|child| self.source_stem(child)).collect()
+    pub(super) fn sources(&self, node: &'a Node) -> Vec<&'a str> {
+        self.children(node).filter_map(|child| child.source_stem(self.search.languages)).collect()
     }
 
     /// The problems that the sources in a folder are named for, at any depth.
@@ -66,8 +59,7 @@ impl<'a> LayoutReader<'a> {
         // Beside a solution, a file called `brute` is no student.
         let has_solution = sources.iter().any(|stem| is_impersonal(stem));
         let is_own = |name: &str| is_impersonal(name) || has_solution && names::is_auxiliary(name);
-        let mut others: BTreeSet<_> =
-            sources.iter().map(String::as_str).chain(folders.iter().map(|one| one.title())).collect();
+        let mut others: BTreeSet<_> = sources.iter().copied().chain(folders.iter().map(|one| one.title())).collect();
         others.retain(|name| !is_own(name));
         if has_solution && !others.is_empty() {
             let imported = self.imported(folder);
@@ -90,7 +82,7 @@ impl<'a> LayoutReader<'a> {
         let mut imported = BTreeSet::new();
         for child in self.children(folder) {
             if let Some(Leaf::File(path)) = child.found()
-                && self.source_stem(child).is_some_and(|stem| self.problems.is_impersonal(&stem))
+                && child.source_stem(self.search.languages).is_some_and(|stem| self.problems.is_impersonal(stem))
                 && let Ok(source) = Source::read_submission(path, None)
             {
                 let top = |file: &String| file.split_once('/').map_or(names::stem(file), |(top, _)| top).to_owned();
@@ -114,7 +106,7 @@ impl<'a> LayoutReader<'a> {
                 && id != folder.title()
                 && (known.could_have(id) || known.could_have(name))
         };
-        let entries = || sources.iter().map(String::as_str).chain(folders.iter().map(|one| one.title()));
+        let entries = || sources.iter().copied().chain(folders.iter().map(|one| one.title()));
         let holds_students = entries().any(is_another_student);
         if holds_students || known.could_have(folder.title()) {
             return Some(!holds_students);

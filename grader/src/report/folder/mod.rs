@@ -140,19 +140,19 @@ impl ResultsFolder {
     /// Writes what differs from last time.
     pub fn save(&self, Update { base, record, results, mut extras, find_pairs, gradebook }: Update) -> Result<Saved> {
         (record.version, record.folder) = (record::VERSION, storable(&self.path)?);
-        let (mut shown, mut saved) = (WrittenFiles::open(&self.path)?, Saved::default());
-        let continues_shown = base.is_some_and(|base| base.path() == self.path);
+        let shown_base = base.filter(|base| base.path() == self.path);
         let key = key(record, results, &extras, gradebook.as_deref());
-        if continues_shown && shown.shows(key) {
-            return Ok(saved);
+        if shown_base.is_some_and(|base| base.files.shows(key)) {
+            return Ok(Saved::default());
         }
+        let (mut shown, mut saved) = (WrittenFiles::open(&self.path)?, Saved::default());
         let differences = base.and_then(StoredResults::results).map(|earlier| Differences::between(earlier, results));
         let fills_gradebook = gradebook.is_some();
         extras.pairs = find_pairs(&extras);
         let drafts = shown.draft(render(record, results, &extras, gradebook)?, base.map(|base| &base.files))?;
 
         // Nothing that the coach sees has changed before this line.
-        if !continues_shown {
+        if shown_base.is_none() {
             if !shown.is_empty() {
                 let place = self.new_place(&shown.label())?;
                 shown.move_to(&place, &mut saved.notes)?;

@@ -23,7 +23,6 @@ pub enum Contents {
     Blob(Blob),
 }
 
-#[derive(Clone)]
 pub struct WrittenFiles {
     pub path: PathBuf,
     manifest: FileManifest,
