@@ -171,7 +171,7 @@ pub fn announce(prepared: &PreparedProblem, format: Format) -> Result<()> {
 
 /// Any JE leaves the job incomplete.
 pub fn status_of(entries: &[SubmissionResult], failure: Status) -> Status {
-    let status = |entry: &SubmissionResult| match entry.verdict {
+    let status = |result: &SubmissionResult| match result.verdict {
         Verdict::JudgeError => Status::Incomplete,
         verdict if verdict.is_failure() => failure,
         _ => Status::Fine,

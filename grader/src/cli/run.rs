@@ -150,9 +150,9 @@ impl Args {
 
         let submission = |GivenProgram { file, source, problem }: &GivenProgram| {
             let stem = || file.file_stem().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
-            let entry = problems[*problem].blank_result(&self.student.clone().unwrap_or_else(stem));
-            let entry = SubmissionResult { file: Some(file.display().to_string()), ..entry };
-            Submission { prepared: &problems[*problem], entry, source: Ok(source.clone()) }
+            let result = problems[*problem].blank_result(&self.student.clone().unwrap_or_else(stem));
+            let result = SubmissionResult { file: Some(file.display().to_string()), ..result };
+            Submission { prepared: &problems[*problem], result, source: Ok(source.clone()) }
         };
         let entries = judge.grade(solutions.iter().map(submission).collect())?;
         let mut results = Results::new(problems.iter().map(|prepared| prepared.record.clone()).collect(), entries);
@@ -175,10 +175,10 @@ impl Args {
         self.judging.format.print(&results, || terminal::explanations(&results))?;
 
         let mut missing_files = MissingFiles::default();
-        for (entry, GivenProgram { source, problem, .. }) in results.results.iter().zip(&solutions) {
-            missing_files.check(&problems[*problem].task.rules, entry, source);
+        for (result, GivenProgram { source, problem, .. }) in results.results.iter().zip(&solutions) {
+            missing_files.check(&problems[*problem].task.rules, result, source);
             if self.transcript {
-                self.judging.format.remark(&transcript(&judge, &problems[*problem], source, entry)?)?;
+                self.judging.format.remark(&transcript(&judge, &problems[*problem], source, result)?)?;
             }
         }
         missing_files.warnings(problems.len()).iter().for_each(|warning| terminal::warning(warning));
@@ -201,17 +201,17 @@ impl Args {
     }
 }
 
-fn transcript(judge: &Judge, prepared: &PreparedProblem, source: &Source, entry: &SubmissionResult) -> Result<String> {
+fn transcript(judge: &Judge, prepared: &PreparedProblem, source: &Source, result: &SubmissionResult) -> Result<String> {
     ensure!(
         matches!(prepared.task.rules.kind, Kind::Interactive(_)),
         "--transcript is for interactive problems, and {} is not one",
         prepared.record.id
     );
-    if entry.tests.is_empty() || entry.verdict == Verdict::JudgeError {
+    if result.tests.is_empty() || result.verdict == Verdict::JudgeError {
         return Ok(String::new());
     }
-    let test = entry.tests.iter().position(|test| test.verdict.is_failure()).unwrap_or(0);
+    let test = result.tests.iter().position(|test| test.verdict.is_failure()).unwrap_or(0);
     let (build, evaluator) = (judge.plan(&prepared.problem, source)?, judge.evaluator(&prepared.task.rules)?);
     let turns = judge.in_slot(|| evaluator.transcript(&*judge.runner.build(&build)?, &prepared.task.cases[test]))??;
-    Ok(terminal::transcript(&entry.tests[test].name, &turns))
+    Ok(terminal::transcript(&result.tests[test].name, &turns))
 }

@@ -105,11 +105,14 @@ pub struct Checker {
     pub points: PointsScale,
     /// Its own limits, where the format sets them.
     pub limits: Option<Limits>,
+    /// DOMjudge counts the `score.txt` of a rejected output, which Kattis ignores. No [`Award`](super::Award) can say
+    /// that, so such a score is JE.
+    pub may_score_rejections: bool,
 }
 
 impl Checker {
     pub fn new(program: Program, protocol: Protocol, points: PointsScale) -> Self {
-        Self { program, protocol, points, limits: None }
+        Self { program, protocol, points, limits: None, may_score_rejections: false }
     }
 }
 

@@ -315,6 +315,18 @@ fn kattis_with_validator(metadata: &str, code: &str, tests: &[&str]) -> Desk {
 const ECHO: &str = "print(input())";
 
 #[test]
+fn points_for_a_rejected_test_are_not_dropped_where_domjudge_would_count_them() {
+    let code = "say('score.txt', input()); sys.exit(43)";
+    let desk = kattis_with_validator("type: scoring\nvalidation: custom", code, &["secret/1"]);
+    desk.write("p/data/testdata.yaml", "on_reject: continue").write("p/data/secret/testdata.yaml", "range: 0 100");
+    desk.write("none.py", "print(0)").write("some.py", "print(40)");
+    desk.grader("run some.py --problem p").exits(1);
+    desk.write("p/domjudge-problem.ini", "");
+    desk.grader("run none.py --problem p").exits(1);
+    desk.grader("run some.py --problem p").exits(2).says("40 points to an output that it rejected");
+}
+
+#[test]
 fn kattis_accepts_a_test_whatever_it_scores_within_the_range() {
     let desk = kattis_with_validator(
         "type: scoring\nvalidation: custom score",

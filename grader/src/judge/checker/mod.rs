@@ -37,6 +37,7 @@ pub struct CheckerProgram {
     pub protocol: Protocol,
     points: PointsScale,
     limits: Option<Limits>,
+    may_score_rejections: bool,
 }
 
 /// The Kattis feedback folder, which lasts from one pass to the next.
@@ -55,7 +56,8 @@ impl FeedbackDir {
 }
 
 impl CheckerProgram {
-    pub fn new(runner: &Runner, Checker { program, protocol, points, limits }: &Checker) -> Result<Self, Fault> {
+    pub fn new(runner: &Runner, checker: &Checker) -> Result<Self, Fault> {
+        let Checker { ref program, protocol, points, limits, may_score_rejections } = *checker;
         let Code::Source(mut source) = program.code.clone() else {
             return Err(Fault::Jury(format!("{}: its package has not been built", program.label)));
         };
@@ -63,7 +65,7 @@ impl CheckerProgram {
             crash::add_launcher(&mut source, language);
         }
         let program = JuryProgram::new(runner, program, &source)?;
-        Ok(Self { program, protocol: *protocol, points: *points, limits: *limits })
+        Ok(Self { program, protocol, points, limits, may_score_rejections })
     }
 
     pub fn limits(&self, rules: &Rules, case: &Case) -> RunLimits {
@@ -152,7 +154,7 @@ impl CheckerProgram {
             (Termination::Exited(0), Protocol::Cms) => protocol::cms(stdout, &stderr),
             (Termination::Exited(status), Protocol::Kattis) => {
                 read_feedback(sandbox, feedback)?;
-                protocol::kattis(status, feedback)
+                protocol::kattis(status, feedback, self.may_score_rejections)
             }
             _ => Err(anyhow!(describe(stats, limits))),
         };

@@ -56,11 +56,16 @@ pub fn cms(stdout: &str, stderr: &str) -> Result<Outcome> {
     Ok(Outcome { jury_message, ..outcome(award, message) })
 }
 
-pub fn kattis(status: i32, feedback: &FeedbackDir) -> Result<Outcome> {
+pub fn kattis(status: i32, feedback: &FeedbackDir, may_score_rejections: bool) -> Result<Outcome> {
     let jury_message = feedback.text("judgemessage.txt").unwrap_or_default();
     let award = match (status, feedback.text("score.txt"), feedback.text("score_multiplier.txt")) {
         (43, ..) if feedback.text("nextpass.in").is_some() => {
             bail!("it rejected the output, yet asked for another pass")
+        }
+        (43, Some(score), _) if may_score_rejections && number(&score).is_ok_and(|score| score > 0.0) => {
+            bail!(
+                "it gave {score} points to an output that it rejected, which is not supported; have it accept that output"
+            )
         }
         (43, ..) => Award::NONE,
         (42, None, None) => Award::FULL,

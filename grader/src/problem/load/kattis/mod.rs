@@ -109,6 +109,9 @@ impl KattisLoader<'_> {
             && let Some(groups) = self.domjudge_groups(data)?
         {
             problem.format = "DOMjudge";
+            for checker in problem.rules.jury_mut() {
+                checker.may_score_rejections = true;
+            }
             return Ok(groups);
         }
         self.legacy_groups(data)

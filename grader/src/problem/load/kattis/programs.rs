@@ -90,7 +90,7 @@ impl KattisLoader<'_> {
         for name in names {
             let program = Program { args: self.metadata.validator_flags.clone(), ..self.program(&name)? };
             let limits = Some(self.metadata.validation_limits);
-            let checker = Checker { program, protocol: Protocol::Kattis, points: PointsScale::Absolute, limits };
+            let checker = Checker { limits, ..Checker::new(program, Protocol::Kattis, PointsScale::Absolute) };
             if self.metadata.is_interactive {
                 rules.kind = Kind::Interactive(Box::new(checker));
             } else {
