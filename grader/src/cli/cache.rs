@@ -11,11 +11,11 @@ use crate::units::Size;
   grader cache
   grader cache clear")]
 pub struct Args {
-    action: Option<Action>,
+    action: Option<CacheAction>,
 }
 
 #[derive(Clone, clap::ValueEnum)]
-enum Action {
+enum CacheAction {
     /// Remove every entry
     #[value(alias = "clean")]
     Clear,
@@ -28,7 +28,7 @@ impl Args {
         let (size, place) = (cache.size(), cache.location().to_string_lossy());
         match self.action {
             None => print(&format!("{size} in {}\n", printable(&place)))?,
-            Some(Action::Clear) => {
+            Some(CacheAction::Clear) => {
                 cache.clear().and_then(|()| print(&format!("removed {size} from {}\n", printable(&place))))?
             }
         }

@@ -92,7 +92,7 @@ impl Args {
 
         let judge = context.connect(context.judge(&plan.problems, &plan.private_paths())?, &self.judging)?;
         let grading = Grading::prepare(&judge, &mut plan)?;
-        grading.prepared_problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
+        grading.problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
         let Graded { results, extras, warnings, hides_failure } = grading.grade(&mut plan, self.explain)?;
         let filled = gradebook.map(|gradebook| plan.fill_gradebook(gradebook, &results, self.overwrite_grades));
 

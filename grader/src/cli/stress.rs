@@ -238,7 +238,7 @@ fn is_class(path: &Path) -> bool {
 fn grade(judge: &Judge, prepared: &PreparedProblem, targets: &[&StressTarget]) -> Result<Vec<SubmissionResult>> {
     let submission = |target: &&StressTarget| Submission {
         prepared,
-        entry: target.blank_result(prepared),
+        result: target.blank_result(prepared),
         source: target.source.clone(),
     };
     Ok(judge.grade(targets.iter().map(submission).collect())?)

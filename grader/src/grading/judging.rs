@@ -27,7 +27,7 @@ const MAX_PICTURE: Size = Size::kib(512);
 /// Problems that are ready for a class to be judged on them.
 pub struct Grading<'a> {
     judge: &'a Judge,
-    pub prepared_problems: Vec<PreparedProblem>,
+    pub problems: Vec<PreparedProblem>,
 }
 
 pub struct Graded {
@@ -71,7 +71,7 @@ impl<'a> Grading<'a> {
             prepared_problems.push(prepared);
         }
         record.problems = prepared_problems.iter().map(rules_of).collect();
-        Ok(Self { judge, prepared_problems })
+        Ok(Self { judge, problems: prepared_problems })
     }
 
     pub fn grade(&self, plan: &mut GradingPlan, explains_all: bool) -> Result<Graded> {
@@ -98,12 +98,12 @@ impl<'a> Grading<'a> {
         };
         let extras = Extras {
             submissions: self.submitted(record),
-            documents: self.prepared_problems.iter().map(documents).collect(),
+            documents: self.problems.iter().map(documents).collect(),
             pictures: self.pictures(&results)?,
             feedback: plan.finder.workspace.settings.feedback,
             ..Extras::default()
         };
-        let warnings = [carried.warnings, missing_files.warnings(self.prepared_problems.len())].concat();
+        let warnings = [carried.warnings, missing_files.warnings(self.problems.len())].concat();
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 
@@ -111,12 +111,12 @@ impl<'a> Grading<'a> {
     fn results(&self, class: &Class) -> Result<Results> {
         let (mut results, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for student in &class.students {
-            for prepared in &self.prepared_problems {
+            for prepared in &self.problems {
                 let blank = SubmissionResult { name: student.name.clone(), ..prepared.blank_result(&student.id) };
                 if let Some(work) = student.submissions.get(&prepared.record.id) {
                     let (file, earlier_attempts) = (Some(work.file.clone()), work.earlier_attempts.clone());
                     let result = SubmissionResult { file, late: work.late, earlier_attempts, ..blank.clone() };
-                    submissions.push(Submission { prepared, entry: result, source: work.source.clone() });
+                    submissions.push(Submission { prepared, result, source: work.source.clone() });
                     places.push(results.len());
                 }
                 results.push(blank);
@@ -125,7 +125,7 @@ impl<'a> Grading<'a> {
         for (place, result) in places.into_iter().zip(self.judge.grade(submissions)?) {
             results[place] = result;
         }
-        let problems = self.prepared_problems.iter().map(|prepared| prepared.record.clone()).collect();
+        let problems = self.problems.iter().map(|prepared| prepared.record.clone()).collect();
         Ok(Results::new(problems, results))
     }
 
@@ -134,7 +134,7 @@ impl<'a> Grading<'a> {
         class.students.iter().flat_map(|student| {
             let source =
                 |prepared: &PreparedProblem| student.submissions.get(&prepared.record.id)?.source.as_ref().ok();
-            self.prepared_problems.iter().map(move |prepared| (prepared, source(prepared)))
+            self.problems.iter().map(move |prepared| (prepared, source(prepared)))
         })
     }
 
@@ -142,7 +142,7 @@ impl<'a> Grading<'a> {
         let commands = |prepared: &'_ PreparedProblem| {
             (prepared.record.id.clone(), RunCommands::new(&record.settings, &prepared.problem))
         };
-        let commands: BTreeMap<_, _> = self.prepared_problems.iter().map(commands).collect();
+        let commands: BTreeMap<_, _> = self.problems.iter().map(commands).collect();
         let paths: BTreeMap<_, _> = record.batches.iter().map(|batch| (&batch.path, shown(&batch.path))).collect();
         let mut submitted = BTreeMap::new();
         for ((student, problem), (batch, work)) in record.latest() {
@@ -157,7 +157,7 @@ impl<'a> Grading<'a> {
     /// A picture of each input that a page shows. A visualizer that fails costs only its pictures.
     fn pictures(&self, results: &Results) -> Result<BTreeMap<Digest, Vec<u8>>> {
         let (judge, mut inputs) = (self.judge, BTreeMap::new());
-        for prepared in self.prepared_problems.iter().filter(|prepared| prepared.problem.visualizer.is_some()) {
+        for prepared in self.problems.iter().filter(|prepared| prepared.problem.visualizer.is_some()) {
             for result in results.results.iter().filter(|result| result.problem == prepared.record.id) {
                 let failed = result.tests.iter().zip(&prepared.task.cases).filter(|(test, _)| test.failure.is_some());
                 let smallest = result.counterexample.iter().map(|found| Blob::from_bytes(found.input.as_bytes()));

@@ -1,4 +1,4 @@
-//! From submissions to jobs, and from their judgements to entries.
+//! From submissions to jobs, and from their judgements to results.
 
 use std::sync::Arc;
 
@@ -15,23 +15,23 @@ use crate::runner::Build;
 pub struct Submission<'a> {
     pub prepared: &'a PreparedProblem,
     /// [`PreparedProblem::blank_result`], with whatever is known already.
-    pub entry: SubmissionResult,
+    pub result: SubmissionResult,
     /// An error says why it cannot be judged, and makes it JE.
     pub source: Result<Source, String>,
 }
 
 impl Judge {
-    /// An entry for each submission.
+    /// A result for each submission.
     pub fn grade(&self, submissions: Vec<Submission>) -> Result<Vec<SubmissionResult>, Fault> {
         let job = |Submission { prepared, source, .. }: &Submission| match source {
             Ok(source) => self.job(&prepared.problem, source, prepared.task.clone()),
             Err(reason) => Err(Fault::Unusable(reason.clone())),
         };
         let judgements = self.execute(self.in_parallel(|| submissions.par_iter().map(job).collect()))?;
-        let entry = |(submission, judgement): (Submission, Arc<_>)| {
-            submission.prepared.result(submission.entry, &submission.source.unwrap_or_default(), &judgement)
+        let result = |(submission, judgement): (Submission, Arc<_>)| {
+            submission.prepared.result(submission.result, &submission.source.unwrap_or_default(), &judgement)
         };
-        Ok(submissions.into_iter().zip(judgements).map(entry).collect())
+        Ok(submissions.into_iter().zip(judgements).map(result).collect())
     }
 
     /// A solution to a problem, with its harness, on that problem's task or on a variation of it.
