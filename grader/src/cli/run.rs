@@ -154,8 +154,8 @@ impl Args {
             let result = SubmissionResult { file: Some(file.display().to_string()), ..result };
             Submission { prepared: &problems[*problem], result, source: Ok(source.clone()) }
         };
-        let entries = judge.grade(solutions.iter().map(submission).collect())?;
-        let mut results = Results::new(problems.iter().map(|prepared| prepared.record.clone()).collect(), entries);
+        let graded = judge.grade(solutions.iter().map(submission).collect())?;
+        let mut results = Results::new(problems.iter().map(|prepared| prepared.record.clone()).collect(), graded);
         // People get the verdicts before the slow part starts.
         if self.judging.format == Format::Text {
             print(&terminal::runs(&results))?;

@@ -61,7 +61,7 @@ impl WorkerInfo {
             cores: cores.try_into().unwrap_or(u16::MAX),
             processor: sandbox::processor().to_owned(),
             pace: measure_pace(),
-            host: runner.host(),
+            host: runner.host,
             languages: find_languages(runner),
         }
     }

@@ -66,7 +66,7 @@ impl Executor for LocalExecutor {
 impl LocalExecutor {
     fn machine(&self, job: &Job) -> Result<Digest, Fault> {
         let identity = |language: &String| Ok(self.runner.toolchain(language)?.toolchain.identity);
-        Ok(fingerprint(self.runner.host(), job.languages.iter().map(identity).collect::<Result<_, Fault>>()?))
+        Ok(fingerprint(self.runner.host, job.languages.iter().map(identity).collect::<Result<_, Fault>>()?))
     }
 
     fn plan(&self, job: &Job, evaluator: Arc<Evaluator>) -> Result<LocalJob, Fault> {

@@ -63,7 +63,8 @@ impl Libraries {
 
 /// Changes when a package is installed, upgraded or removed.
 pub fn system_fingerprint(cache: &Cache) -> Digest {
-    let records = SYSTEM_RECORDS.map(|path| cache.read(Path::new(path)).ok());
+    let present = SYSTEM_RECORDS.iter().map(Path::new).filter(|path| path.exists());
+    let records: Vec<_> = present.map(|path| cache.read(path).ok()).collect();
     Digest::of(&(records, SYSTEM_FOLDERS.map(|folder| entries_of(Path::new(folder), 1))))
 }
 

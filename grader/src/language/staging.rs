@@ -95,13 +95,13 @@ impl Languages {
         let entry = entry(source, language)?;
         let macros = if language.define.is_empty() { Vec::new() } else { source.macros.clone() };
         let mut staged = Staged { language: name.to_owned(), macros, ..Staged::default() };
-        let mut included = Vec::new();
+        let (mut included, is_alone) = (Vec::new(), source.files.len() == 1);
         for (path, blob) in &source.files {
             let is_code = language.owns(path) || path == entry && name != "scripts";
             let is_text = (is_code || is_header(path)) && name != "executable" && blob.size() <= MAX_TEXT.0;
             let (mut path_staged, mut blob) = (path.clone(), blob.clone());
             if is_code {
-                path_staged = staged_name(path, language, source.files.len() == 1);
+                path_staged = staged_name(path, language, is_alone);
             }
             if is_text {
                 let mut bytes = text::clean(&blob.bytes()?);
@@ -117,7 +117,9 @@ impl Languages {
                     let folder = path_staged.rfind('/').map_or("", |slash| &path_staged[..=slash]);
                     path_staged = format!("{folder}{class}.java");
                 }
-                included.extend(imports(path, &code).into_iter().filter(|import| import.kind == ImportKind::Path));
+                if !is_alone {
+                    included.extend(imports(path, &code).into_iter().filter(|import| import.kind == ImportKind::Path));
+                }
                 blob = Blob::from_bytes(bytes);
             }
             if path == entry {

@@ -26,6 +26,8 @@ pub struct Runner {
     pub languages: Arc<Languages>,
     pub cache: Arc<Cache>,
     pub cancellation: Cancellation,
+    /// Stands for all about this machine that could change an outcome, other than its toolchains.
+    pub host: Digest,
     sandboxes: Arc<SandboxPool>,
     /// Folders that no program may read.
     private: Arc<[PathBuf]>,
@@ -56,7 +58,8 @@ impl Runner {
         private.extend(std::env::home_dir());
         let private = private.iter().flat_map(|path| path.canonicalize()).collect();
         let (toolchains, builds) = Default::default();
-        Self { languages, cache, cancellation, sandboxes, private, toolchains, builds }
+        let host = Digest::of(&(sandbox::processor(), sandbox::host_limits(), sandboxes.confines));
+        Self { languages, cache, cancellation, host, sandboxes, private, toolchains, builds }
     }
 
     pub fn toolchain(&self, language: &str) -> Result<Arc<ToolchainState>, Fault> {
@@ -72,11 +75,6 @@ impl Runner {
     /// Starts the sandbox, and says what it enforces.
     pub fn isolation(&self) -> Result<Isolation, Fault> {
         self.sandboxes.isolation(&Profile { hidden: self.private.clone(), ..Profile::default() })
-    }
-
-    /// Stands for all about this machine that could change an outcome, other than its toolchains.
-    pub fn host(&self) -> Digest {
-        Digest::of(&(sandbox::processor(), sandbox::host_limits(), self.sandboxes.confines))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The `--out` folder. It shows one class on one homework; `earlier/` holds the others, and what regrades replaced.
 //!
-//! It only stores. [`crate::grading`] decides which stored results a run continues.
+//! It only stores. The `grading` module decides which stored results a run continues.
 
 mod changes;
 mod record;
