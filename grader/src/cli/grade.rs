@@ -91,7 +91,9 @@ impl Args {
         folder.create()?;
 
         let judge = context.connect(context.judge(&plan.problems, &plan.private_paths())?, &self.judging)?;
-        let grading = Grading::prepare(&judge, &mut plan)?;
+        let mut submissions = plan.class.students.iter().flat_map(|student| student.submissions.values());
+        let first = submissions.find_map(|submission| submission.source.clone().ok());
+        let grading = judge.while_finding_toolchain(first, || Grading::prepare(&judge, &mut plan))?;
         grading.problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
         let Graded { results, extras, warnings, hides_failure } = grading.grade(&mut plan, self.explain)?;
         let filled = gradebook.map(|gradebook| plan.fill_gradebook(gradebook, &results, self.overwrite_grades));

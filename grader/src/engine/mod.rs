@@ -21,6 +21,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -40,10 +41,10 @@ use crate::sandbox::{Cancellation, SandboxPool};
 
 pub struct Engine {
     pub sandboxes: Arc<SandboxPool>,
-    /// Runs the local steps of jobs. Each holds a slot already, so none ever waits for one.
-    pub step_threads: ThreadPool,
     /// Runs what clients do in parallel. It is a pool of its own, because its threads may wait for slots.
     pub client_threads: ThreadPool,
+    /// Started when the first step needs them, since a command whose results are all cached has none.
+    step_threads: Mutex<Option<Arc<ThreadPool>>>,
     scheduler: Arc<Scheduler>,
 }
 
@@ -80,17 +81,20 @@ pub struct Handle {
 impl Engine {
     /// An engine that runs this many programs at once.
     pub fn new(slots: usize, sandboxes: SandboxPool) -> Result<Self, Fault> {
-        let threads = || {
-            // A step that panics is JE for its job, and the engine goes on.
-            let builder = ThreadPoolBuilder::new().num_threads(slots).panic_handler(drop);
-            builder.build().map_err(|error| Fault::Machine(format!("cannot start threads; lower -j: {error}")))
-        };
-        let scheduler = Arc::new(Scheduler::new(slots));
-        Ok(Self { sandboxes: Arc::new(sandboxes), step_threads: threads()?, client_threads: threads()?, scheduler })
+        let (sandboxes, scheduler) = (Arc::new(sandboxes), Arc::new(Scheduler::new(slots)));
+        Ok(Self { sandboxes, client_threads: start_threads(slots)?, step_threads: Mutex::default(), scheduler })
     }
 
     pub fn slots(&self) -> usize {
-        self.step_threads.current_num_threads()
+        self.client_threads.current_num_threads()
+    }
+
+    /// Runs the local steps of jobs. Each holds a slot already, so none ever waits for one.
+    pub fn step_threads(&self) -> Result<Arc<ThreadPool>, Fault> {
+        match &mut *self.step_threads.lock() {
+            Some(threads) => Ok(threads.clone()),
+            none => Ok(none.insert(Arc::new(start_threads(self.slots())?)).clone()),
+        }
     }
 
     /// Starts to judge these jobs. One that is a fault already ends as that at once.
@@ -177,4 +181,10 @@ impl Handle {
         let mut judgements: HashMap<_, _> = self.judgements.iter().take(self.ids.len()).collect();
         self.ids.iter().map(|id| judgements.remove(id).ok_or(Fault::Cancelled)).collect()
     }
+}
+
+fn start_threads(count: usize) -> Result<ThreadPool, Fault> {
+    // A step that panics is JE for its job, and the engine goes on.
+    let builder = ThreadPoolBuilder::new().num_threads(count).panic_handler(drop);
+    builder.build().map_err(|error| Fault::Machine(format!("cannot start threads; lower -j: {error}")))
 }

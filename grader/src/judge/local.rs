@@ -59,7 +59,7 @@ impl Executor for LocalExecutor {
         if let Some(first) = planned.iter_mut().flatten().min_by_key(|job| job.is_deferred) {
             first.build_steps.splice(..0, precompiles);
         }
-        planned.into_iter().map(|job| Ok(self.admission(job?))).collect()
+        planned.into_iter().map(|job| self.admission(job?)).collect()
     }
 }
 
@@ -78,14 +78,14 @@ impl LocalExecutor {
         Ok(LocalJob { evaluator, build, build_steps, is_deferred: false, machine, origin: OnceLock::new() })
     }
 
-    fn admission(&self, job: LocalJob) -> Admission {
+    fn admission(&self, job: LocalJob) -> Result<Admission, Fault> {
         let (builds, is_deferred) = (job.build_steps.iter().map(BuildStep::key).collect(), job.is_deferred);
-        let (job, engine) = (Arc::new(job), self.engine.clone());
+        let (job, threads) = (Arc::new(job), self.engine.step_threads()?);
         let start = move |work: Work| {
             let job = job.clone();
-            engine.step_threads.spawn(move || job.run(&work));
+            threads.spawn(move || job.run(&work));
         };
-        Admission { builds, is_deferred, start: Arc::new(start) }
+        Ok(Admission { builds, is_deferred, start: Arc::new(start) })
     }
 }
 

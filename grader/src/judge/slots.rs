@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Judge;
+use crate::content::Source;
 use crate::engine::Event;
 use crate::fault::Fault;
 use crate::runner::Build;
@@ -69,6 +70,18 @@ impl Judge {
         self.engine.client_threads.in_place_scope(|scope| {
             for step in self.runner.build_order(builds) {
                 scope.spawn(move |_| _ = self.in_slot(|| self.runner.run_build_step(&step)));
+            }
+            work()
+        })
+    }
+
+    /// Finds the toolchain of a source beside `work`, since looking through its headers takes as long as reading small
+    /// tests. A fault shows when the toolchain is used.
+    pub fn while_finding_toolchain<R>(&self, source: Option<Source>, work: impl FnOnce() -> R) -> R {
+        self.engine.client_threads.in_place_scope(|scope| {
+            if let Some(source) = source.filter(|_| self.is_local()) {
+                let runner = &self.runner;
+                scope.spawn(move |_| _ = runner.languages.of_source(&source).and_then(|name| runner.toolchain(name)));
             }
             work()
         })

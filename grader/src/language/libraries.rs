@@ -5,12 +5,11 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, DirEntry, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use crate::cache::Cache;
 use crate::content::Digest;
@@ -55,7 +54,9 @@ impl Libraries {
                 }
             }
             entries.extend(children);
-            entries.extend(FileRecord::of(folder).filter(|_| folder.is_file()));
+            if let Some(metadata) = fs::metadata(folder).ok().filter(Metadata::is_file) {
+                entries.push(FileRecord::new(folder.file_name().unwrap_or_default().to_owned(), &metadata));
+            }
         }
         Self { fingerprint: Digest::of(&entries), are_public: entries.iter().all(|entry| entry.mode & 0o004 != 0) }
     }
@@ -69,21 +70,28 @@ pub fn system_fingerprint(cache: &Cache) -> Digest {
 }
 
 impl FileRecord {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        Some(Self {
-            name: path.file_name()?.to_owned(),
-            size: metadata.size(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            mode: metadata.mode(),
-        })
+    fn new(name: OsString, metadata: &Metadata) -> Self {
+        Self { name, size: metadata.size(), modified: (metadata.mtime(), metadata.mtime_nsec()), mode: metadata.mode() }
     }
 }
 
+/// Every command lists hundreds of headers this way. A folder's entry finds its metadata faster than a whole path does.
 fn entries_of(folder: &Path, depth: usize) -> Vec<FileRecord> {
-    let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name().into_iter();
-    let entries = walk.filter_entry(|entry| entry.file_name() != "__pycache__").flatten();
-    entries.filter_map(|entry| FileRecord::of(entry.path())).collect()
+    let mut children: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    children.sort_by_cached_key(DirEntry::file_name);
+    let mut entries = Vec::new();
+    for child in children {
+        let (name, Ok(kind)) = (child.file_name(), child.file_type()) else { continue };
+        if name == "__pycache__" {
+            continue;
+        }
+        let metadata = if kind.is_symlink() { fs::metadata(child.path()) } else { child.metadata() };
+        entries.extend(metadata.map(|metadata| FileRecord::new(name, &metadata)));
+        if kind.is_dir() && depth > 1 {
+            entries.extend(entries_of(&child.path(), depth - 1));
+        }
+    }
+    entries
 }
 
 /// The children of a folder that pip's records list. pip replaces a package's record whenever it changes the package.
