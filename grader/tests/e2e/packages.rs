@@ -362,8 +362,8 @@ fn kattis_keeps_the_judges_message_and_an_interactive_input_from_students() {
     );
     desk.write("class/s1.py", "print(1)").write("class/s2.py", "print(2)");
     let entry = desk.grader("grade class --problem p --format json").entry();
-    let for_jury = entry["tests"][0]["jury_message"].as_str().unwrap();
-    assert!(for_jury.contains("FOR_JUDGES") && for_jury.contains("SECRET"), "{entry:#}");
+    assert_eq!(entry["tests"][0]["jury_message"], "FOR_JUDGES", "{entry:#}");
+    assert_eq!(entry["tests"][0]["failure"]["input"], "SECRET\n", "{entry:#}");
     let page = desk.read("results/students/s1.html");
     assert!(page.contains("FOR_TEAM") && !page.contains("FOR_JUDGES") && !page.contains("SECRET"), "{page}");
 
