@@ -43,11 +43,11 @@ struct Cli {
     #[arg(short = 'C', global = true, value_name = "DIR", display_order = 100)]
     folder: Option<PathBuf>,
     #[command(subcommand)]
-    command: Command,
+    command: Action,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Action {
     Run(run::Args),
     Grade(grade::Args),
     Check(check::Args),
@@ -91,21 +91,21 @@ fn dispatch(cli: Cli) -> Result<Status> {
         std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
     }
     match cli.command {
-        Command::Run(args) => args.run(),
-        Command::Grade(args) => args.run(),
-        Command::Check(args) => args.run(),
-        Command::Gen(args) => args.run(),
-        Command::Stress(args) => args.run(),
-        Command::Diff(args) => args.run(),
-        Command::Similar(args) => args.run(),
-        Command::Init(args) => args.run(),
-        Command::New(args) => args.run(),
-        Command::List(args) => args.run(),
-        Command::Worker(args) => args.run(),
-        Command::Doctor(args) => args.run(),
-        Command::Cache(args) => args.run(),
-        Command::Completions(args) => args.run(),
-        Command::Man(args) => args.run(),
+        Action::Run(args) => args.run(),
+        Action::Grade(args) => args.run(),
+        Action::Check(args) => args.run(),
+        Action::Gen(args) => args.run(),
+        Action::Stress(args) => args.run(),
+        Action::Diff(args) => args.run(),
+        Action::Similar(args) => args.run(),
+        Action::Init(args) => args.run(),
+        Action::New(args) => args.run(),
+        Action::List(args) => args.run(),
+        Action::Worker(args) => args.run(),
+        Action::Doctor(args) => args.run(),
+        Action::Cache(args) => args.run(),
+        Action::Completions(args) => args.run(),
+        Action::Man(args) => args.run(),
     }
 }
 

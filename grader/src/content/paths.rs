@@ -7,8 +7,13 @@ pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
+pub fn base_name(path: &str) -> &str {
+    split(path).1
+}
+
+/// A file's name without its extension.
 pub fn stem(path: &str) -> &str {
-    let name = split(path).1;
+    let name = base_name(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 

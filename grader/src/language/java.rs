@@ -1,5 +1,6 @@
 //! Java wants a file named after its public class, and the name of the class that has `main`.
 
+use crate::content::paths::base_name;
 use anyhow::Result;
 
 use crate::content::Blob;
@@ -32,8 +33,8 @@ pub fn main_class<'a>(files: impl Iterator<Item = (&'a String, &'a Blob)>, entry
         let has = |constant: &[u8]| memchr::memmem::find(&bytes, constant).is_some();
         if has(b"\x01\x00\x04main") {
             let takes_arguments = has(b"\x01\x00\x16([Ljava/lang/String;)V");
-            let name = class.rsplit('/').next().unwrap_or(class);
-            let is_entry = entry.rsplit('/').next().and_then(|file| file.strip_suffix(".java")) == Some(name);
+            let name = base_name(class);
+            let is_entry = base_name(entry).strip_suffix(".java") == Some(name);
             candidates
                 .push(((!takes_arguments, !is_entry, name != "Main", name.contains('$')), class.replace('/', ".")));
         }

@@ -150,3 +150,24 @@ fn the_cache_can_be_removed_at_any_time() {
     fs::remove_dir_all(&desk.cache).unwrap();
     Ran::from(grader.wait_with_output().unwrap()).exits(0);
 }
+
+#[test]
+fn a_diagnosis_that_the_machine_spoilt_is_not_remembered() {
+    let desk = Desk::with_sum("");
+    // The compiler is killed in the debug build alone, and only while the marker is there.
+    let killed = "echo 'gcc: fatal error: Killed signal terminated program cc1' >&2; exit 1";
+    let marker = desk.path("../marker");
+    desk.script(
+        "../bin/cc",
+        &format!("#!/bin/sh\ncase \"$*\" in *sanitize*) [ -e {marker:?} ] && {{ {killed}; }};; esac\nexec gcc \"$@\""),
+    );
+    let compile = format!("[{:?}, '-O2', '-o', 'program', '{{sources}}']", desk.path("../bin/cc"));
+    desk.write("judge.toml", format!("[languages.c]\ncompile = {compile}")).write("../marker", "");
+    let code = "int main() {\n  int *volatile nowhere = 0;\n  return *nowhere;\n}";
+    let spoilt = desk.judge("a.c", code, "--no-sandbox");
+    assert_verdict(&spoilt, "RE");
+    assert!(spoilt["diagnosis"].is_null(), "{spoilt:#}");
+
+    fs::remove_file(marker).unwrap();
+    assert_eq!(desk.judge("a.c", code, "--no-sandbox")["diagnosis"]["line"], 3);
+}

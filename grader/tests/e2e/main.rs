@@ -22,6 +22,7 @@ mod pages;
 mod results_folder;
 mod run;
 mod similar;
+mod slots;
 mod snapshots;
 mod sources;
 mod starter;

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
 use super::context::{LoadContext, ParentWorkspace};
-use super::paths::{base_name, id_of, is_hidden};
+use super::paths::{id_of, is_hidden};
 use crate::archive::{self, Links};
+use crate::content::paths::base_name;
 use crate::content::{Blob, Source};
 use crate::files;
 use crate::problem::{ChosenLimits, Code, Defaults, Problem, Program};

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::content::paths::has_extension;
+
 /// What file managers and version control leave behind.
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "__MACOSX" | "__pycache__" | "Thumbs.db" | "desktop.ini")
@@ -14,23 +16,12 @@ pub fn is_clutter(name: &str) -> bool {
         "tex", "tmp", "txt", "yaml",
     ];
     let name = name.to_lowercase();
-    let has_extension = name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension));
-    has_extension || name.ends_with('~') || name.starts_with("readme") || name == "makefile"
+    has_extension(&name, &EXTENSIONS) || name.ends_with('~') || name.starts_with("readme") || name == "makefile"
 }
 
 /// Whether a file of this name stays in the folder where it is made.
 pub fn is_plain_name(name: &str) -> bool {
     (1..=200).contains(&name.len()) && !name.starts_with('.') && !name.contains(['/', '\\', '\0'])
-}
-
-pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// A file's name without its extension.
-pub fn stem(path: &str) -> &str {
-    let name = base_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 pub fn lies_in(path: &str, folder: &str) -> bool {

@@ -7,9 +7,10 @@ use globset::Glob;
 
 use super::gen_file::GenFile;
 use super::{CmsLoader, MACRO};
+use crate::content::paths::{base_name, stem};
 use crate::content::{Source, is_header};
 use crate::problem::load::jury::{FAILURES, PYTHON_2, note_if_unusable, shebang, tagged};
-use crate::problem::load::paths::{base_name, is_clutter, stem};
+use crate::problem::load::paths::is_clutter;
 use crate::problem::load::yaml;
 use crate::problem::{
     Checker, Expectation, Harness, Kind, PointsScale, Problem, Program, Protocol, Solution, Validator,

@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 
 use super::{KattisLoader, comparison};
 use crate::compare::Mode;
+use crate::content::paths::{base_name, stem};
 use crate::problem::load::package::PackageFile;
-use crate::problem::load::paths::{base_name, lies_in, stem};
+use crate::problem::load::paths::lies_in;
 use crate::problem::load::yaml::{self, words};
 use crate::problem::{Group, Problem, Scoring, Setup, Test, ValidatorArgs};
 

@@ -9,7 +9,7 @@ use super::NativeLoader;
 use super::keys::{HarnessKeys, ProgramKey};
 use crate::config::suggest;
 use crate::content::Source;
-use crate::problem::load::paths::base_name;
+use crate::content::paths::base_name;
 use crate::problem::{Checker, Code, Expectation, Harness, Note, Problem, Program, Protocol, Solution, Validator};
 use crate::text;
 

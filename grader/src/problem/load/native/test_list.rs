@@ -7,8 +7,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::keys::{GroupKeys, RecipeKeys};
 use super::{MARKER, NativeLoader};
+use crate::content::paths::base_name;
 use crate::problem::load::pairs::{IoFileNames, PairedFiles, TestFiles};
-use crate::problem::load::paths::{base_name, lies_in};
+use crate::problem::load::paths::lies_in;
 use crate::problem::load::unsupported::refuse_settings;
 use crate::problem::{Kind, Problem, Recipe, SAMPLE, Test, seed_from};
 use crate::text::natural_order;

@@ -5,9 +5,9 @@ use roxmltree::Node;
 
 use super::PolygonLoader;
 use crate::content::Source;
+use crate::content::paths::base_name;
 use crate::problem::load::jury::{FAILURES, PYTHON_2, note_if_unusable, tagged};
 use crate::problem::load::native;
-use crate::problem::load::paths::base_name;
 use crate::problem::load::xml::{self, attribute};
 use crate::problem::{
     Checker, Code, Expectation, Harness, Kind, Note, PointsScale, Problem, Program, Protocol, Solution, Validator,

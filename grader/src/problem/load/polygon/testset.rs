@@ -7,8 +7,9 @@ use roxmltree::Node;
 
 use super::PolygonLoader;
 use super::programs::calls;
+use crate::content::paths::{base_name, stem};
 use crate::problem::load::groups::{parse_points, put_requirements_first};
-use crate::problem::load::paths::{base_name, is_plain_name, stem};
+use crate::problem::load::paths::is_plain_name;
 use crate::problem::load::xml::{self, attribute};
 use crate::problem::{
     Cap, Checker, Group, Member, Note, PointsScale, Problem, Program, Recipe, Scoring, Setup, Test, ValidatorArgs,

@@ -157,8 +157,8 @@ fn become_program(plan: &ExecPlan) -> io::Result<()> {
     Err(io::Error::last_os_error())
 }
 
-/// Lowers a limit for good, or keeps one that is lower already.
+/// Sets a limit for good. Where the machine's own is lower and may not be raised, that one stays.
 fn limit(resource: Resource, most: u64) -> io::Result<()> {
-    let most = Some(most.min(getrlimit(resource).maximum.unwrap_or(u64::MAX)));
-    Ok(setrlimit(resource, Rlimit { current: most, maximum: most })?)
+    let set = |most| setrlimit(resource, Rlimit { current: most, maximum: most });
+    Ok(set(Some(most)).or_else(|_| set(getrlimit(resource).maximum))?)
 }
