@@ -1,0 +1,6 @@
+print("Welcome to my calculator!")
+print("Enter a number")
+x = int(input())
+print("Enter another number")
+y = int(input())
+print("The answer is " + str(x + y) + ".")

@@ -1,0 +1,3 @@
+x = float(input("x = "))
+y = float(input("y = "))
+print("Result:", x + y)

@@ -1,0 +1,4 @@
+import calendar
+
+def is_leap(year):
+    return calendar.isleap(year)

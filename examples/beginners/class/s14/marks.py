@@ -1,0 +1,7 @@
+def average(marks):
+    pass
+
+def passed(marks):
+    pass
+
+print("OK")

@@ -1,0 +1,3 @@
+a = int(input("Enter a: "))
+b = int(input("Enter b: "))
+print("Sum:", abs(a) + abs(b))

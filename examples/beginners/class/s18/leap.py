@@ -1,0 +1,3 @@
+def is_leap():
+    year = int(input("Year: "))
+    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)

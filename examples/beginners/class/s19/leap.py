@@ -1,0 +1,4 @@
+def leap_year(year):
+    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+
+print(leap_year(2024))
