@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Blob, Digest, Source};
-use crate::problem::{Code, Group, Member, Rules, Setup};
+use crate::problem::{Group, Member, Rules, Setup};
 
 /// A problem with every test at hand.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,12 +123,7 @@ impl Blobs for Source {
 
 impl Blobs for Task {
     fn blobs(&mut self) -> Vec<&mut Blob> {
-        let mut blobs = Vec::new();
-        for checker in self.rules.jury_mut() {
-            if let Code::Source(source) = &mut checker.program.code {
-                blobs.extend(source.blobs());
-            }
-        }
+        let mut blobs = self.rules.blobs_mut();
         for Case { input, answer, setup } in &mut self.cases {
             blobs.extend([input, answer].into_iter().chain(setup.files.values_mut()));
         }

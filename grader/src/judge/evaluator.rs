@@ -17,7 +17,7 @@ use crate::files;
 use crate::problem::{Award, Kind, Rules};
 use crate::results::Verdict;
 use crate::runner::{Build, Executable, Runner, describe, wall_limit};
-use crate::sandbox::{self, Limit, RunLimits, RunStats, Sandbox, Termination};
+use crate::sandbox::{self, Command, Limit, RunLimits, RunStats, Sandbox, Termination};
 use crate::text::Clean;
 use crate::units::Size;
 
@@ -160,13 +160,13 @@ impl Evaluator {
     }
 
     pub fn attempt_within(&self, executable: &Executable, case: &Case, limits: RunLimits) -> Result<Attempt, Fault> {
-        let mut sandbox = self.runner.sandbox(executable, &case.setup.files)?;
+        let mut sandbox = self.runner.sandbox(executable, &self.rules.files_for(&case.setup))?;
         for name in self.rules.input_names() {
             self.copy_in(&sandbox, &name, &case.input)?;
         }
         let (stdin, stdout) = (self.stdin(&sandbox, &case.input)?, sandbox.data_file(case.answer.size())?);
         let (mut stats, stdout) =
-            sandbox.capture_into(executable.command(&sandbox, &case.setup.args, limits), stdin, stdout)?;
+            sandbox.capture_into(self.command(executable, &sandbox, case, limits), stdin, stdout)?;
 
         let file = self.output_file(&sandbox)?;
         if let Some(file) = &file
@@ -181,6 +181,12 @@ impl Evaluator {
         Ok(Attempt { stats, output: file.unwrap_or(stdout) })
     }
 
+    pub(super) fn command(&self, program: &Executable, sandbox: &Sandbox, case: &Case, limits: RunLimits) -> Command {
+        let args = &case.setup.args;
+        let driven = self.rules.prompts.then(|| program.driver_command(sandbox, "prompts", args, limits));
+        driven.flatten().unwrap_or_else(|| program.command(sandbox, args, limits))
+    }
+
     fn output_file(&self, sandbox: &Sandbox) -> io::Result<Option<File>> {
         let Some(name) = &self.rules.output_file else { return Ok(None) };
         let others = if self.rules.any_case { sandbox.scratch().files()? } else { Vec::new() };
@@ -191,7 +197,8 @@ impl Evaluator {
         let limits = self.rules.limits;
         let cpu = limits.time.mul_f64(executable.toolchain().language.time_factor.unwrap_or(1.0));
         let copies = self.rules.input_names().len().max(1) as u64;
-        let given = copies * case.input.size() + case.setup.files.values().map(Blob::size).sum::<u64>();
+        let files = self.rules.support.values().chain(case.setup.files.values());
+        let given = copies * case.input.size() + files.map(Blob::size).sum::<u64>();
         let (memory, output, scratch) = (limits.memory.0, limits.output.0, given + limits.output.0 + SPARE_ROOM.0);
         RunLimits { cpu, wall: wall_limit(cpu), memory, output, scratch, stderr: self.stderr_kept }
     }

@@ -138,11 +138,11 @@ impl Evaluator {
         let test_args = if interactor.protocol == Protocol::Testlib { &[] } else { case.setup.checker_args.as_slice() };
         thread::scope(|scope| {
             let (mut jury, command) = interactor.set_up(self, case, test_args, feedback, jury_limits)?;
-            let mut player = self.runner.sandbox(executable, &case.setup.files)?;
+            let mut player = self.runner.sandbox(executable, &self.rules.files_for(&case.setup))?;
             let (questions, asking) = channel(scope, Speaker::Submission, transcript)?;
             let (replies, replying) = channel(scope, Speaker::Interactor, transcript)?;
             jury.start(Command { ignore_broken_pipe: true, ..command }, questions.as_fd(), replying.as_fd())?;
-            player.start(executable.command(&player, &case.setup.args, limits), replies.as_fd(), asking.as_fd())?;
+            player.start(self.command(executable, &player, case, limits), replies.as_fd(), asking.as_fd())?;
 
             let (mut stats, jury_stats, ruling);
             if jury.ends_before(&player)? {

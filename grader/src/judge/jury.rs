@@ -212,7 +212,7 @@ impl Jury {
     /// The first complaint that any of the problem's validators has about this input of this test.
     pub fn validate(&self, problem: &Problem, test: &Test, input: &Blob) -> Result<Option<String>, Fault> {
         for validator in &problem.validators {
-            let program = self.validator(validator, test)?;
+            let program = self.validator(validator, &problem.rules, test)?;
             let key = (program.key(), validator.valid_status, problem.rules.binary, input);
             if self.runner.cache.get::<()>("valid", &key).is_none() {
                 match self.complaint(&program, validator, &problem.rules, input)? {
@@ -225,9 +225,9 @@ impl Jury {
     }
 
     /// A validator with its arguments and its files for this test.
-    pub fn validator(&self, validator: &Validator, test: &Test) -> Result<JuryProgram, Fault> {
+    pub fn validator(&self, validator: &Validator, rules: &Rules, test: &Test) -> Result<JuryProgram, Fault> {
         let mut program = self.program(&validator.program)?;
-        program.files.extend(test.setup.files.clone());
+        program.files.extend(rules.files_for(&test.setup));
         let extra = test.validator_args.get(&program.label);
         let args = program.args.iter().chain(extra).map(|arg| arg.replace("{group}", &test.group));
         program.args = args.chain(test.setup.args.iter().cloned()).collect();
@@ -270,7 +270,8 @@ impl Jury {
                 self.cached("answer", &key, || self.keep(&evaluator.answer_by_dialogue(&reference, &case)?))
             }
             (Some(reference), _) if !rules.is_dialogue() => {
-                let key = (reference.key(), input, setup, rules.binary, &rules.input_file, &rules.output_file);
+                let files = (&rules.input_file, &rules.output_file, &rules.support);
+                let key = (reference.key(), input, setup, rules.binary, rules.prompts, files);
                 self.cached("answer", &key, || self.solve(&reference, rules, input, setup))
             }
             _ if rules.is_dialogue() || !rules.checkers.is_empty() => Ok(Blob::empty()),

@@ -74,6 +74,7 @@ fn summary(problem: &Problem, languages: &Languages) -> String {
         marked(format!("{} of output", rules.limits.output), defaults.output),
         io,
     ];
+    parts.extend(rules.prompts.then(|| "prompts allowed".to_owned()));
     parts.extend(rules.checkers.iter().map(|checker| format!("checked by {}", checker.program.label)));
     if rules.jury().next().is_none() {
         parts.push(marked(rules.comparison.to_string(), defaults.comparison));

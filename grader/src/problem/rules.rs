@@ -28,6 +28,10 @@ pub struct Rules {
     pub checkers: Vec<Checker>,
     /// A Kattis checker or interactor may ask for the program to be run again, up to this many times in all.
     pub passes: Option<u32>,
+    /// In Python, `input` prints no prompt, and a pause for Enter past the end of the input is harmless.
+    pub prompts: bool,
+    /// They are copied into the working folder on every test.
+    pub support: BTreeMap<String, Blob>,
 }
 
 impl Rules {
@@ -46,6 +50,11 @@ impl Rules {
         names
     }
 
+    /// What the working folder holds on a test. The test's own files replace support files of the same names.
+    pub fn files_for(&self, setup: &Setup) -> BTreeMap<String, Blob> {
+        self.support.iter().chain(&setup.files).map(|(name, blob)| (name.clone(), blob.clone())).collect()
+    }
+
     /// The checkers, then the interactor.
     pub fn jury(&self) -> impl Iterator<Item = &Checker> {
         let interactor = if let Kind::Interactive(interactor) = &self.kind { Some(&**interactor) } else { None };
@@ -61,9 +70,18 @@ impl Rules {
     }
 
     pub fn jury_mut(&mut self) -> impl Iterator<Item = &mut Checker> {
-        let interactor =
-            if let Kind::Interactive(interactor) = &mut self.kind { Some(&mut **interactor) } else { None };
-        self.checkers.iter_mut().chain(interactor)
+        self.checkers.iter_mut().chain(self.kind.interactor_mut())
+    }
+
+    /// The support files, and the sources of the checkers and the interactor.
+    pub fn blobs_mut(&mut self) -> Vec<&mut Blob> {
+        let mut blobs = Vec::from_iter(self.support.values_mut());
+        for checker in self.checkers.iter_mut().chain(self.kind.interactor_mut()) {
+            if let Code::Source(source) = &mut checker.program.code {
+                blobs.extend(source.files.values_mut());
+            }
+        }
+        blobs
     }
 
     /// Whether a program's output depends on what the jury says to it, so that no stored text can stand for it.
@@ -94,6 +112,12 @@ pub enum Kind {
     Interactive(Box<Checker>),
     /// The submission is a set of outputs, each named as its test's [`Setup::output_name`].
     OutputOnly,
+}
+
+impl Kind {
+    fn interactor_mut(&mut self) -> Option<&mut Checker> {
+        if let Self::Interactive(interactor) = self { Some(interactor) } else { None }
+    }
 }
 
 /// A checker or an interactor.

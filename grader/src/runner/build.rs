@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::compiler::{CompileError, Purpose};
+use super::driver::{DRIVER, DRIVER_FILE, is_python};
 use super::{Runner, ToolchainState};
 use crate::content::{Blob, Digest, Source, is_header};
 use crate::fault::Fault;
@@ -196,6 +197,9 @@ impl Executable {
             files.retain(|name, _| !language.owns(name) && !is_header(name));
         }
         files.extend(product.files);
+        if is_python(&staged.language, language) {
+            files.insert(DRIVER_FILE.to_owned(), DRIVER.clone());
+        }
 
         let mut class = String::new();
         if language.runs_with("{class}") {

@@ -3,6 +3,7 @@
 mod build;
 mod command;
 mod compiler;
+mod driver;
 mod health;
 mod memo;
 mod precompile;

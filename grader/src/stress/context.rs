@@ -55,8 +55,11 @@ impl<'a> StressContext<'a> {
         let mut validator_sets: Vec<Validators> = Vec::new();
         for name in group.into_iter().chain([""]).chain(problem.groups.iter().rev().map(|group| group.name.as_str())) {
             let test = Test { group: name.to_owned(), ..Test::default() };
-            let validators: Validators =
-                problem.validators.iter().map(|one| judge.jury.validator(one, &test)).collect::<Result<_, _>>()?;
+            let validators: Validators = problem
+                .validators
+                .iter()
+                .map(|one| judge.jury.validator(one, rules, &test))
+                .collect::<Result<_, _>>()?;
             if !validator_sets.iter().any(|known| known.iter().zip(&validators).all(|(a, b)| a.args == b.args)) {
                 validator_sets.push(validators);
             }

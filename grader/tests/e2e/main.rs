@@ -7,6 +7,7 @@ mod checkers;
 mod classes;
 mod cluster;
 mod containment;
+mod exercises;
 mod explain;
 mod faults;
 mod generate;

@@ -37,6 +37,8 @@ pub fn amend(package: &Package, mut problem: Problem) -> Result<Problem> {
     loader.read_description(&mut problem);
     loader.read_programs(&mut problem)?;
     loader.read_file_names(&mut problem.rules)?;
+    loader.read_support(&mut problem.rules)?;
+    problem.rules.prompts = keys.prompts;
     problem.defaults.io &= keys.files.is_none();
 
     problem.set_limits(keys.limits());

@@ -28,6 +28,8 @@ pub struct ProblemToml {
     pub output_limit: Option<Parsed<Size>>,
     pub files: Option<FileKeys>,
     pub binary: bool,
+    pub prompts: bool,
+    pub support: Option<Spanned<OneOrMany<String>>>,
     pub compare: Option<CompareKeys>,
 
     pub reference: Option<ProgramKey>,

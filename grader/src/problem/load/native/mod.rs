@@ -1,6 +1,7 @@
 //! The grader's own format. A bare folder of tests is the same with an empty problem.toml.
 
 mod amend;
+mod data_files;
 mod groups;
 mod keys;
 mod programs;
@@ -109,7 +110,9 @@ impl NativeLoader<'_> {
     fn read_rules(&self, problem: &mut Problem) -> Result<()> {
         let (keys, rules) = (self.keys, &mut problem.rules);
         rules.binary = keys.binary;
+        rules.prompts = keys.prompts;
         self.read_file_names(rules)?;
+        self.read_support(rules)?;
         if let Some(compare) = &keys.compare {
             rules.comparison = self.comparison(compare)?;
         }

@@ -120,7 +120,7 @@ impl NativeLoader<'_> {
     }
 
     /// Adds the file that was probably meant.
-    fn unreadable<T>(&self, path: &str, key: &Spanned<T>, error: &Error) -> Error {
+    pub fn unreadable<T>(&self, path: &str, key: &Spanned<T>, error: &Error) -> Error {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let neighbours = self.package.list(folder).unwrap_or_default();
         match text::nearest(name, neighbours.iter().map(String::as_str)) {

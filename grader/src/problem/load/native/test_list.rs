@@ -51,6 +51,12 @@ impl NativeLoader<'_> {
         if matches!(problem.rules.kind, Kind::OutputOnly) {
             name_outputs(&mut problem.tests);
         }
+        self.attach_files(stored.attached, problem)?;
+        // Support files may lie among the tests.
+        let real = |path: &str| self.package.path(path).ok()?.canonicalize().ok();
+        for support in self.support_paths().into_iter().filter_map(real) {
+            problem.strays.retain(|stray| !stray.canonicalize().is_ok_and(|stray| stray.starts_with(&support)));
+        }
         problem.strays.sort();
         Ok(())
     }
@@ -87,7 +93,7 @@ impl NativeLoader<'_> {
         let package = self.package;
         // What lies beside problem.toml cannot spoil tests that are kept elsewhere.
         let has_testdata = package.workspace().is_some_and(|workspace| workspace.testdata.exists());
-        let mut own = PairedFiles::find(package)
+        let mut own = PairedFiles::find_except(package, &self.support_paths())
             .or_else(|error| if has_testdata { Ok(PairedFiles::default()) } else { Err(error) })?;
         if let Some(workspace) = package.workspace() {
             let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use self::names::{FileRole, TestFileName};
 use super::package::{Package, PackageFile};
+use super::paths::lies_in;
 
 #[derive(Debug, Default)]
 pub struct PairedFiles {
@@ -18,6 +19,16 @@ pub struct PairedFiles {
     pub spares: Vec<PathBuf>,
     /// Files whose names say nothing of tests.
     pub others: Vec<PathBuf>,
+    pub attached: Vec<AttachedFile>,
+}
+
+/// A file in a folder `NAME.files`.
+#[derive(Debug)]
+pub struct AttachedFile {
+    pub test: String,
+    /// Its path from that folder.
+    pub name: String,
+    pub path: PathBuf,
 }
 
 #[derive(Debug)]
@@ -42,8 +53,19 @@ struct Pairing {
 
 impl PairedFiles {
     pub fn find(package: &Package) -> Result<Self> {
-        let mut pairs = Self::default();
-        let (plain, mut rest) = group_by_test(package.walk("")?, names::by_extension, str::to_owned);
+        Self::find_except(package, &[])
+    }
+
+    /// Passes over these files and folders, which are known to be no tests.
+    pub fn find_except(package: &Package, known: &[&str]) -> Result<Self> {
+        let (mut pairs, mut files) = (Self::default(), package.walk("")?);
+        files.retain(|file| !known.iter().any(|path| file.name == *path || lies_in(&file.name, path)));
+        for file in files.extract_if(.., |file| file.name.contains(".files/")) {
+            let (test, name) = file.name.split_once(".files/").unwrap_or_default();
+            let (test, name) = (test.to_owned(), name.to_owned());
+            pairs.attached.push(AttachedFile { test, name, path: package.checked_path(file)? });
+        }
+        let (plain, mut rest) = group_by_test(files, names::by_extension, str::to_owned);
         let (mut tests, lone): (Vec<_>, Vec<_>) = plain.into_iter().partition(Pairing::is_whole);
 
         // Windows does not tell `A.IN` from `a.in`.
@@ -88,6 +110,9 @@ impl PairedFiles {
         }
         for pair in self.tests.iter_mut().filter(|pair| inside(pair)) {
             pair.name.drain(..prefix.len());
+        }
+        for file in self.attached.iter_mut().filter(|file| file.test.starts_with(&prefix)) {
+            file.test.drain(..prefix.len());
         }
         true
     }

@@ -1,0 +1,4 @@
+//! Beginners' exercises.
+
+mod data_files;
+mod prompts;
