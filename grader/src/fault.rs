@@ -4,6 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use crate::compare::BadPattern;
 use crate::results::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -68,10 +69,13 @@ impl Fault {
     }
 }
 
-/// Whatever goes wrong with a file or a system call is the machine's doing.
+/// Whatever goes wrong with a file or a system call is the machine's doing, unless an answer could not be understood.
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        Self::Machine(error.to_string())
+        match error.downcast::<BadPattern>() {
+            Ok(pattern) => Self::Jury(pattern.to_string()),
+            Err(error) => Self::Machine(error.to_string()),
+        }
     }
 }
 

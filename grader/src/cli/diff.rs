@@ -21,7 +21,7 @@ pub struct Args {
     expected: PathBuf,
     /// The output; - is stdin
     actual: PathBuf,
-    /// tokens, lines, exact, unordered or spacing
+    /// tokens, lines, exact, unordered, spacing, ending or pattern
     #[arg(long, value_name = "M", default_value = "tokens")]
     mode: Mode,
     /// The absolute or relative error that numbers may have

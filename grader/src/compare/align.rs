@@ -29,7 +29,7 @@ pub fn pieces(mode: Mode, text: &str, range: Range<usize>) -> Vec<Range<usize>> 
     let counted = pieces.filter_map(|piece| {
         start += piece.len();
         let counts = match mode {
-            Mode::Tokens | Mode::Unordered => !is_space(piece[0]),
+            Mode::Tokens | Mode::Unordered | Mode::Ending | Mode::Pattern => !is_space(piece[0]),
             Mode::Lines => !is_space(piece[0]) || piece[0] == b'\n',
             Mode::Exact | Mode::Spacing => true,
         };

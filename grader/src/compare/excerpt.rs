@@ -45,6 +45,15 @@ impl Excerpts {
         Ok(Self { expected: Excerpt::head(expected)?, actual: Excerpt::head(actual)?, focus: None })
     }
 
+    /// The lines around an offset in each of two texts that are in memory.
+    pub(super) fn at(comparison: &Comparison, expected: (&[u8], usize), actual: (&[u8], usize)) -> io::Result<Self> {
+        let (mut answer, mut output) = (expected.0, actual.0);
+        let (mut answer, mut output) = (Window::new(&mut answer), Window::new(&mut output));
+        answer.pass(expected.1)?;
+        output.pass(actual.1)?;
+        Self::around(comparison, &mut answer, &mut output)
+    }
+
     pub(super) fn around(comparison: &Comparison, expected: &mut Window, actual: &mut Window) -> io::Result<Self> {
         let (expected, actual) = (Excerpt::around(expected)?, Excerpt::around(actual)?);
         let focus = Focus { expected: expected.1, actual: actual.1, comparison: *comparison };

@@ -91,7 +91,7 @@ fn show_start(bytes: &[u8], length: usize) -> String {
 }
 
 /// What is easy to overlook about two tokens that differ.
-fn remark(comparison: &Comparison, expected: &[u8], actual: &[u8]) -> Option<String> {
+pub fn remark(comparison: &Comparison, expected: &[u8], actual: &[u8]) -> Option<String> {
     if expected.eq_ignore_ascii_case(actual) {
         Some("letter case matters".into())
     } else if let Some(tolerance) = comparison.tolerance {

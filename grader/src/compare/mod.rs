@@ -1,10 +1,12 @@
 //! Compares an output with an answer, in one pass and bounded memory. docs/comparison.md has the rules.
 
 mod align;
+mod ending;
 mod excerpt;
 mod message;
 mod number;
 mod ordered;
+mod pattern;
 mod rows;
 mod scan;
 mod shortcut;
@@ -22,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 pub use excerpt::{Excerpt, Excerpts, Focus};
+pub use pattern::BadPattern;
 pub use rows::Side;
 use window::Window;
 
@@ -51,6 +54,10 @@ pub enum Mode {
     Unordered,
     /// The same tokens and the same white space; unlike `Exact`, it goes with a tolerance.
     Spacing,
+    /// The output ends with the answer's tokens, punctuation around them aside.
+    Ending,
+    /// The answer is a regular expression for the whole output.
+    Pattern,
 }
 
 /// A number passes if it is within either bound.
@@ -72,12 +79,19 @@ pub struct Difference {
 
 impl Comparison {
     /// `None` if the output is right. Both sides come cleaned, unless the problem is binary.
+    /// The error may hold a [`BadPattern`].
     pub fn compare(&self, mut expected: impl Read, mut actual: impl Read) -> io::Result<Option<Difference>> {
-        let (expected, actual) = (Window::new(&mut expected), Window::new(&mut actual));
         match self.mode {
-            Mode::Unordered => unordered::compare(self, expected, actual),
-            _ => ordered::compare(self, expected, actual),
+            Mode::Ending => ending::compare(self, &mut expected, &mut actual),
+            Mode::Pattern => pattern::compare(self, &mut expected, &mut actual),
+            Mode::Unordered => unordered::compare(self, Window::new(&mut expected), Window::new(&mut actual)),
+            _ => ordered::compare(self, Window::new(&mut expected), Window::new(&mut actual)),
         }
+    }
+
+    /// Whether a right output can serve as the answer.
+    pub fn takes_output_as_answer(&self) -> bool {
+        self.mode != Mode::Pattern
     }
 
     /// Refuses settings that make no sense.
@@ -85,8 +99,8 @@ impl Comparison {
         let Some(Tolerance { absolute, relative, .. }) = self.tolerance else { return Ok(()) };
         let mode = self.mode;
         ensure!(
-            !matches!(mode, Mode::Exact | Mode::Unordered),
-            "the mode `{mode}` cannot have a tolerance: remove it, or use the mode `tokens`, `lines` or `spacing`"
+            !matches!(mode, Mode::Exact | Mode::Unordered | Mode::Pattern),
+            "the mode `{mode}` cannot have a tolerance: remove it, or use `tokens`, `lines`, `spacing` or `ending`"
         );
         ensure!(absolute.or(relative).is_some(), "a tolerance needs an absolute or a relative bound");
         for bound in absolute.into_iter().chain(relative) {

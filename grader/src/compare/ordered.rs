@@ -67,12 +67,12 @@ impl Walk<'_, '_> {
         let Self { expected, actual, .. } = self;
         loop {
             let next = match self.comparison.mode {
-                Mode::Tokens | Mode::Unordered => (expected.skip(is_space)?, actual.skip(is_space)?),
                 Mode::Exact | Mode::Spacing => (expected.peek()?, actual.peek()?),
                 Mode::Lines => match (expected.skip(is_blank)?, actual.skip(is_blank)?) {
                     (None, _) | (_, None) => (expected.skip(is_space)?, actual.skip(is_space)?),
                     next => next,
                 },
+                _ => (expected.skip(is_space)?, actual.skip(is_space)?),
             };
             match next {
                 (None, None) => return Ok(Break(Stop::End)),

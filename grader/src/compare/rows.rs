@@ -5,7 +5,7 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use super::align::{align, common_ends, pieces};
-use super::scan::is_space;
+use super::scan::{is_space, token_length};
 use super::{Comparison, Excerpt, Excerpts, Focus, Mode, unordered};
 use crate::text;
 
@@ -42,11 +42,17 @@ impl Excerpts {
     pub fn rows(&self) -> Vec<DiffRow> {
         let Focus { expected, actual, comparison } = self.focus.unwrap_or_else(|| self.guess_focus());
         let (mut expected, mut actual) = (Pane::new(&self.expected, expected), Pane::new(&self.actual, actual));
-        if comparison.mode == Mode::Unordered {
-            // A token's partner may lie outside an excerpt.
-            if self.expected.whole && self.actual.whole {
-                expected.marks = unordered::surplus(&comparison, expected.text.as_bytes(), actual.text.as_bytes());
-                actual.marks = unordered::surplus(&comparison, actual.text.as_bytes(), expected.text.as_bytes());
+        // In these modes the lines of the two texts do not pair up.
+        if matches!(comparison.mode, Mode::Unordered | Mode::Ending | Mode::Pattern) {
+            match comparison.mode {
+                Mode::Ending => [&mut expected, &mut actual].into_iter().for_each(Pane::mark_token),
+                Mode::Pattern => actual.mark_token(),
+                // A token's partner may lie outside an excerpt.
+                _ if !self.expected.whole || !self.actual.whole => {}
+                _ => {
+                    expected.marks = unordered::surplus(&comparison, expected.text.as_bytes(), actual.text.as_bytes());
+                    actual.marks = unordered::surplus(&comparison, actual.text.as_bytes(), expected.text.as_bytes());
+                }
             }
             let rows = |pane: &Pane, side| pane.rows(side, pane.first..pane.first + CHANGED_LINES);
             return [rows(&expected, Side::Expected), rows(&actual, Side::Actual)].concat();
@@ -111,6 +117,11 @@ impl<'a> Pane<'a> {
         if self.focus == self.text.len() && !lead.trim_ascii().is_empty() {
             self.first = self.text.trim_ascii_end().matches('\n').count();
         }
+    }
+
+    /// Marks from the focus to the end of its token.
+    fn mark_token(&mut self) {
+        self.marks.push(self.focus..self.focus + token_length(&self.text.as_bytes()[self.focus..]));
     }
 
     /// Where the token starts that the focus is in, or just after.

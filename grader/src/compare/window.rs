@@ -75,6 +75,16 @@ impl<'a> Window<'a> {
         self.cursor += length;
     }
 
+    /// Moves past bytes that need not have been read yet.
+    pub fn pass(&mut self, mut length: usize) -> io::Result<()> {
+        while length > 0 && self.peek()?.is_some() {
+            let step = self.rest().len().min(length);
+            self.advance(step);
+            length -= step;
+        }
+        Ok(())
+    }
+
     /// At least `length` bytes from the cursor on, or all there are.
     #[inline]
     pub fn ahead(&mut self, length: usize) -> io::Result<&[u8]> {

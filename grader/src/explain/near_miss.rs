@@ -28,6 +28,10 @@ pub fn find(tests: &[FailedTest]) -> Option<Cause> {
     if (first.accepts)(&first.output) {
         return None;
     }
+    // The other checks take the answer for the whole of a right output.
+    if first.comparison.is_some_and(|comparison| matches!(comparison.mode, Mode::Ending | Mode::Pattern)) {
+        return no_output(first);
+    }
     let checks = [no_output, letter_case, spacing, digits, extra_words, ends_early];
     checks.iter().find_map(|check| check(first)).or_else(|| extra_numbers(tests))
 }
@@ -68,7 +72,8 @@ fn letter_case(test: &FailedTest) -> Option<Cause> {
 }
 
 fn spacing(test: &FailedTest) -> Option<Cause> {
-    let comparison = test.comparison.filter(|comparison| comparison.mode != Mode::Unordered)?;
+    let comparison =
+        test.comparison.filter(|comparison| matches!(comparison.mode, Mode::Lines | Mode::Exact | Mode::Spacing))?;
     let message = "every word is right, but the spaces or line breaks between them are not";
     test.passes_under(Comparison { mode: Mode::Tokens, ..comparison }).then(|| Cause::new("wrong spacing", message))
 }

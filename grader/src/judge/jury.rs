@@ -261,6 +261,9 @@ impl Jury {
     pub fn answer(&self, problem: &Problem, input: &Blob, setup: &Setup) -> Result<Blob, Fault> {
         let rules = &problem.rules;
         match (self.reference(problem)?, &rules.kind) {
+            _ if !rules.comparison.takes_output_as_answer() => {
+                Err(Fault::Jury("there is no answer, and in the mode `pattern` no reference can write one".to_owned()))
+            }
             (Some(reference), Kind::Interactive(_)) if !rules.checkers.is_empty() => {
                 let limits =
                     Limits { time: TIME, memory: Size(LIMITS.memory).max(rules.limits.memory), ..rules.limits };

@@ -50,6 +50,7 @@ impl<'a> StressContext<'a> {
         let (problem, rules) = (&prepared.problem, &prepared.task.rules);
         ensure!(!matches!(rules.kind, Kind::OutputOnly), "its submissions are outputs, which no new input can break");
         let generator = problem.generator.as_ref().context("it has no `generator`; name one in its problem.toml")?;
+        ensure!(rules.comparison.takes_output_as_answer(), "in the mode `pattern`, a new input would have no answer");
         ensure!(can_judge(problem), "it has no `reference` to give the answers; name one in its problem.toml");
 
         let mut validator_sets: Vec<Validators> = Vec::new();
@@ -251,7 +252,7 @@ impl<'a> StressContext<'a> {
 
 /// Whether the problem can judge an output for a new input.
 pub fn can_judge(problem: &Problem) -> bool {
-    problem.reference.is_some() || has_own_judge(&problem.rules)
+    problem.reference.is_some() && problem.rules.comparison.takes_output_as_answer() || has_own_judge(&problem.rules)
 }
 
 /// Whether a checker or an interactor decides, and no comparison with an answer.

@@ -6,6 +6,7 @@ mod check;
 mod checkers;
 mod classes;
 mod cluster;
+mod comparison;
 mod containment;
 mod exercises;
 mod explain;

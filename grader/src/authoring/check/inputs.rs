@@ -142,6 +142,10 @@ impl ProblemCheck<'_> {
         };
         match answer {
             Ok(answer) => {
+                if let Some(mistake) = self.mistake_in_pattern(test, &answer)? {
+                    fail(Topic::Answer, &test.answer, &mistake);
+                    return Ok(());
+                }
                 // An interactor may take its secret from the answer.
                 let secret = problem.rules.is_dialogue().then_some(answer);
                 check.identity = Some(Digest::of(&(hash, &test.setup, secret)));

@@ -4,6 +4,7 @@
 //! inputs, then one batch of every solution, then the conclusions.
 
 mod checker;
+mod comparison;
 mod expectations;
 mod inputs;
 mod problem_check;
@@ -125,7 +126,8 @@ fn conclude(judge: &Judge, prepared: &PreparedProblem, judgements: &[Arc<Judgeme
     check.check_solutions(prepared, judgements, report);
 
     let is_solved = report.confirmed_answers == report.tests;
-    for findings in [check.check_checker(&prepared.task, is_solved), check.check_examples(&prepared.task)] {
+    let task = &prepared.task;
+    for findings in [check.check_checker(task, is_solved), check.check_examples(task), check.check_endings(task)] {
         match findings {
             Ok(findings) => report.findings.extend(findings),
             Err(error) => report.findings.push(Level::Error.finding(Topic::Problem, origin, format!("{error:#}"))),

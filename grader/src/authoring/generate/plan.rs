@@ -108,6 +108,8 @@ impl Planner<'_> {
         let rules = &self.folder.problem.rules;
         // A testlib interactor leaves a file for its checker, and the reference's is the answer.
         let leaves_file = matches!(rules.kind, Kind::Interactive(_)) && !rules.checkers.is_empty();
-        self.folder.problem.reference.is_some() && (leaves_file || !rules.is_dialogue())
+        self.folder.problem.reference.is_some()
+            && (leaves_file || !rules.is_dialogue())
+            && rules.comparison.takes_output_as_answer()
     }
 }

@@ -5,7 +5,7 @@ use crate::compare::*;
 
 const TOKENS: Comparison = Comparison { mode: Mode::Tokens, ignore_case: false, tolerance: None };
 
-fn mode(mode: Mode) -> Comparison {
+pub fn mode(mode: Mode) -> Comparison {
     Comparison { mode, ..TOKENS }
 }
 
@@ -13,7 +13,7 @@ fn within(epsilon: f64) -> Comparison {
     Comparison { tolerance: Some(Tolerance::either(epsilon)), ..TOKENS }
 }
 
-fn difference(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> Option<Difference> {
+pub fn difference(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> Option<Difference> {
     comparison.compare(expected.as_ref(), actual.as_ref()).unwrap()
 }
 
@@ -24,7 +24,7 @@ fn passes(comparison: Comparison, expected: &str, actual: &str) -> bool {
     alone
 }
 
-fn message(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> String {
+pub fn message(comparison: Comparison, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> String {
     difference(comparison, expected, actual).expect("a difference").message
 }
 
@@ -42,7 +42,7 @@ fn draw(excerpts: &Excerpts) -> Vec<String> {
     excerpts.rows().iter().map(row).collect()
 }
 
-fn diff(comparison: Comparison, expected: &str, actual: &str) -> Vec<String> {
+pub fn diff(comparison: Comparison, expected: &str, actual: &str) -> Vec<String> {
     draw(&difference(comparison, expected, actual).expect("a difference").excerpts)
 }
 
@@ -224,7 +224,7 @@ fn settings_are_named_and_checked() {
         assert!(within(bad).validate().is_err());
     }
     for &mode in <Mode as strum::VariantArray>::VARIANTS {
-        let takes_tolerance = !matches!(mode, Mode::Exact | Mode::Unordered);
+        let takes_tolerance = !matches!(mode, Mode::Exact | Mode::Unordered | Mode::Pattern);
         assert_eq!(Comparison { mode, ..within(0.0) }.validate().is_ok(), takes_tolerance);
     }
 }

@@ -1,2 +1,4 @@
+mod ending;
 mod examples;
 mod model;
+mod pattern;

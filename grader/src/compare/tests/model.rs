@@ -59,9 +59,9 @@ fn model(comparison: Comparison, expected: &[u8], actual: &[u8]) -> Option<Optio
     (agreeing < left.len().max(right.len())).then(|| wrong.map(|token| token.as_ptr().addr() - actual.as_ptr().addr()))
 }
 
-fn comparisons() -> impl Strategy<Value = Comparison> {
+fn comparisons(modes: &'static [Mode]) -> impl Strategy<Value = Comparison> {
     let tolerance = prop::option::of(Just(Tolerance { absolute: Some(0.317), ..Tolerance::default() }));
-    (select(<Mode as strum::VariantArray>::VARIANTS), any::<bool>(), tolerance)
+    (select(modes), any::<bool>(), tolerance)
         .prop_map(|(mode, ignore_case, tolerance)| Comparison { mode, ignore_case, tolerance })
         .prop_filter("valid", |comparison| comparison.validate().is_ok())
 }
@@ -123,7 +123,7 @@ proptest! {
 
     #[test]
     fn agrees_with_the_model(
-        comparison in comparisons(),
+        comparison in comparisons(&[Mode::Tokens, Mode::Lines, Mode::Exact, Mode::Unordered, Mode::Spacing]),
         [expected, actual] in texts(),
         steps in [select(&[1, 7, 300, 1000, usize::MAX][..]), select(&[2, 501, usize::MAX][..])],
     ) {
@@ -148,7 +148,7 @@ proptest! {
     /// Excerpts also come from saved results.
     #[test]
     fn any_excerpts_can_be_drawn(
-        comparison in comparisons(),
+        comparison in comparisons(<Mode as strum::VariantArray>::VARIANTS),
         texts in ["[ab1 \n\t…é\x1b]{0,90}", "[ab1 \n\t…é\x1b]{0,90}"],
         focus in prop::option::of((0..120usize, 0..120usize)),
         whole: bool,

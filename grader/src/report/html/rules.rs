@@ -33,6 +33,8 @@ fn what_matters(comparison: Comparison) -> String {
         Mode::Lines => "Extra spaces in the output do not matter, but line breaks do.",
         Mode::Exact | Mode::Spacing => "Spaces and line breaks in the output matter.",
         Mode::Unordered => "The words and numbers of the output may come in any order.",
+        Mode::Ending => "The output must end with the answer. Prompts and labels before it do not matter.",
+        Mode::Pattern => "The whole output must fit the answer, which is a regular expression.",
     });
     if comparison.ignore_case {
         text += " Letter case does not matter.";
