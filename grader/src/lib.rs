@@ -9,6 +9,7 @@ mod cluster;
 mod compare;
 mod config;
 mod content;
+mod course;
 pub mod engine;
 mod explain;
 mod fault;

@@ -14,8 +14,51 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Results {
     pub version: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assignment: Option<AssignmentRecord>,
     pub problems: Vec<ProblemRecord>,
+    /// Only those of whom more is known than an id and a name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub students: Vec<StudentRecord>,
     pub results: Vec<SubmissionResult>,
+}
+
+/// Times here and below are local to the course, such as `2027-01-15 23:59`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AssignmentRecord {
+    pub id: String,
+    pub title: String,
+    pub due: Option<String>,
+    pub end: Option<String>,
+    pub late_penalty: Option<f64>,
+    /// `last` or `best`.
+    pub counts: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StudentRecord {
+    pub id: String,
+    pub name: Option<String>,
+    pub email: Option<String>,
+    /// The id that a download gave them, where the roster's has replaced it.
+    pub download_id: Option<String>,
+    /// Their number, or their team's, in a Moodle download.
+    pub moodle_id: Option<String>,
+    /// For a team, the roster's ids of its members.
+    pub members: Vec<String>,
+    /// Their own `due`.
+    pub extension: Option<String>,
+    /// The coach's comment on the whole assignment.
+    pub comment: String,
+}
+
+/// An attempt that came after the assignment's end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RefusedAttempt {
+    pub file: String,
+    pub submitted: String,
 }
 
 /// A problem as it was when it was judged.
@@ -87,8 +130,16 @@ pub struct SubmissionResult {
     pub file: Option<String>,
     pub language: Option<String>,
     pub verdict: Verdict,
-    /// Null for JE and MISSING.
+    /// As it was judged. Null for JE and MISSING.
     pub score: Option<f64>,
+    /// The points that lateness costs.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub penalty: f64,
+    /// The points that the coach has added or taken away.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adjustment: Option<f64>,
+    /// The score, less the penalty, plus the adjustment.
+    pub final_score: Option<f64>,
     pub max_score: f64,
     /// The first failing test's message, the compiler's output, or the judge's fault.
     pub message: String,
@@ -106,7 +157,17 @@ pub struct SubmissionResult {
     pub time_limit_ms: Option<f64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub late: bool,
-    /// The files of attempts that a later one replaced.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub days_late: u32,
+    /// When it was sent, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submitted: Option<String>,
+    /// The coach's.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub comment: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub too_late: Vec<RefusedAttempt>,
+    /// The files of the attempts that this one counts in place of.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<String>,
     /// The machine of a cluster that judged it.
@@ -287,8 +348,10 @@ impl FromStr for Verdict {
 }
 
 impl Results {
-    pub fn new(problems: Vec<ProblemRecord>, results: Vec<SubmissionResult>) -> Self {
-        Self { version: VERSION, problems, results }
+    /// Each final score is the judged one, until a deadline or the coach changes it.
+    pub fn new(problems: Vec<ProblemRecord>, mut results: Vec<SubmissionResult>) -> Self {
+        results.iter_mut().for_each(|result| result.final_score = result.score);
+        Self { version: VERSION, assignment: None, problems, students: Vec::new(), results }
     }
 
     pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
@@ -319,7 +382,21 @@ impl SubmissionResult {
         self.file.as_deref().unwrap_or(&self.student)
     }
 
+    /// Whether a deadline or the coach had a say in it.
+    pub fn has_remarks(&self) -> bool {
+        self.days_late > 0 || self.adjustment.is_some() || !self.comment.is_empty() || !self.too_late.is_empty()
+    }
+
+    /// The judge failed on it, and the coach has given no score instead.
+    pub fn lacks_score(&self) -> bool {
+        self.verdict != Verdict::Missing && self.final_score.is_none()
+    }
+
     pub fn first_failure(&self) -> Option<&TestResult> {
         self.tests.iter().find(|test| test.verdict.is_failure())
     }
+}
+
+fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
 }

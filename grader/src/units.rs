@@ -10,6 +10,24 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Size(pub u64);
 
+/// A time limit in place of a problem's own. The results folder stores this.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TimeLimit {
+    Fixed(Duration),
+    Scaled(f64),
+}
+
+impl FromStr for TimeLimit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some(factor) = text.trim().strip_suffix(['x', 'X', '×']) else { return parse_time(text).map(Self::Fixed) };
+        let factor = factor.trim().parse().ok().filter(|factor| (0.01..=1000.0).contains(factor));
+        factor.map(Self::Scaled).ok_or_else(|| "a factor is from 0.01x to 1000x".to_owned())
+    }
+}
+
 impl Size {
     pub const fn kib(count: u64) -> Self {
         Self(count << 10)

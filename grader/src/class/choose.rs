@@ -40,17 +40,16 @@ impl<'a> Chooser<'a> {
         let (current, earlier): (FileList, FileList) = candidates.into_iter().partition(is_current);
         let is_replaced = |file: &&StudentFile| current.iter().any(|other| replaces(other, file));
         let (replaced, current): (FileList, FileList) = current.iter().copied().partition(is_replaced);
-        let (mut submission, note) = if is_output_only {
-            (output_submission(&current), None)
-        } else {
-            self.program_submission(problem, current)
+        let submission_of = |files: FileList<'a>| {
+            if is_output_only { (output_submission(&files), None) } else { self.program_submission(problem, files) }
         };
+        let (mut submission, note) = submission_of(current);
 
         let mut earlier = [earlier, replaced].concat();
         earlier.sort_by_key(|file| &file.item.attempt);
-        for file in earlier {
-            file.is_used.set(true);
-            submission.earlier_attempts.push(file.shown().into());
+        earlier.iter().for_each(|file| file.is_used.set(true));
+        for attempt in earlier.chunk_by(|a, b| a.item.attempt == b.item.attempt) {
+            submission.earlier_attempts.push(submission_of(attempt.to_vec()).0);
         }
         Some(Choice { submission, time, note })
     }
@@ -104,7 +103,16 @@ impl<'a> Chooser<'a> {
             (Err(ambiguity(problem, programs.iter().map(|(entry, _)| *entry).collect())), None)
         };
         let late = parts.values().any(|part| part.item.attempt.late);
-        (StudentSubmission { file: entry.shown().into(), source, late, earlier_attempts: Vec::new() }, note)
+        (
+            StudentSubmission {
+                file: entry.shown().into(),
+                source,
+                late,
+                time: entry.item.time(),
+                earlier_attempts: Vec::new(),
+            },
+            note,
+        )
     }
 
     /// Drops the files that give way to another. Whatever is left has an equal claim, `a.py` and `a_v2.py` alike.
@@ -164,6 +172,7 @@ fn output_submission(outputs: &FileList) -> StudentSubmission {
         file: if folder.is_empty() { outputs[0].shown() } else { folder }.into(),
         source: program::source(&outputs.iter().map(|file| (file.path().to_owned(), *file)).collect(), None),
         late: outputs.iter().any(|file| file.item.attempt.late),
+        time: outputs[0].item.time(),
         earlier_attempts: Vec::new(),
     }
 }

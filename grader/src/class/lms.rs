@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::{self, is_number};
+use super::times::parse_local_time;
 
 /// What the name of one file or folder of a download says.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,6 +39,11 @@ pub enum Lms {
 pub fn read_upload_name(entry: &str) -> Option<(Lms, UploadName)> {
     let systems = [Lms::Moodle, Lms::Blackboard, Lms::Brightspace, Lms::Canvas];
     systems.into_iter().find_map(|system| Some((system, system.read(entry)?)))
+}
+
+/// The same for the first name in a path that a system gave.
+pub fn read_upload_path(path: &str) -> Option<(Lms, UploadName)> {
+    path.split('/').find_map(read_upload_name)
 }
 
 impl Lms {
@@ -111,25 +117,11 @@ fn brightspace(entry: &str) -> Option<UploadName> {
     let has_year = |part: &&str| part.split([' ', ',']).any(|word| word.len() == 4 && is_number(word));
     let at = parts.iter().skip(1).position(has_year)? + 1;
     // A time that cannot be read orders nothing, so two attempts with it are ambiguous.
-    let time = brightspace_time(parts[at]).unwrap_or_default();
+    let time =
+        parse_local_time(parts[at]).map(|time| time.strftime("%Y-%m-%d-%H-%M-%S").to_string()).unwrap_or_default();
     let attempt = UploadAttempt { time, ..UploadAttempt::default() };
     let (name, own) = (Some(parts[..at].join(" - ")), parts[at + 1..].join(" - "));
     Some(UploadName { id: user.into(), name, own, attempt, other_reading: None })
-}
-
-/// `Dec 5, 2024 949 PM` or `5 December 2024 21_49`.
-fn brightspace_time(text: &str) -> Option<String> {
-    let text = text.to_lowercase().replace([':', '_', '.'], "");
-    let words = || text.split(|letter: char| letter == ',' || letter.is_whitespace());
-    let months = "jan feb mar apr may jun jul aug sep oct nov dec";
-    let month = words().find_map(|word| months.split(' ').position(|month| word.starts_with(month)))?;
-    let [day, year, clock] = words().flat_map(str::parse).collect::<Vec<u32>>()[..] else { return None };
-    let clock = match words().next_back()? {
-        "am" => clock % 1200,
-        "pm" => clock % 1200 + 1200,
-        _ => clock,
-    };
-    Some(format!("{year:04}-{month:02}-{day:02}-{clock:04}"))
 }
 
 /// `name_3143_207797_sum.cpp`, with `LATE_` after the name; `anon_aB3xZ_207797_sum.cpp`, with `LATE_` first.

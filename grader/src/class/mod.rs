@@ -24,18 +24,20 @@ mod student_file;
 mod table;
 #[cfg(test)]
 mod tests;
+mod times;
 mod tree;
 mod work;
 
 pub use self::find::complete;
 pub use self::finder::ClassFinder;
 pub use self::known_students::KnownStudents;
-pub use self::lms::{UploadName, read_upload_name, team_key};
+pub use self::lms::{Lms, UploadName, read_upload_path, team_key};
 pub use self::model::{Class, Student, StudentSubmission, Unplaced};
-pub use self::people::{Identity, Person, identify, unaccented, words};
+pub use self::people::{Identity, Person, identify, loose_id, unaccented, words};
 pub use self::problems::problem_named;
-pub use self::roster::Roster;
+pub use self::roster::{Member, Roster};
 use self::search::ClassSearch;
 pub use self::search::ProblemChoice;
-pub use self::table::{CsvRow, CsvTable};
+pub use self::table::{CsvRow, CsvTable, parse_encoding};
+pub use self::times::parse_local_time;
 pub use self::tree::RESULTS_MARK;

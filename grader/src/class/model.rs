@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::civil::DateTime;
 use serde::{Serialize, Serializer};
 
 use crate::content::Source;
@@ -27,7 +28,15 @@ pub struct Student {
     /// The name of the student's folder or file, or their number or login in a download.
     pub id: String,
     pub name: Option<String>,
-    /// By problem id.
+    /// The id that a download gave them, where the roster's has replaced it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub download_id: Option<String>,
+    #[serde(skip)]
+    pub email: Option<String>,
+    /// For a team, the roster's ids of its members.
+    #[serde(skip)]
+    pub members: Vec<String>,
+    /// The latest attempt at each problem, by the problem's id.
     pub submissions: BTreeMap<String, StudentSubmission>,
 }
 
@@ -38,8 +47,14 @@ pub struct StudentSubmission {
     /// The program, or why it cannot be judged.
     #[serde(flatten, serialize_with = "files_or_error")]
     pub source: Result<Source, String>,
+    /// Canvas marks late work, though it states no time.
     pub late: bool,
-    pub earlier_attempts: Vec<String>,
+    /// The local time that its download states.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<DateTime>,
+    /// The oldest comes first. They have no earlier attempts of their own.
+    #[serde(serialize_with = "file_names")]
+    pub earlier_attempts: Vec<Self>,
 }
 
 /// A file that is in no submission, though it might be somebody's work.
@@ -57,6 +72,30 @@ impl Class {
     pub(super) fn cannot_place(&mut self, file: &str, reason: impl Into<String>) {
         self.unplaced.push(Unplaced { file: file.into(), reason: reason.into() });
     }
+}
+
+impl Student {
+    /// The oldest comes first.
+    pub fn attempts(&self, problem: &str) -> impl Iterator<Item = &StudentSubmission> {
+        self.submissions.get(problem).into_iter().flat_map(StudentSubmission::attempts)
+    }
+}
+
+impl StudentSubmission {
+    /// The earlier attempts, and then this one.
+    pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &Self> {
+        self.earlier_attempts.iter().chain([self])
+    }
+
+    pub fn into_attempts(mut self) -> Vec<Self> {
+        let mut attempts = std::mem::take(&mut self.earlier_attempts);
+        attempts.push(self);
+        attempts
+    }
+}
+
+fn file_names<S: Serializer>(attempts: &[StudentSubmission], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(attempts.iter().map(|attempt| &attempt.file))
 }
 
 fn files_or_error<S: Serializer>(source: &Result<Source, String>, serializer: S) -> Result<S::Ok, S::Error> {

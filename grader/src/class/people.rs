@@ -39,7 +39,7 @@ impl MatchRule {
             Self::LooseId => ids.flat_map(|id| spellings(id)).collect(),
             Self::Name => names.collect(),
             Self::UnaccentedName => names.map(|name| unaccented(&name)).collect(),
-            Self::Repository => ids.filter(|id| !is_number(id)).map(|id| loose(id)).collect(),
+            Self::Repository => ids.filter(|id| !is_number(id)).map(|id| loose_id(id)).collect(),
             Self::WithoutGroup => ids.map(|id| words(id).concat()).chain(names).collect(),
         }
     }
@@ -48,10 +48,10 @@ impl MatchRule {
         let labels = [id].into_iter().chain(name).map(|label| words(label).concat());
         match self {
             Self::ExactId => vec![id.to_owned()],
-            Self::LooseId => vec![loose(id)],
+            Self::LooseId => vec![loose_id(id)],
             Self::Name => labels.collect(),
             Self::UnaccentedName => labels.map(|label| unaccented(&label)).collect(),
-            Self::Repository => id.match_indices('-').take(8).map(|(at, _)| loose(&id[at + 1..])).collect(),
+            Self::Repository => id.match_indices('-').take(8).map(|(at, _)| loose_id(&id[at + 1..])).collect(),
             Self::WithoutGroup => Vec::from_iter(id.split_once('/').map(|(_, own)| words(own).concat())),
         }
     }
@@ -114,11 +114,11 @@ fn orders(mut words: Vec<String>) -> Vec<String> {
 
 /// An id, and of an e-mail address also the login.
 fn spellings(id: &str) -> impl Iterator<Item = String> {
-    [Some(id), id.split_once('@').map(|(login, _)| login)].into_iter().flatten().map(loose)
+    [Some(id), id.split_once('@').map(|(login, _)| login)].into_iter().flatten().map(loose_id)
 }
 
-/// Spreadsheets drop leading zeros.
-fn loose(id: &str) -> String {
+/// An id in lower case. A number loses its leading zeros, as it does in a spreadsheet.
+pub fn loose_id(id: &str) -> String {
     if is_number(id) { format!("0{}", id.trim_start_matches('0')) } else { id.nfc().collect::<String>().to_lowercase() }
 }
 

@@ -1,6 +1,6 @@
 //! `--roster`: who is in the class, and what they are called.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::people::{self, Identity, Person};
 use super::table::{CsvRow, CsvTable};
 use super::{Class, Student, lms};
+use crate::config::suggest;
 use crate::content::paths;
 
 const IDS: &str = "id canvasuserid studentid userid githubusername login username user folder idnumber sisloginid loginid sisuserid \
@@ -19,7 +20,18 @@ const NAMES: &str = "fullname name studentname realname student rosteridentifier
 const FIRST_NAMES: &str = "firstname givenname first vorname prénom име имя";
 const LAST_NAMES: &str = "lastname surname familyname last nachname nom фамилия";
 const GROUPS: &str = "groupname group groups team teamname class група группа";
+const CLASSES: &str = "class section клас класс паралелка klasse classe clase turma lớp 班级";
+const EMAILS: &str = "email emailaddress mail имейл почта correo courriel";
 
+/// One row of a roster. Its id is the same whichever class is graded.
+pub struct Member {
+    pub id: String,
+    pub name: Option<String>,
+    pub email: Option<String>,
+    pub class: Option<String>,
+}
+
+#[derive(Clone)]
 pub struct Roster {
     file: String,
     heading: Option<CsvRow>,
@@ -54,6 +66,54 @@ impl Roster {
         Ok(Self { file: path.display().to_string(), heading, group_column, rows })
     }
 
+    pub fn members(&self) -> Vec<Member> {
+        let members = self.rows.iter().map(self.member_reader());
+        members.filter(|member| !member.id.is_empty()).collect()
+    }
+
+    /// The rows of one class. The error says what is wrong with that name.
+    pub fn of_class(&self, class: &str) -> Result<Self, String> {
+        let column = self.class_column().ok_or_else(|| format!("{} has no column \"class\"", self.file))?;
+        let mut own = self.clone();
+        own.rows.retain(|row| people::loose_id(row.id(column)) == people::loose_id(class));
+        if own.rows.is_empty() {
+            let known: BTreeSet<_> = self.rows.iter().map(|row| row.id(column)).filter(|it| !it.is_empty()).collect();
+            return Err(format!("{} has nobody in the class `{class}`; {}", self.file, suggest(class, known)));
+        }
+        Ok(own)
+    }
+
+    /// The [`Member::id`] of each student who is one person of the roster.
+    pub fn ids_of(&self, students: &[(&str, Option<&str>)]) -> Vec<Option<String>> {
+        let teams = self.teams(students.iter().map(|(_, name)| *name));
+        let (read, mut ids) = (self.member_reader(), vec![None; students.len()]);
+        for (row, _, found) in self.identify(students, &teams) {
+            if let Identity::Student(at) = found {
+                ids[at] = Some(read(row).id).filter(|id| !id.is_empty());
+            }
+        }
+        ids
+    }
+
+    fn member_reader(&self) -> impl Fn(&CsvRow) -> Member {
+        let ((ids, names), class, email) = (self.columns(&[]), self.class_column(), self.column(EMAILS));
+        move |row| {
+            let cell = |column: Option<usize>| Some(row.id(column?).to_owned()).filter(|cell| !cell.is_empty());
+            let Person { ids, names } = person(row, &ids, &names);
+            let name = names.into_iter().next();
+            let id = ids.first().map(|id| id.nfc().collect()).or(name.clone()).unwrap_or_default();
+            Member { name: name.filter(|name| *name != id), id, email: cell(email), class: cell(class) }
+        }
+    }
+
+    fn column(&self, headings: &str) -> Option<usize> {
+        self.heading.as_ref()?.column(headings)
+    }
+
+    fn class_column(&self) -> Option<usize> {
+        self.column(CLASSES).or(self.group_column)
+    }
+
     /// Each person who is in a group, with the group's name.
     pub fn group_members(&self) -> Vec<(Person<'_>, &str)> {
         let (ids, names) = self.columns(&[]);
@@ -65,32 +125,28 @@ impl Roster {
         self.group_column.map_or("", |column| row.cell(column))
     }
 
-    /// For each student of the class who is a team of the roster, that team's name.
-    fn teams(&self, class: &Class) -> Vec<Option<&str>> {
+    /// For each of these names that is a team of the roster, that team's name.
+    fn teams<'n>(&self, names: impl Iterator<Item = Option<&'n str>>) -> Vec<Option<&str>> {
         let groups = self.rows.iter().map(|row| self.group(row)).filter(|group| !group.is_empty());
         let by_key: HashMap<_, _> = groups.map(|group| (lms::team_key(group), group)).collect();
-        let team = |student: &Student| by_key.get(&lms::team_key(student.name.as_ref()?)).copied();
-        class.students.iter().map(team).collect()
+        names.map(|name| by_key.get(&lms::team_key(name?)).copied()).collect()
     }
 
-    /// Gives students their names, and adds the absentees. A team's work stands for all of its members.
-    pub fn apply(&self, class: &mut Class) {
-        let teams = self.teams(class);
+    /// Which student each row is. The members of the `teams` that have handed in work are left out.
+    fn identify(
+        &self,
+        students: &[(&str, Option<&str>)],
+        teams: &[Option<&str>],
+    ) -> Vec<(&CsvRow, Person<'_>, Identity)> {
         let submitted: HashSet<_> = teams.iter().flatten().collect();
         let rows: Vec<_> = self.rows.iter().filter(|row| !submitted.contains(&self.group(row))).collect();
-        let mut students = Vec::new();
-        for (student, team) in class.students.iter_mut().zip(&teams) {
-            if let Some(team) = team {
-                student.name = Some(team.to_string());
-            }
-            // A team's number is not a person's, so it gets a label that no row matches.
-            students.push(if team.is_some() { ("", None) } else { (student.id.as_str(), student.name.as_deref()) });
-        }
+        // A team's number is not a person's, so it gets a label that no row matches.
+        let students: Vec<_> =
+            students.iter().zip(teams).map(|(one, team)| if team.is_some() { ("", None) } else { *one }).collect();
         let (ids, names) = self.columns(&students);
-        let (mut people, mut full_names) = (Vec::new(), Vec::new());
+        let mut people = Vec::new();
         for row in &rows {
             let mut person = person(row, &ids, &names);
-            full_names.push(person.names.first().cloned());
             if !self.group(row).is_empty() {
                 // Namesakes in the class are `7a/ann` and `7b/ann`.
                 let labels = person.ids.iter().copied().chain(person.names.iter().map(String::as_str));
@@ -100,22 +156,39 @@ impl Roster {
             people.push(person);
         }
         let matches = people::identify(&people, &students);
+        rows.into_iter().zip(matches).map(|(row, found)| (row, person(row, &ids, &names), found)).collect()
+    }
 
-        let mut unlisted: Vec<_> = students.iter().map(|(id, _)| (!id.is_empty()).then(|| id.to_string())).collect();
+    /// Gives students their names, and adds the absentees. A team's work stands for all of its members.
+    pub fn apply(&self, class: &mut Class) {
+        let students: Vec<_> = class.students.iter().map(|it| (it.id.as_str(), it.name.as_deref())).collect();
+        let teams = self.teams(students.iter().map(|(_, name)| *name));
+        let (matches, read) = (self.identify(&students, &teams), self.member_reader());
+        let mut unlisted = Vec::new();
+        for (student, team) in class.students.iter_mut().zip(teams) {
+            unlisted.push(team.is_none().then(|| student.id.clone()));
+            if let Some(team) = team {
+                student.name = Some(team.to_owned());
+                student.members =
+                    self.rows.iter().filter(|row| self.group(row) == team).map(|row| read(row).id).collect();
+            }
+        }
         let mut taken: HashSet<_> = class.students.iter().map(|student| student.id.clone()).collect();
-        for (((row, person), name), found) in rows.iter().zip(people).zip(full_names).zip(matches) {
+        for (row, person, found) in matches {
+            let (name, email) = (person.names.first().cloned(), read(row).email);
             let mut note = |text: String| class.notes.push(format!("{}, line {}: {text}", self.file, row.line));
             match found {
                 Identity::Student(index) => {
                     unlisted[index] = None;
                     let student = &mut class.students[index];
                     student.name = name.filter(|name| *name != student.id).or(student.name.take());
+                    student.email = email.or(student.email.take());
                 }
                 Identity::Nobody => {
                     let Some(id) = person.ids.first().map(|id| id.nfc().collect()).or(name.clone()) else { continue };
                     if taken.insert(id.clone()) {
                         let name = name.filter(|name| *name != id);
-                        class.students.push(Student { id, name, ..Student::default() });
+                        class.students.push(Student { id, name, email, ..Student::default() });
                     } else {
                         note(format!("{id} is listed twice; give each student an id of their own"));
                     }
@@ -135,7 +208,7 @@ impl Roster {
 
     /// The columns of ids, the one that fits most students first, and the columns that make up a name.
     fn columns(&self, students: &[(&str, Option<&str>)]) -> (Vec<usize>, Vec<usize>) {
-        let column = |headings| self.heading.as_ref()?.column(headings);
+        let column = |headings| self.column(headings);
         let width = self.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0).min(64);
         let mut known: HashSet<_> = students.iter().map(|(id, _)| paths::split(id).1.to_lowercase()).collect();
         known.remove("");
@@ -158,8 +231,12 @@ impl Roster {
                 Vec::from_iter(headed.min_by_key(|column| Some(*column) == best).or(guessed.max_by_key(spaced)))
             }
         };
-        if ids.is_empty() {
-            ids.extend(columns().find(|column| !names.contains(column) && !is_mostly_names(column)));
+        // An address is the last choice for an id.
+        if ids.iter().all(|id| Some(*id) == column(EMAILS)) {
+            let is_free =
+                |other: &usize| !names.contains(other) && !ids.contains(other) && Some(*other) != self.class_column();
+            let guessed = || columns().filter(is_free).find(|column| !is_mostly_names(column));
+            ids.splice(0..0, column("student").filter(is_free).or_else(guessed));
         }
         ids.splice(0..0, best);
         (ids, names)

@@ -39,7 +39,7 @@ struct UnreadableArchive {
 
 impl StudentPart {
     pub fn new(id: &str, work: &StudentWork, search: &ClassSearch, problems: &Problems) -> Self {
-        let student = Student { id: id.into(), name: work.name.clone(), submissions: BTreeMap::new() };
+        let student = Student { id: id.into(), name: work.name.clone(), ..Student::default() };
         let (mut part, mut files) = (Self { student, ..Self::default() }, Vec::new());
         for item in &work.items {
             match &item.found {
@@ -159,7 +159,7 @@ impl StudentPart {
                 if self.times.get(problem).is_none_or(|counted| *counted < time) {
                     self.times.insert(problem.clone(), time.clone());
                     let earlier = self.student.submissions.remove(problem);
-                    let earlier = earlier.map(|earlier| [earlier.earlier_attempts, vec![earlier.file]].concat());
+                    let earlier = earlier.map(StudentSubmission::into_attempts);
                     let submission =
                         StudentSubmission { earlier_attempts: earlier.unwrap_or_default(), ..submission.clone() };
                     self.student.submissions.insert(problem.clone(), submission);
@@ -171,8 +171,13 @@ impl StudentPart {
     fn cannot_open(&mut self, item: &Item, file: &str, why: &str, problem: Option<String>) {
         self.cannot_place(file, why);
         let source = Err(format!("cannot open {file}: {why}"));
-        let submission =
-            StudentSubmission { file: file.into(), source, late: item.attempt.late, earlier_attempts: Vec::new() };
+        let submission = StudentSubmission {
+            file: file.into(),
+            source,
+            late: item.attempt.late,
+            time: item.time(),
+            earlier_attempts: Vec::new(),
+        };
         self.unreadable.push(UnreadableArchive { submission, problem, time: item.attempt.time.clone() });
     }
 

@@ -18,6 +18,7 @@ pub struct CsvTable {
     pub rows: Vec<CsvRow>,
 }
 
+#[derive(Clone)]
 pub struct CsvRow {
     pub line: u64,
     pub cells: Vec<String>,
@@ -106,6 +107,11 @@ impl CsvRow {
         }
     }
 
+    pub fn set(&mut self, column: usize, cell: String) {
+        self.cells.resize(self.cells.len().max(column + 1), String::new());
+        self.cells[column] = cell;
+    }
+
     /// How many cells hold anything.
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
@@ -120,4 +126,10 @@ impl CsvRow {
         let plain: Vec<String> = self.cells.iter().map(|cell| super::people::words(cell).concat()).collect();
         headings.split_whitespace().find_map(|heading| plain.iter().position(|cell| cell == heading))
     }
+}
+
+/// The value of `--encoding`.
+pub fn parse_encoding(name: &str) -> Result<&'static Encoding, String> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or_else(|| "name one such as windows-1252, windows-1251, cp866, gbk, big5, shift_jis or euc-kr".to_owned())
 }

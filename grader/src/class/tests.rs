@@ -130,7 +130,7 @@ impl Fixture {
 /// `student problem files`, with the entry first; then `? file` for what was not placed.
 fn lines(class: &Class) -> Vec<String> {
     let mut lines = Vec::new();
-    for Student { id, name, submissions } in &class.students {
+    for Student { id, name, submissions, .. } in &class.students {
         let who = name.as_ref().map_or(id.clone(), |name| format!("{id}={name}"));
         lines.extend(submissions.is_empty().then(|| who.clone()));
         for (problem, submission) in submissions {
@@ -393,7 +393,7 @@ fn the_latest_dated_folder_counts() {
         "B 2 b/2026-03-01-11-00-00/chess.c",
     ]);
     let class = check(fixture, &["A 1 a chess chess.py", "B 2 b chess chess.c"]);
-    assert_eq!(class.students[1].submissions["chess"].earlier_attempts, ["B 2 b/2026-03-01-10-00-00/chess.c"]);
+    assert_eq!(class.students[1].submissions["chess"].earlier_attempts[0].file, "B 2 b/2026-03-01-10-00-00/chess.c");
     check(Fixture::of(&["a/chess.c", "a/2026-03-01-10-00-00/chess.c"]), &["a chess JE"]);
 }
 
@@ -515,7 +515,7 @@ fn canvas_counts_the_latest_upload() {
     ]);
     let expected = ["31=a task task.cpp util.h late", "31=a task-1 task-1.cpp", "aB3xZ task-1 task-1.py late"];
     let class = check(fixture.problems("task task-1"), &expected);
-    assert_eq!(class.students[0].submissions["task"].earlier_attempts, ["a_31_900_task.cpp"]);
+    assert_eq!(class.students[0].submissions["task"].earlier_attempts[0].file, "a_31_900_task.cpp");
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::lms::UploadAttempt;
+use jiff::civil::DateTime;
+
+use super::lms::{self, UploadAttempt};
+use super::times::parse_local_time;
 use super::tree::Leaf;
 use super::{Class, names};
 
@@ -53,6 +56,13 @@ impl Item {
             }
         }
         Self { shown, own, found, attempt, placement }
+    }
+
+    /// When it was sent, if its download says so. A folder that a student has named for a time proves nothing.
+    pub fn time(&self) -> Option<DateTime> {
+        let stated = self.attempt.time.get(..19)?;
+        let is_students_own = matches!(lms::read_upload_path(&self.shown), Some((_, it)) if it.attempt.time != stated);
+        parse_local_time(stated).filter(|_| !is_students_own)
     }
 }
 

@@ -8,10 +8,13 @@ use anyhow::Result;
 use super::context::Context;
 use super::options::{Format, JudgeOptions};
 use super::{Status, print, print_bytes};
-use crate::authoring::check::{CheckReport, check};
+use crate::authoring::check::{CheckReport, Finding, Level, ProblemReport, Topic, check};
+use crate::course::Course;
+use crate::files::familiar;
+use crate::grading::{CourseMistake, check_course};
 use crate::report;
 
-/// Check that problems, their tests and their answers are sound
+/// Check that problems, their tests and their answers are sound, and find mistakes in assignments
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   grader check
@@ -34,7 +37,11 @@ impl Args {
         let problems = context.load_each(&self.problems)?;
         let judge = context.judge(problems.iter().flat_map(|(_, loaded)| loaded), &[])?;
         let judge = context.connect(judge, &self.judging)?;
-        let check_report = CheckReport::new(check(&judge, &problems, &self.judging.selection())?, self.strict);
+        let mut reports = check(&judge, &problems, &self.judging.selection())?;
+        if self.problems.is_empty() {
+            reports.extend(course_report(&context)?);
+        }
+        let check_report = CheckReport::new(reports, self.strict);
 
         let format = self.judging.format;
         if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
@@ -52,4 +59,18 @@ impl Args {
             (true, true) => Status::Fine,
         })
     }
+}
+
+/// The course has an entry in the report only if something is wrong with it.
+fn course_report(context: &Context) -> Result<Option<ProblemReport>> {
+    let Some(root) = &context.workspace.root else { return Ok(None) };
+    let file = familiar(&root.join("judge.toml")).display().to_string();
+    let finding = |CourseMistake { error, is_warning }| {
+        let (level, message) = (if is_warning { Level::Warning } else { Level::Failure }, format!("{error:#}"));
+        Finding { level, kind: Topic::Assignment, file: file.clone(), line: None, message, outputs: None }
+    };
+    let findings = check_course(&Course::of(&context.workspace)?).into_iter().map(finding).collect();
+    let mut report = ProblemReport { id: "assignments".to_owned(), findings, ..ProblemReport::default() };
+    report.finish();
+    Ok(Some(report).filter(|report| !report.findings.is_empty()))
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use super::context::Context;
-use crate::class::{Class, ClassFinder, KnownStudents};
+use crate::class::{Class, ClassFinder, KnownStudents, parse_encoding};
 use crate::report::terminal;
 use crate::units::count;
 
@@ -42,12 +42,6 @@ impl Layout {
             known_students: KnownStudents::default(),
         }
     }
-}
-
-/// The value of `--encoding`.
-pub fn parse_encoding(name: &str) -> Result<&'static Encoding, String> {
-    Encoding::for_label_no_replacement(name.as_bytes())
-        .ok_or_else(|| "name one such as windows-1252, windows-1251, cp866, gbk, big5, shift_jis or euc-kr".to_owned())
 }
 
 /// Names the files that are in no submission, and the matches that need a look.

@@ -20,7 +20,7 @@ use crate::engine::Engine;
 use crate::judge::{Judge, PreparedProblem};
 use crate::problem::Problem;
 use crate::report::terminal::{self, Progress};
-use crate::results::{SubmissionResult, Verdict};
+use crate::results::SubmissionResult;
 use crate::runner::Runner;
 use crate::sandbox::{Cancellation, SandboxPool};
 use crate::units::count;
@@ -172,7 +172,7 @@ pub fn announce(prepared: &PreparedProblem, format: Format) -> Result<()> {
 /// Any JE leaves the job incomplete.
 pub fn status_of(entries: &[SubmissionResult], failure: Status) -> Status {
     let status = |result: &SubmissionResult| match result.verdict {
-        Verdict::JudgeError => Status::Incomplete,
+        _ if result.lacks_score() => Status::Incomplete,
         verdict if verdict.is_failure() => failure,
         _ => Status::Fine,
     };

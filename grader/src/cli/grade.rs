@@ -8,10 +8,11 @@ use super::class::{Layout, warn_of_leftovers};
 use super::context::{Context, announce, status_of};
 use super::options::{Format, Fresh, JudgeOptions, new_seed};
 use super::{Status, print, print_bytes};
-use crate::class::{Class, ClassFinder};
+use crate::class::Class;
+use crate::course::{Assignment, Course};
 use crate::grading::{Graded, Grading, GradingMode, GradingPlan, GradingRequest, NothingToJudge};
 use crate::report::folder::{self, GradingSettings, ResultsFolder, Saved};
-use crate::report::{html, terminal};
+use crate::report::{feedback, html, terminal};
 use crate::results::{Results, SubmissionResult};
 use crate::text::printable;
 
@@ -19,26 +20,34 @@ const DEFAULT_OUT: &str = "results";
 
 /// Judge a class, print its scoreboard and write its reports
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("has_gradebook").args(["gradebook", "assignment"]).multiple(true))]
 #[command(after_help = "Examples:
   grader grade class
+  grader grade --assignment hw2
   grader grade late/s07 --add
   grader grade download.zip --dry-run
   grader grade download.zip --problem path/to/tests --out week-3 --gradebook worksheet.csv")]
 pub struct Args {
     /// Folders or zips of submissions; for one student and problem, the later one counts
-    #[arg(value_name = "PATH", required_unless_present = "rejudge")]
+    #[arg(value_name = "PATH", required_unless_present_any = ["rejudge", "assignment"])]
     paths: Vec<PathBuf>,
     /// A problem's id, or the path of a folder of tests, a package or a zip [default: those that were submitted]
     #[arg(short, long, value_name = "P")]
     problem: Vec<String>,
+    /// An assignment of judge.toml, with its problems, paths and deadlines; each PATH is a further one
+    #[arg(short, long, value_name = "ID", conflicts_with = "problem")]
+    assignment: Option<String>,
+    /// A CSV file of your own scores and comments [default for an assignment: adjustments.csv]
+    #[arg(long, value_name = "FILE")]
+    adjustments: Option<PathBuf>,
     #[command(flatten)]
     layout: Layout,
     /// Only show who was matched to what
     #[arg(short = 'n', long)]
     dry_run: bool,
-    /// Where the results go
-    #[arg(short, long, value_name = "DIR", default_value = DEFAULT_OUT)]
-    out: PathBuf,
+    /// Where the results go [default: results, or results/ID for an assignment]
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Add this work to the class that DIR shows, under that class's problems, limits and roster
     #[arg(long, group = "mode")]
     add: bool,
@@ -51,14 +60,14 @@ pub struct Args {
     /// Move what DIR shows to DIR/earlier, added work too, even if this is the same class
     #[arg(long, group = "mode")]
     start_over: bool,
-    /// Fill in a copy of this Moodle grading worksheet or Canvas gradebook export
+    /// Fill in a copy of this Canvas export or Moodle worksheet, which also has the times of Moodle's uploads
     #[arg(long, value_name = "FILE")]
     gradebook: Option<PathBuf>,
     /// The assignment to fill in, by its title or its number
-    #[arg(long, value_name = "TITLE", requires = "gradebook")]
+    #[arg(long, value_name = "TITLE", requires = "has_gradebook")]
     gradebook_column: Option<String>,
-    /// Replace different grades that the gradebook has already
-    #[arg(long, requires = "gradebook")]
+    /// Replace different grades and summaries that the gradebook has already
+    #[arg(long, requires = "has_gradebook")]
     overwrite_grades: bool,
     /// Also find why each submission fails, a small input that shows it, and who fails alike
     #[arg(long)]
@@ -75,8 +84,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let context = Context::open(&self.judging.running)?;
-        let request = self.request(&context)?;
-        let mut folder = ResultsFolder::open(&self.out, || terminal::note("waiting for another grader to finish"));
+        let course = Course::of(&context.workspace)?;
+        let assignment = self.assignment.as_ref().map(|id| course.assignment(id)).transpose()?;
+        let default_out = assignment.as_ref().map_or(DEFAULT_OUT.into(), |it| course.results_folder().join(&it.id));
+        let out = self.out.as_ref().unwrap_or(&default_out);
+        let request = self.request(&context, &course, assignment.as_ref(), out)?;
+        let mut folder = ResultsFolder::open(out, || terminal::note("waiting for another grader to finish"));
         let mut plan = GradingPlan::new(&request, &folder).inspect_err(|error| {
             if let Some(NothingToJudge { class, .. }) = error.downcast_ref() {
                 warn_of_leftovers(class);
@@ -86,8 +99,6 @@ impl Args {
             return self.show_matches(&plan.class, &plan.problem_ids());
         }
         warn_of_leftovers(&plan.class);
-        let column = self.gradebook_column.as_deref();
-        let gradebook = self.gradebook.as_ref().map(|path| plan.read_gradebook(path, column)).transpose()?;
         folder.create()?;
 
         let judge = context.connect(context.judge(&plan.problems, &plan.private_paths())?, &self.judging)?;
@@ -96,7 +107,7 @@ impl Args {
         let grading = judge.while_finding_toolchain(first, || Grading::prepare(&judge, &mut plan))?;
         grading.problems.iter().try_for_each(|prepared| announce(prepared, self.judging.format))?;
         let Graded { results, extras, warnings, hides_failure } = grading.grade(&mut plan, self.explain)?;
-        let filled = gradebook.map(|gradebook| plan.fill_gradebook(gradebook, &results, self.overwrite_grades));
+        let filled = plan.fill_gradebook(&results, self.overwrite_grades);
 
         // Saved before it is printed, so that a closed pipe loses nothing; printed even if it could not be saved.
         let saved = plan.save(folder, &results, extras, filled.as_ref().and_then(|filled| filled.as_ref().ok()));
@@ -110,18 +121,27 @@ impl Args {
             None => notes.extend(plan.note_on_totals()),
             Some(Ok(filled)) => {
                 filled.notes.iter().for_each(|warning| terminal::warning(warning));
-                notes.push(format!("{}: {}", self.out.join(folder::GRADEBOOK).display(), filled.summary));
+                notes.push(format!("{}: {}", out.join(folder::GRADEBOOK).display(), filled.summary));
             }
             Some(Err(_)) => {}
         }
-        let report = self.out.join(html::REPORT);
+        if assignment.is_some() {
+            notes.extend(feedback_notes(&results, out));
+        }
+        let report = out.join(html::REPORT);
         notes.push(format!("open {}; the scores and students' pages are beside it", report.display()));
         notes.iter().for_each(|note| terminal::note(&printable(note)));
         filled.transpose()?;
         Ok(if hides_failure { Status::Incomplete } else { status_of(&results.results, Status::Fine) })
     }
 
-    fn request<'a>(&'a self, context: &'a Context) -> Result<GradingRequest<'a>> {
+    fn request<'a>(
+        &'a self,
+        context: &'a Context,
+        course: &'a Course,
+        assignment: Option<&'a Assignment>,
+        out: &'a Path,
+    ) -> Result<GradingRequest<'a>> {
         let mode = if self.add || self.add_to.is_some() {
             GradingMode::Add(self.add_to.clone())
         } else if self.rejudge {
@@ -135,21 +155,43 @@ impl Args {
         if let Some(folder) = &self.folder {
             other_words.extend(["-C".to_owned(), folder.display().to_string()]);
         }
-        if self.out != Path::new(DEFAULT_OUT) {
-            other_words.extend(["--out".to_owned(), self.out.display().to_string()]);
+        if let Some(out) = self.out.as_ref().filter(|out| *out != Path::new(DEFAULT_OUT)) {
+            other_words.extend(["--out".to_owned(), out.display().to_string()]);
         }
         other_words.extend(self.layout.one_student.then(|| "--one-student".to_owned()));
+        let gradebook = self.gradebook.as_deref().or(assignment.and_then(|it| it.gradebook.as_deref()));
+        let mut finder = self.layout.finder(context);
         // These may lie in a class's folder, but are no student's.
-        let excluded = [&self.out].into_iter().chain(&self.gradebook).cloned().collect();
+        finder
+            .excluded
+            .extend([out].into_iter().chain(gradebook).chain(self.adjustments.as_deref()).map(Path::to_owned));
+        // Added work takes the roster that its class had.
+        if finder.roster.is_none()
+            && (assignment.is_some() || matches!(mode, GradingMode::Grade | GradingMode::StartOver))
+        {
+            finder.roster = course.roster()?;
+        }
+        if let Some(assignment) = assignment {
+            finder.pattern = finder.pattern.or(assignment.pattern.clone().filter(|_| !finder.one_student));
+            finder.encoding = finder.encoding.or(assignment.encoding);
+        }
         Ok(GradingRequest {
             paths: &self.paths,
-            out: &self.out,
+            out,
             mode,
-            finder: ClassFinder { excluded, ..self.layout.finder(context) },
+            course,
+            assignment,
+            gradebook,
+            gradebook_column: self
+                .gradebook_column
+                .as_deref()
+                .or(assignment.and_then(|it| it.gradebook_column.as_deref())),
+            finder,
             settings: GradingSettings {
-                problems: context.workspace.expand(&self.problem)?,
-                time_limit: self.judging.time_limit,
-                memory_limit: self.judging.memory_limit,
+                problems: context.workspace.expand(assignment.map_or(&self.problem, |it| &it.problems))?,
+                adjustments: self.adjustments.clone(),
+                time_limit: self.judging.time_limit.or(assignment.and_then(|it| it.time_limit)),
+                memory_limit: self.judging.memory_limit.or(assignment.and_then(|it| it.memory_limit)),
                 files: self.judging.file_names.clone(),
                 fresh: Some(self.fresh.fresh).filter(|count| *count > 0),
                 seed: self.fresh.seed,
@@ -181,4 +223,14 @@ impl Args {
         let is_ready = class.submissions().next().is_some() && class.submissions().all(|work| work.source.is_ok());
         Ok(if is_ready { Status::Fine } else { Status::Incomplete })
     }
+}
+
+fn feedback_notes(results: &Results, out: &Path) -> Vec<String> {
+    let (has_zip, has_mail) = feedback::routes(results);
+    let zip = format!(
+        "{}: for Moodle's \"Upload multiple feedback files in a zip\"",
+        out.join(feedback::MOODLE_ZIP).display()
+    );
+    let mail = format!("{}: addresses, scores and pages for a mail merge", out.join(feedback::MAIL_MERGE).display());
+    has_zip.then_some(zip).into_iter().chain(has_mail.then_some(mail)).collect()
 }

@@ -2,15 +2,16 @@
 
 use anyhow::{Context as _, Result};
 use clap::ValueEnum;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::context::Context;
 use super::options::RunOptions;
 use super::{Status, print, print_bytes};
 use crate::authoring::catalogue;
+use crate::course::{Assignment, Course};
 use crate::report::terminal;
 
-/// Show the workspace's problems by topic and difficulty
+/// Show the workspace's problems by topic and difficulty, and its assignments
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   grader list
@@ -50,11 +51,44 @@ impl Args {
             }
         }
         let listed = catalogue(problems, self.topic.as_deref(), self.difficulty.as_deref());
+        let (course, mut assignments) = (Course::of(&context.workspace)?, Vec::new());
+        // A topic or a difficulty asks for problems alone.
+        for id in course.assignment_ids().into_iter().filter(|_| self.topic.is_none() && self.difficulty.is_none()) {
+            match course.assignment(id) {
+                Ok(assignment) => assignments.push(assignment),
+                Err(error) => {
+                    terminal::error(&format!("{error:#}"));
+                    status = Status::Incomplete;
+                }
+            }
+        }
         match self.format {
-            ListFormat::Json => print_bytes(format!("{:#}\n", json!({ "version": 1, "problems": listed })).as_bytes())?,
+            ListFormat::Json => {
+                let assignments: Vec<_> = assignments.iter().map(assignment_json).collect();
+                let document = json!({ "version": 1, "problems": listed, "assignments": assignments });
+                print_bytes(format!("{document:#}\n").as_bytes())?;
+            }
             ListFormat::Text if ids.is_empty() => print("The workspace has no problems; `grader new ID` makes one.\n")?,
             ListFormat::Text => print(&terminal::catalogue(&listed))?,
         }
+        if matches!(self.format, ListFormat::Text) && !assignments.is_empty() {
+            print(&terminal::assignments(&assignments))?;
+        }
         Ok(status)
     }
+}
+
+fn assignment_json(Assignment { id, title, problems, class, start, policy, weight, .. }: &Assignment) -> Value {
+    json!({
+        "id": id,
+        "title": title,
+        "problems": problems,
+        "class": class.as_ref().map(|class| class.get_ref()),
+        "start": start,
+        "due": policy.due,
+        "end": policy.end,
+        "late_penalty": policy.late_penalty,
+        "counts": policy.counts.to_string(),
+        "weight": weight,
+    })
 }

@@ -12,6 +12,7 @@ mod list;
 mod manual;
 mod options;
 mod run;
+mod scores;
 mod similar;
 mod starter;
 mod stress;
@@ -50,6 +51,7 @@ struct Cli {
 enum Action {
     Run(run::Args),
     Grade(grade::Args),
+    Scores(scores::Args),
     Check(check::Args),
     Gen(generate::Args),
     Stress(stress::Args),
@@ -93,6 +95,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
     match cli.command {
         Action::Run(args) => args.run(),
         Action::Grade(args) => args.run(),
+        Action::Scores(args) => args.run(),
         Action::Check(args) => args.run(),
         Action::Gen(args) => args.run(),
         Action::Stress(args) => args.run(),

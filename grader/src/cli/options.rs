@@ -10,10 +10,10 @@ use clap::{Args, ValueEnum, value_parser};
 
 use super::{print, print_bytes};
 use crate::cluster::{Access, Secret};
-use crate::judge::{FileNames, Selection, TimeLimit};
+use crate::judge::{FileNames, Selection};
 use crate::report::{junit, terminal};
 use crate::results::Results;
-use crate::units::{Size, parse_time};
+use crate::units::{Size, TimeLimit, parse_time};
 
 /// For every command that runs programs.
 #[derive(Args, Clone, Debug, Default)]
@@ -39,7 +39,7 @@ pub struct JudgeOptions {
     #[command(flatten)]
     pub running: RunOptions,
     /// CPU time for each test, such as 2s; or 2x to scale each problem's own
-    #[arg(long, value_name = "TIME", value_parser = time_limit)]
+    #[arg(long, value_name = "TIME")]
     pub time_limit: Option<TimeLimit>,
     /// Memory for each test, such as 512MiB
     #[arg(long, value_name = "SIZE")]
@@ -145,14 +145,4 @@ impl Format {
 /// Short enough to type again.
 pub fn new_seed() -> u64 {
     RandomState::new().hash_one(()) % 1_000_000_000
-}
-
-fn time_limit(text: &str) -> Result<TimeLimit, String> {
-    match text.trim().strip_suffix(['x', 'X', '×']) {
-        None => parse_time(text).map(TimeLimit::Fixed),
-        Some(factor) => {
-            let factor = factor.trim().parse().ok().filter(|factor| (0.01..=1000.0).contains(factor));
-            factor.map(TimeLimit::Scaled).ok_or_else(|| "a factor is from 0.01x to 1000x".to_owned())
-        }
-    }
 }

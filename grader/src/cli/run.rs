@@ -5,11 +5,12 @@ use std::thread;
 use anyhow::{Context as _, Result, ensure};
 use encoding_rs::Encoding;
 
-use super::class::{Layout, parse_encoding};
+use super::class::Layout;
 use super::context::{Context, announce, status_of};
 use super::options::{Format, Fresh, JudgeOptions};
 use super::watch::{self, WatchedFiles};
 use super::{Status, print};
+use crate::class::parse_encoding;
 use crate::content::Source;
 use crate::explain::{JudgedSubmission, explain};
 use crate::grading::MissingFiles;

@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
 
-use super::class::{Layout, parse_encoding, warn_of_unplaced};
+use super::class::{Layout, warn_of_unplaced};
 use super::context::Context;
 use super::options::RunOptions;
 use super::{Status, print, print_bytes};
-use crate::class::ClassFinder;
+use crate::class::{ClassFinder, parse_encoding};
 use crate::content::Source;
 use crate::report::terminal;
 use crate::results::VERSION;

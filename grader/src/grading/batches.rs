@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::settings::shown;
-use crate::class::Class;
+use crate::class::{Class, StudentSubmission};
 use crate::report::folder::{
     Batch, FolderRecord, KeptStudent, KeptSubmission, LayoutOptions, ResultsFolder, StoredResults,
 };
@@ -15,22 +15,26 @@ pub fn batch_of(path: PathBuf, layout: LayoutOptions, class: &Class) -> Batch {
     for student in &class.students {
         let mut kept = KeptStudent { name: student.name.clone(), ..KeptStudent::default() };
         for (problem, submission) in &student.submissions {
-            let source = submission.source.clone().unwrap_or_default();
-            let submission = KeptSubmission {
-                file: submission.file.clone(),
-                files: source.files,
-                entry: source.entry,
-                language: source.language,
-                original: None,
-                fault: submission.source.as_ref().err().cloned(),
-                late: submission.late,
-                earlier_attempts: submission.earlier_attempts.clone(),
-            };
-            kept.submissions.insert(problem.clone(), submission);
+            kept.submissions.insert(problem.clone(), kept_copy(submission));
         }
         batch.students.insert(student.id.clone(), kept);
     }
     batch
+}
+
+fn kept_copy(submission: &StudentSubmission) -> KeptSubmission {
+    let source = submission.source.clone().unwrap_or_default();
+    KeptSubmission {
+        file: submission.file.clone(),
+        files: source.files,
+        entry: source.entry,
+        language: source.language,
+        original: None,
+        fault: submission.source.as_ref().err().cloned(),
+        late: submission.late,
+        time: submission.time,
+        earlier: submission.earlier_attempts.iter().map(kept_copy).collect(),
+    }
 }
 
 /// The stored results that a run of these batches regrades, if any.

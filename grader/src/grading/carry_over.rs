@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::course::Counts;
 use crate::report::folder::{FolderRecord, ScoredVerdict, StoredResults};
 use crate::results::{Results, SubmissionResult, Verdict};
 
@@ -15,7 +16,7 @@ pub struct CarriedOver {
 }
 
 /// Fills in `results` from the earlier results of the same sources.
-pub fn carry_over(results: &mut Results, record: &FolderRecord, base: &StoredResults) -> CarriedOver {
+pub fn carry_over(results: &mut Results, record: &FolderRecord, base: &StoredResults, counts: Counts) -> CarriedOver {
     let mut carried = CarriedOver::default();
     let has_failed = results.results.iter().any(|result| result.verdict == Verdict::JudgeError);
     let Some(earlier) = (has_failed || base.record.has_diagnoses).then(|| base.results()).flatten() else {
@@ -40,11 +41,15 @@ pub fn carry_over(results: &mut Results, record: &FolderRecord, base: &StoredRes
         let (Some((_, old_source)), Some((_, source))) = (old_sources.get(&whose), sources.get(&whose)) else {
             continue;
         };
-        if source.hash().is_none() || !source.has_same_files(old_source) {
+        // Under a deadline, or where the best attempt counts, the latest attempt need not be the one that is shown.
+        let hashes = old.build.as_ref().zip(result.build.as_ref()).map(|(old, new)| (old.source_hash, new.source_hash));
+        let is_same_attempt =
+            earlier.assignment.is_none() || old.file == result.file && hashes.is_none_or(|(a, b)| a == b);
+        if source.hash().is_none() || !source.has_same_files(old_source) || !is_same_attempt {
             continue;
         }
         let has_same_rules = unchanged.contains(&result.problem);
-        if result.verdict == Verdict::JudgeError && old.score.is_some() && has_same_rules {
+        if result.verdict == Verdict::JudgeError && old.score.is_some() && has_same_rules && counts == Counts::Last {
             let (student, problem, score) = (&result.student, &result.problem, ScoredVerdict::of(old));
             carried.warnings.push(format!(
                 "{student}, {problem}: it was not judged this time, so the reports keep the earlier {score} of the same \

@@ -25,7 +25,10 @@ impl RunCommands {
         if work.files.len() == 1 && work.entry.as_ref().is_some_and(|entry| file.ends_with(entry)) && file.is_file() {
             return command(&["run", file.to_str()?], &self.options);
         }
-        let mut words = vec!["run", path];
+        // `run` takes a student's latest attempt.
+        let kept = &batch.students[student];
+        kept.submissions.values().find(|latest| std::ptr::eq(*latest, work))?;
+        let (mut words, student) = (vec!["run", path], kept.own_id(student));
         if batch.layout.pattern.is_none() && batch.students.len() == 1 && batch.path.file_stem()? == student {
             words.push("--one-student");
         }

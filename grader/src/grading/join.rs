@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::settings::shown;
 use crate::class::{self, Class, Identity, Person, ProblemChoice, Roster, Student, StudentSubmission};
 use crate::content::Source;
-use crate::report::folder::{Batch, FolderRecord};
+use crate::report::folder::{Batch, FolderRecord, KeptSubmission};
 
-/// Gives `class` its students, each with the latest submission to each of these problems.
+/// Gives `class` its students, each with their attempts at each of these problems.
 pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roster: Option<&Roster>) {
     let file_notes = std::mem::take(&mut class.notes);
     let mut students = BTreeMap::<&str, Student>::new();
@@ -22,25 +22,21 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
         for (id, kept) in &batch.students {
             let student = students.entry(id).or_insert_with(|| Student { id: id.clone(), ..Student::default() });
             student.name = student.name.take().or(kept.name.clone());
+            student.download_id = student.download_id.take().or(kept.download_id.clone());
+            student.email = student.email.take().or(kept.email.clone());
             for (problem, kept) in kept.submissions.iter().filter(|(problem, _)| problems.contains(problem)) {
-                let file = |file: &String| match batch.path.file_name().filter(|_| batch.path != record.class) {
-                    Some(folder) => format!("{}/{file}", folder.display()),
-                    None => file.clone(),
-                };
-                let source = match &kept.fault {
-                    Some(fault) => Err(fault.clone()),
-                    None => Ok(Source { encoding: batch.layout.encoding.clone(), ..kept.source() }),
-                };
-                let mut submission =
-                    StudentSubmission { file: file(&kept.file), source, late: kept.late, earlier_attempts: Vec::new() };
-                if let Some(replaced) = student.submissions.remove(problem) {
-                    submission.earlier_attempts = replaced.earlier_attempts;
-                    if replaced.source != submission.source {
-                        submission.earlier_attempts.push(replaced.file);
-                    }
+                let earlier = student.submissions.remove(problem).map(StudentSubmission::into_attempts);
+                let mut attempts = earlier.unwrap_or_default();
+                for mut attempt in kept.attempts().map(|kept| attempt_of(kept, batch, record)) {
+                    // Another copy of the same work is no new attempt, unless it was sent at another time.
+                    let is_copy = |last: &mut StudentSubmission| {
+                        last.source == attempt.source && (attempt.time.is_none() || attempt.time == last.time)
+                    };
+                    attempt.time = attempts.pop_if(is_copy).map_or(attempt.time, |last| last.time);
+                    attempts.push(attempt);
                 }
-                submission.earlier_attempts.extend(kept.earlier_attempts.iter().map(file));
-                student.submissions.insert(problem.clone(), submission);
+                let latest = attempts.pop().expect("a submission is an attempt");
+                student.submissions.insert(problem.clone(), StudentSubmission { earlier_attempts: attempts, ..latest });
             }
         }
     }
@@ -48,6 +44,18 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
     // A roster is applied to the whole, since whoever is absent from one batch may be in another.
     let choice = if record.problems_are_certain { ProblemChoice::Named } else { ProblemChoice::Submitted };
     class::complete(class, roster, choice, file_notes);
+}
+
+fn attempt_of(kept: &KeptSubmission, batch: &Batch, record: &FolderRecord) -> StudentSubmission {
+    let file = match batch.path.file_name().filter(|_| batch.path != record.class) {
+        Some(folder) => format!("{}/{}", folder.display(), kept.file),
+        None => kept.file.clone(),
+    };
+    let source = match &kept.fault {
+        Some(fault) => Err(fault.clone()),
+        None => Ok(Source { encoding: batch.layout.encoding.clone(), ..kept.source() }),
+    };
+    StudentSubmission { file, source, late: kept.late, time: kept.time, earlier_attempts: Vec::new() }
 }
 
 /// Only equal ids are one student. This names the newcomers who resemble somebody, as `S07` does `s07`.

@@ -8,18 +8,20 @@ use anyhow::{Result, ensure};
 use super::MissingFiles;
 use super::carry_over::carry_over;
 use super::commands::RunCommands;
+use super::grades;
 use super::plan::GradingPlan;
 use super::settings::shown;
-use crate::class::Class;
-use crate::content::{Blob, Digest, Source};
+use crate::class::{Class, StudentSubmission};
+use crate::content::{Blob, Digest};
+use crate::course::{ClassAttempts, Counts, StudentRules};
 use crate::explain::{JudgedSubmission, explain};
 use crate::fault::Fault;
-use crate::judge::{Judge, PreparedProblem, Selection, Submission, TimeLimit};
+use crate::judge::{Judge, PreparedProblem, Selection, Submission};
 use crate::problem::{Checker, Code};
-use crate::report::folder::{FolderRecord, ProblemRules};
+use crate::report::folder::{AssignmentState, FolderRecord, KeptSubmission, ProblemRules};
 use crate::report::html::{Documents, Extras, Submitted};
 use crate::results::{Results, SubmissionResult};
-use crate::units::Size;
+use crate::units::{Size, TimeLimit};
 
 /// A larger picture would weigh down every page that shows it.
 const MAX_PICTURE: Size = Size::kib(512);
@@ -76,11 +78,28 @@ impl<'a> Grading<'a> {
 
     pub fn grade(&self, plan: &mut GradingPlan, explains_all: bool) -> Result<Graded> {
         let (class, record, base) = (&plan.class, &mut plan.record, plan.base.as_ref());
-        let mut results = self.results(class)?;
-        let carried = base.map(|base| carry_over(&mut results, record, base)).unwrap_or_default();
+        let assignment = plan.request.assignment;
+        let mut attempts = grades::attempts_of(class, &self.problems);
+        let rules = attempts.rules(assignment, &plan.adjustments, base.map_or(&[], |base| &base.record.applied))?;
+        let (mut results, counted) = self.results(class, &mut attempts, &rules)?;
+        let counts = assignment.map_or(Counts::Last, |assignment| assignment.policy.counts);
+        let carried = base.map(|base| carry_over(&mut results, record, base, counts)).unwrap_or_default();
+        grades::show_grades(&mut results, class, &mut attempts, &rules);
+        grades::describe_class(&mut results, &attempts, &rules, assignment);
+        let earlier = base.map(|base| &base.record);
+        let mut warnings = grades::track_adjustments(record, earlier, &attempts, &rules, &plan.adjustments);
+        warnings.extend(grades::unknown_times(&results));
+        record.assignment = assignment.map(|assignment| {
+            // Added work is judged as its class was, whatever the assignment says by now.
+            let recorded = earlier.and_then(|old| old.assignment.as_ref()).filter(|_| plan.request.adds());
+            let judging_key = recorded.map_or(assignment.judging_key, |state| state.judging_key);
+            let (id, grades_key) = (assignment.id.clone(), attempts.grades_key(&rules));
+            AssignmentState { id, judging_key, grades_key, class: attempts }
+        });
+
         let (mut indices, mut judged, mut missing_files) = (Vec::new(), Vec::new(), MissingFiles::default());
-        for (index, ((prepared, source), result)) in self.sources(class).zip(&results.results).enumerate() {
-            let Some(source) = source else { continue };
+        for (index, (result, prepared)) in results.results.iter().zip(self.problems.iter().cycle()).enumerate() {
+            let Some(StudentSubmission { source: Ok(source), .. }) = counted[index] else { continue };
             missing_files.check(&prepared.task.rules, result, source);
             if explains_all || carried.to_explain.contains(&index) {
                 indices.push(index);
@@ -97,58 +116,75 @@ impl<'a> Grading<'a> {
             (problem.id.clone(), Documents { statement: problem.statement.clone(), analysis: problem.analysis.clone() })
         };
         let extras = Extras {
-            submissions: self.submitted(record),
+            submissions: self.submitted(record, &results, &counted),
             documents: self.problems.iter().map(documents).collect(),
             pictures: self.pictures(&results)?,
             feedback: plan.finder.workspace.settings.feedback,
             ..Extras::default()
         };
-        let warnings = [carried.warnings, missing_files.warnings(self.problems.len())].concat();
+        let warnings = [warnings, carried.warnings, missing_files.warnings(self.problems.len())].concat();
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 
-    /// A result for each student and problem.
-    fn results(&self, class: &Class) -> Result<Results> {
-        let (mut results, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
-        for student in &class.students {
-            for prepared in &self.problems {
-                let blank = SubmissionResult { name: student.name.clone(), ..prepared.blank_result(&student.id) };
-                if let Some(work) = student.submissions.get(&prepared.record.id) {
-                    let (file, earlier_attempts) = (Some(work.file.clone()), work.earlier_attempts.clone());
-                    let result = SubmissionResult { file, late: work.late, earlier_attempts, ..blank.clone() };
+    /// Judges the attempts that may count, and notes their scores. Returns a result for each student and problem, and
+    /// the attempt that each is of.
+    fn results<'c>(
+        &self,
+        class: &'c Class,
+        attempts: &mut ClassAttempts,
+        rules: &[StudentRules],
+    ) -> Result<(Results, Vec<Option<&'c StudentSubmission>>)> {
+        let mut submissions = Vec::new();
+        for ((student, own), rules) in class.students.iter().zip(&attempts.students).zip(rules) {
+            for (prepared, times) in self.problems.iter().zip(&own.attempts) {
+                let all: Vec<_> = student.attempts(&prepared.record.id).collect();
+                for work in rules.candidates(times).into_iter().map(|at| all[at]) {
+                    let result =
+                        SubmissionResult { file: Some(work.file.clone()), ..prepared.blank_result(&student.id) };
                     submissions.push(Submission { prepared, result, source: work.source.clone() });
-                    places.push(results.len());
                 }
-                results.push(blank);
             }
         }
-        for (place, result) in places.into_iter().zip(self.judge.grade(submissions)?) {
-            results[place] = result;
+
+        let (mut judged, mut results, mut counted) =
+            (self.judge.grade(submissions)?.into_iter(), Vec::new(), Vec::new());
+        for ((student, own), rules) in class.students.iter().zip(&mut attempts.students).zip(rules) {
+            for (problem, (prepared, scores)) in self.problems.iter().zip(&mut own.attempts).enumerate() {
+                let mut candidates: BTreeMap<_, _> = rules.candidates(scores).into_iter().zip(&mut judged).collect();
+                candidates.iter().for_each(|(at, result)| scores[*at].score = result.score);
+                let attempt = rules.grade(problem, scores, prepared.record.max_score).attempt;
+                let result = attempt.and_then(|at| candidates.remove(&at));
+                let result = result.unwrap_or_else(|| prepared.blank_result(&student.id));
+                results.push(SubmissionResult { name: student.name.clone(), ..result });
+                counted.push(attempt.and_then(|at| student.attempts(&prepared.record.id).nth(at)));
+            }
         }
         let problems = self.problems.iter().map(|prepared| prepared.record.clone()).collect();
-        Ok(Results::new(problems, results))
+        Ok((Results::new(problems, results), counted))
     }
 
-    /// The problem and the source of each result of [`Self::results`].
-    fn sources<'s>(&'s self, class: &'s Class) -> impl Iterator<Item = (&'s PreparedProblem, Option<&'s Source>)> {
-        class.students.iter().flat_map(|student| {
-            let source =
-                |prepared: &PreparedProblem| student.submissions.get(&prepared.record.id)?.source.as_ref().ok();
-            self.problems.iter().map(move |prepared| (prepared, source(prepared)))
-        })
-    }
-
-    fn submitted(&self, record: &FolderRecord) -> BTreeMap<(String, String), Submitted> {
-        let commands = |prepared: &'_ PreparedProblem| {
-            (prepared.record.id.clone(), RunCommands::new(&record.settings, &prepared.problem))
-        };
-        let commands: BTreeMap<_, _> = self.problems.iter().map(commands).collect();
-        let paths: BTreeMap<_, _> = record.batches.iter().map(|batch| (&batch.path, shown(&batch.path))).collect();
+    /// The files of each result, as the record keeps them, and the command that judges them again.
+    fn submitted(
+        &self,
+        record: &FolderRecord,
+        results: &Results,
+        counted: &[Option<&StudentSubmission>],
+    ) -> BTreeMap<(String, String), Submitted> {
+        let commands: Vec<_> = self.problems.iter().map(|it| RunCommands::new(&record.settings, &it.problem)).collect();
+        let batches: Vec<_> = record.batches.iter().rev().map(|batch| (batch, shown(&batch.path))).collect();
         let mut submitted = BTreeMap::new();
-        for ((student, problem), (batch, work)) in record.latest() {
-            if let Some(commands) = commands.get(problem).filter(|_| !work.files.is_empty()) {
-                let command = commands.command(&paths[&batch.path], batch, student, work);
-                submitted.insert((student.into(), problem.into()), Submitted { source: work.source(), command });
+        for ((result, counted), commands) in results.results.iter().zip(counted).zip(commands.iter().cycle()) {
+            let (Some(counted), student, problem) = (counted, &result.student, &result.problem) else { continue };
+            let is_counted = |kept: &&KeptSubmission| {
+                counted.file.ends_with(&kept.file)
+                    && counted.source.as_ref().ok().is_none_or(|it| it.files == kept.files)
+            };
+            let found = batches.iter().find_map(|(batch, path)| {
+                Some((batch, path, batch.get((student, problem))?.attempts().rfind(is_counted)?))
+            });
+            if let Some((batch, path, kept)) = found.filter(|(.., kept)| !kept.files.is_empty()) {
+                let command = commands.command(path, batch, student, kept);
+                submitted.insert((student.clone(), problem.clone()), Submitted { source: kept.source(), command });
             }
         }
         submitted

@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs::Encoding;
 
+use super::assignment::{WorkSource, recall_uploads, take_worksheet_facts, use_roster_ids, work_sources};
 use super::batches;
 use super::join::{doubt_about_problems, join};
 use super::request::{GivenWork, GradingMode, GradingRequest};
 use crate::class::{Class, ClassFinder, Roster, problem_named};
+use crate::course::{Adjustments, Assignment};
+use crate::files::familiar;
 use crate::problem::Problem;
-use crate::report::folder::{Batch, FolderRecord, ResultsFolder, StoredResults};
+use crate::report::folder::{Batch, FolderRecord, ResultsFolder, StoredResults, storable};
+use crate::report::sheets::Gradebook;
 
 pub struct GradingPlan<'a> {
     pub(super) request: &'a GradingRequest<'a>,
@@ -19,7 +22,8 @@ pub struct GradingPlan<'a> {
     pub(super) record: FolderRecord,
     /// The stored results that the run continues.
     pub(super) base: Option<StoredResults>,
-    pub(super) roster: Option<Roster>,
+    pub(super) adjustments: Adjustments,
+    pub(super) gradebook: Option<Gradebook>,
     /// How many students handed in each problem, if it is unclear which problems count.
     pub(super) doubt: Option<String>,
     pub problems: Vec<Problem>,
@@ -28,28 +32,58 @@ pub struct GradingPlan<'a> {
 
 impl<'a> GradingPlan<'a> {
     pub fn new(request: &'a GradingRequest<'a>, folder: &ResultsFolder) -> Result<Self> {
-        request.paths.iter().try_for_each(|path| request.check_out_is_apart(path))?;
         let mut plan = Self {
             request,
             finder: request.finder.clone(),
             record: FolderRecord::new(request.storable_settings()?),
             base: None,
-            roster: None,
+            adjustments: Adjustments::default(),
+            gradebook: None,
             doubt: None,
             problems: Vec::new(),
             class: Class::default(),
         };
         plan.record.problems_are_certain = !request.settings.problems.is_empty();
-        match request.mode {
-            GradingMode::Grade | GradingMode::StartOver => plan.use_given_settings(folder)?,
-            GradingMode::Add(_) | GradingMode::Rejudge => plan.use_recorded_settings(named_base(request, folder)?)?,
+        match (&request.mode, request.assignment) {
+            (GradingMode::Add(_) | GradingMode::Rejudge, _) => {
+                plan.use_recorded_settings(named_base(request, folder)?)?
+            }
+            (_, Some(assignment)) => plan.use_assignment(assignment, folder)?,
+            (_, None) => plan.use_given_settings(folder)?,
+        }
+        if let Some(base) = &plan.base {
+            let recorded = base.record.assignment.as_ref().map(|state| &state.id);
+            if let Some(id) = recorded.filter(|id| Some(*id) != request.assignment.map(|assignment| &assignment.id)) {
+                bail!(
+                    "{} shows the assignment {id}; add --assignment {id}, or name another --out",
+                    base.path().display()
+                );
+            }
+            let given = plan.record.settings.adjustments.take();
+            plan.record.settings.adjustments = given.or(base.record.settings.adjustments.clone());
         }
         let settings = &mut plan.record.settings;
         settings.seed = settings.fresh.map(|_| settings.seed.unwrap_or(request.new_seed));
 
         let ids = plan.problem_ids();
-        plan.roster = plan.finder.roster.as_deref().map(|path| Roster::read(path, plan.finder.encoding)).transpose()?;
-        join(&mut plan.class, &plan.record, &ids, plan.roster.as_ref());
+        let mut roster =
+            plan.finder.roster.as_deref().map(|path| Roster::read(path, plan.finder.encoding)).transpose()?;
+        if let Some(path) = request.gradebook {
+            let mut gradebook = Gradebook::read(path, request.gradebook_column, &ids, plan.finder.encoding)?;
+            roster.iter().for_each(|roster| gradebook.take_teams_from(roster));
+            plan.gradebook = Some(gradebook);
+        }
+        if let Some(assignment) = request.assignment {
+            if let Some(worksheet) = &plan.gradebook {
+                let has_deadline = assignment.policy.due.or(assignment.policy.end).is_some();
+                take_worksheet_facts(&mut plan.record.batches, worksheet, has_deadline)?;
+            }
+            plan.base.iter().for_each(|base| recall_uploads(&mut plan.record.batches, base));
+            roster = assignment.own_roster(roster.as_ref())?;
+            plan.record.batches.iter_mut().for_each(|batch| use_roster_ids(batch, roster.as_ref()));
+        }
+        plan.adjustments = plan.read_adjustments()?;
+        join(&mut plan.class, &plan.record, &ids, roster.as_ref());
         plan.doubt = doubt_about_problems(&plan.class);
         plan.record.problems_are_certain = plan.doubt.is_none();
         Ok(plan)
@@ -62,13 +96,84 @@ impl<'a> GradingPlan<'a> {
     /// The coach's files and the students' work, which no program may read.
     pub fn private_paths(&self) -> Vec<PathBuf> {
         let kept = self.record.batches.iter().map(|batch| &batch.path).filter(|path| path.exists());
-        self.finder.excluded.iter().chain(&self.finder.roster).chain(kept).chain(self.request.paths).cloned().collect()
+        self.finder
+            .excluded
+            .iter()
+            .chain(&self.finder.roster)
+            .chain(&self.record.settings.adjustments)
+            .chain(kept)
+            .chain(self.request.paths)
+            .cloned()
+            .collect()
+    }
+
+    fn read_adjustments(&self) -> Result<Adjustments> {
+        let (course, encoding) = (self.request.course, self.finder.encoding);
+        let own = self.record.settings.adjustments.as_deref().map(familiar);
+        if let Some(path) = own.as_ref().filter(|path| !path.exists()) {
+            bail!(
+                "the last run had --adjustments {}, which is gone; name another file, or an empty one",
+                path.display()
+            );
+        }
+        let Some(Assignment { id, .. }) = self.request.assignment else {
+            let adjustments = own.map(|path| Adjustments::read(&path, encoding)).transpose()?.unwrap_or_default();
+            return adjustments.ensure_one_assignment().map(|()| adjustments);
+        };
+        let unnamed = own.is_some().then_some(id.as_str());
+        let Some(path) = own.map_or_else(|| course.adjustments(), |own| Ok(Some(own)))? else {
+            return Ok(Adjustments::default());
+        };
+        Adjustments::read(&path, encoding)?.of_assignment(id, &course.assignment_ids(), unnamed)
+    }
+
+    /// An assignment's folder holds that assignment, however much the work in its paths has changed.
+    fn use_assignment(&mut self, assignment: &Assignment, folder: &ResultsFolder) -> Result<()> {
+        let is_own =
+            |stored: &StoredResults| stored.record.assignment.as_ref().is_some_and(|it| it.id == assignment.id);
+        if self.request.mode != GradingMode::StartOver {
+            self.base = folder.current()?.filter(is_own).or_else(|| folder.earlier().find(is_own));
+        }
+        let mut notes = Vec::new();
+        let sources = work_sources(self.request, assignment, self.base.as_ref(), &mut notes)?;
+        let mut paths = Vec::new();
+        for source in &sources {
+            match source {
+                WorkSource::Path { path, .. } => paths.push(path.clone()),
+                WorkSource::Kept(batch) if paths.is_empty() => self.learn_students(batch),
+                WorkSource::Kept(_) => {}
+            }
+        }
+        let named = &self.request.settings.problems;
+        let GivenWork { mut batches, problems, class } = self.request.read_paths(&paths, &self.finder, named)?;
+        self.problems = if paths.is_empty() { self.finder.load_distinct(named)? } else { problems };
+        self.class = Class { notes: [notes, class.notes].concat(), ..class };
+        for source in sources {
+            match source {
+                WorkSource::Kept(batch) => self.record.batches.push(batch),
+                WorkSource::Path { path, is_listed } => {
+                    let real = storable(&path)?;
+                    let read = batches.extract_if(.., |batch| batch.path == real);
+                    self.record.batches.extend(read.map(|batch| Batch { is_listed, ..batch }));
+                }
+            }
+        }
+        self.record.class = self.record.batches[0].path.clone();
+        Ok(())
+    }
+
+    fn learn_students(&mut self, batch: &Batch) {
+        for (id, student) in &batch.students {
+            let file = student.submissions.values().next().map(|kept| kept.file.as_str());
+            self.finder.known_students.add(id, file);
+        }
     }
 
     /// For a new class or a regrade, where the command line has all the settings.
     fn use_given_settings(&mut self, folder: &ResultsFolder) -> Result<()> {
         let named = &self.request.settings.problems;
-        let GivenWork { batches, mut problems, class } = self.request.read_paths(&self.finder, named)?;
+        let GivenWork { batches, mut problems, class } =
+            self.request.read_paths(self.request.paths, &self.finder, named)?;
         self.class = class;
         if self.request.mode != GradingMode::StartOver {
             self.base = batches::find_base(folder, &batches)?;
@@ -94,6 +199,7 @@ impl<'a> GradingPlan<'a> {
 
     /// For `--add` and `--rejudge`.
     fn use_recorded_settings(&mut self, base: StoredResults) -> Result<()> {
+        base.record.batches.iter().for_each(|batch| self.learn_students(batch));
         let (request, recorded, finder) = (self.request, &base.record, &mut self.finder);
         let settings = &mut self.record.settings;
         if request.adds() {
@@ -101,17 +207,14 @@ impl<'a> GradingPlan<'a> {
         }
         *settings = settings.clone().or(&recorded.settings);
         finder.pattern = settings.layout.pattern.clone().filter(|_| !finder.one_student);
-        finder.encoding = settings.layout.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
+        finder.encoding = settings.layout.text_encoding();
         if finder.roster.is_none() {
             (settings.roster, finder.roster) = base.open_roster()?.unzip();
-        }
-        for (id, student) in recorded.batches.iter().flat_map(|batch| &batch.students) {
-            finder.known_students.add(id, student.submissions.values().next().map(|kept| kept.file.as_str()));
         }
 
         let named = &request.settings.problems;
         let names = if named.is_empty() { recorded.problem_names() } else { named.clone() };
-        let GivenWork { batches, problems, class } = request.read_paths(finder, &names)?;
+        let GivenWork { batches, problems, class } = request.read_paths(request.paths, finder, &names)?;
         self.class = class;
         batches::add(&mut self.record, &base, batches);
         self.record.problems_are_certain |= recorded.problems_are_certain;

@@ -8,6 +8,7 @@ use super::batches::batch_of;
 use super::commands::JoinCommands;
 use crate::class::{Class, ClassFinder, RESULTS_MARK, Unplaced};
 use crate::content::Blob;
+use crate::course::{Assignment, Course};
 use crate::problem::Problem;
 use crate::report::folder::{Batch, FolderRecord, GradingSettings, LayoutOptions, RosterFile, storable};
 
@@ -15,6 +16,11 @@ pub struct GradingRequest<'a> {
     pub paths: &'a [PathBuf],
     pub out: &'a Path,
     pub mode: GradingMode,
+    pub course: &'a Course,
+    /// Its settings are among those below already.
+    pub assignment: Option<&'a Assignment>,
+    pub gradebook: Option<&'a Path>,
+    pub gradebook_column: Option<&'a str>,
     pub finder: ClassFinder<'a>,
     /// The problems as they were typed, and how to judge them. The roster and the layout are the finder's.
     pub settings: GradingSettings,
@@ -81,11 +87,12 @@ impl GradingRequest<'_> {
         if let Some(path) = &self.finder.roster {
             settings.roster = Some(RosterFile { contents: Blob::from_file(path)?, path: storable(path)? });
         }
+        settings.adjustments = settings.adjustments.as_deref().map(storable).transpose()?;
         Ok(settings)
     }
 
     /// A results folder is left out of the class, so it must not hold anybody's work.
-    pub(super) fn check_out_is_apart(&self, path: &Path) -> Result<()> {
+    fn check_out_is_apart(&self, path: &Path) -> Result<()> {
         let class = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
         let Ok(out) = self.out.canonicalize() else { return Ok(()) };
         let is_used = || out.read_dir().is_ok_and(|mut entries| entries.next().is_some());
@@ -94,14 +101,15 @@ impl GradingRequest<'_> {
         Ok(())
     }
 
-    pub(super) fn read_paths(&self, finder: &ClassFinder, problems: &[String]) -> Result<GivenWork> {
+    pub(super) fn read_paths(&self, paths: &[PathBuf], finder: &ClassFinder, problems: &[String]) -> Result<GivenWork> {
         let (mut given, mut joining) = (GivenWork::default(), finder.clone());
         // The roster is applied when the paths are joined.
         joining.excluded.extend(joining.roster.take());
-        for (index, path) in self.paths.iter().enumerate() {
+        for (index, path) in paths.iter().enumerate() {
+            self.check_out_is_apart(path)?;
             let (real, mut finder) = (storable(path)?, joining.clone());
             let is_inside = |other: &PathBuf| *other != real && other.starts_with(&real);
-            finder.excluded.extend(self.storable_paths().into_iter().filter(is_inside));
+            finder.excluded.extend(paths.iter().filter_map(|path| storable(path).ok()).filter(is_inside));
             let mut found = finder.find(path, problems);
             let is_later = index > 0 || self.adds() && self.finder.pattern.is_none();
             let is_empty = !found.as_ref().is_ok_and(|(class, _)| class.submissions().next().is_some());
@@ -111,7 +119,10 @@ impl GradingRequest<'_> {
                 found = finder.find(path, problems);
             }
             let (class, problems) = found?;
-            if class.submissions().next().is_none() && !self.is_dry_run {
+            // An assignment's folder for late work may well be empty.
+            let may_be_empty =
+                self.is_dry_run || self.assignment.is_some() && paths.len() > 1 && class.unplaced.is_empty();
+            if class.submissions().next().is_none() && !may_be_empty {
                 return Err(NothingToJudge { path: path.clone(), class }.into());
             }
             joining.known_students.add_class(&class);
@@ -124,7 +135,7 @@ impl GradingRequest<'_> {
             }
 
             // With several paths, a file's name must say which it is in.
-            let full = |file: String| if self.paths.len() > 1 { path.join(file).display().to_string() } else { file };
+            let full = |file: String| if paths.len() > 1 { path.join(file).display().to_string() } else { file };
             for unplaced in class.unplaced {
                 given.class.unplaced.push(Unplaced { file: full(unplaced.file), ..unplaced });
             }

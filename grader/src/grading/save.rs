@@ -1,37 +1,26 @@
 //! Fills in the gradebook, saves a graded class, and says what became of earlier results.
 
-use std::path::Path;
-
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
 use super::plan::GradingPlan;
 use super::request::GradingMode;
 use crate::files::familiar;
 use crate::report::folder::{ResultsFolder, Saved, Update};
 use crate::report::html::Extras;
-use crate::report::sheets::{FilledGradebook, Gradebook};
+use crate::report::sheets::FilledGradebook;
 use crate::results::Results;
 use crate::similarity::{self, ComparedSource, SimilarPair};
 
 impl GradingPlan<'_> {
-    /// The gradebook is read in the class's encoding, and takes its groups from the roster.
-    pub fn read_gradebook(&self, path: &Path, column: Option<&str>) -> Result<Gradebook> {
-        let mut gradebook = Gradebook::read(path, column, &self.problem_ids(), self.finder.encoding)?;
-        if let Some(roster) = &self.roster {
-            gradebook.take_teams_from(roster);
-        }
-        Ok(gradebook)
-    }
-
-    pub fn fill_gradebook(&self, gradebook: Gradebook, results: &Results, overwrite: bool) -> Result<FilledGradebook> {
-        match &self.doubt {
-            Some(shares) => bail!(
-                "the gradebook is not filled, since it is unclear which problems count: {shares}. Name each that does \
-                 with --problem{}",
-                if self.request.adds() { ", in a run with --rejudge" } else { "" }
-            ),
-            None => gradebook.fill(results, overwrite),
-        }
+    /// Nothing if the run was given none.
+    pub fn fill_gradebook(&mut self, results: &Results, overwrite: bool) -> Option<Result<FilledGradebook>> {
+        let gradebook = self.gradebook.take()?;
+        let Some(shares) = &self.doubt else { return Some(gradebook.fill(results, overwrite)) };
+        Some(Err(anyhow!(
+            "the gradebook is not filled, since it is unclear which problems count: {shares}. Name each that does \
+             with --problem{}",
+            if self.request.adds() { ", in a run with --rejudge" } else { "" }
+        )))
     }
 
     /// Says which problems the totals count, if one of them may belong to another homework.
@@ -56,6 +45,7 @@ impl GradingPlan<'_> {
         if let Some(place) = &saved.archived {
             let mut note = format!("the results that were here are now in {}", place.display());
             if request.mode == GradingMode::Grade
+                && request.assignment.is_none()
                 && let Ok(old) = folder.earlier_at(place)
                 && (base.is_none() || !commands.paths.contains(&old.record.class))
                 && let Some(command) = commands.join(&old.record, place)
@@ -68,7 +58,7 @@ impl GradingPlan<'_> {
             saved.notes.extend(self.record.settings.left_out(&base.record.settings));
             let kept = self.record.batches.iter().filter(|batch| !commands.paths.contains(&batch.path));
             let kept = kept.map(|batch| familiar(&batch.path).display().to_string()).collect::<Vec<_>>().join(", ");
-            if !kept.is_empty() {
+            if !kept.is_empty() && request.assignment.is_none() {
                 saved.notes.push(format!("the work added from {kept} is judged too; --start-over leaves it out"));
             }
         }

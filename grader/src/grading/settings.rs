@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use crate::files::familiar;
-use crate::judge::{Selection, TimeLimit};
+use crate::judge::Selection;
 use crate::report::folder::{FolderRecord, GradingSettings, LayoutOptions};
-use crate::units::decimal;
+use crate::units::{TimeLimit, decimal};
 
 /// An option's name without its dashes, and its value.
 pub type Options = Vec<(&'static str, String)>;
@@ -30,6 +30,7 @@ impl GradingSettings {
         Self {
             problems: if self.problems.is_empty() { recorded.problems } else { self.problems },
             roster: self.roster.or(recorded.roster),
+            adjustments: self.adjustments.or(recorded.adjustments),
             layout: LayoutOptions {
                 pattern: self.layout.pattern.or(recorded.layout.pattern),
                 encoding: self.layout.encoding.or(recorded.layout.encoding),

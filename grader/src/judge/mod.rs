@@ -24,7 +24,7 @@ pub use self::interaction::{Speaker, Turn};
 pub use self::jury::{Jury, JuryProgram};
 use self::local::LocalExecutor;
 pub use self::prepare::{PreparedProblem, TRIAL_TIME};
-pub use self::selection::{FileNames, Selection, TimeLimit};
+pub use self::selection::{FileNames, Selection};
 pub use self::slots::Stage;
 pub use self::submission::Submission;
 use crate::cache::Cache;

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 
 use super::record::record;
 use super::selection::{add_fresh, select};
-use super::{Judge, Selection, TimeLimit};
+use super::{Judge, Selection};
 use crate::engine::{Task, TaskContext};
 use crate::problem::{Problem, Test, TimeRule};
 use crate::results::{ProblemRecord, Verdict};
+use crate::units::TimeLimit;
 
 /// What the solutions that a time limit is derived from may take.
 pub const TRIAL_TIME: Duration = Duration::from_secs(30);

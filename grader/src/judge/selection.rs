@@ -2,14 +2,13 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use crate::problem::{Group, Kind, Member, Problem, Recipe, Scoring, Test, seed_from};
-use crate::units::Size;
+use crate::units::{Size, TimeLimit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -23,14 +22,6 @@ pub struct Selection {
     pub files: Option<FileNames>,
     /// Runs also the tests that cannot change the score.
     pub skip_nothing: bool,
-}
-
-/// The results folder stores this.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum TimeLimit {
-    Fixed(Duration),
-    Scaled(f64),
 }
 
 /// The files that programs may use in place of stdin and stdout. The results folder stores this.

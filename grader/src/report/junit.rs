@@ -9,8 +9,8 @@ use crate::text::{printable, printable_lines};
 /// The template spells out control characters, which XML cannot hold.
 #[derive(Template)]
 #[template(path = "junit.xml", whitespace = "preserve")]
-pub(super) struct JunitReport {
-    pub name: &'static str,
+pub(super) struct JunitReport<'a> {
+    pub name: &'a str,
     pub suites: Vec<JunitSuite>,
 }
 
@@ -57,12 +57,18 @@ fn totals(suites: &[JunitSuite]) -> String {
 }
 
 pub fn render(results: &Results) -> Result<String> {
-    Ok(JunitReport { name: "grader", suites: results.results.iter().map(suite).collect() }.render()?)
+    let name = results.assignment.as_ref().map_or("grader", |assignment| &assignment.title);
+    Ok(JunitReport { name, suites: results.results.iter().map(suite).collect() }.render()?)
 }
 
 fn suite(result: &SubmissionResult) -> JunitSuite {
     let mut properties = Vec::from_iter(result.score.map(|score| ("score", score.to_string())));
     properties.push(("max_score", result.max_score.to_string()));
+    if result.days_late > 0 || result.adjustment.is_some() {
+        let points =
+            [("penalty", Some(result.penalty)), ("adjustment", result.adjustment), ("final_score", result.final_score)];
+        properties.extend(points.into_iter().filter_map(|(name, points)| Some((name, points?.to_string()))));
+    }
     properties.extend(result.older_standard.clone().map(|flag| ("older_standard", flag)));
     let mut cases = Vec::new();
     if result.tests.is_empty() {

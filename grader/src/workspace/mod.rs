@@ -1,6 +1,7 @@
 //! A workspace: judge.toml, and the problems that stand beside it.
 
 mod collection;
+mod course_keys;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use self::course_keys::{AssignmentKeys, CourseKeys};
 pub use self::settings::WorkspaceSettings;
 use crate::cache::Cache;
 use crate::files::familiar;

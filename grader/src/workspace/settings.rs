@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::{AssignmentKeys, CourseKeys};
 use crate::config::{ConfigFile, OneOrMany, Parsed, Time};
 use crate::files::familiar;
 use crate::language::{Language, Languages};
@@ -26,6 +28,7 @@ pub struct WorkspaceSettings {
     pub include: Vec<PathBuf>,
     pub cache_size: Size,
     pub feedback: Feedback,
+    pub course: Arc<CourseKeys>,
 }
 
 impl Default for WorkspaceSettings {
@@ -36,6 +39,7 @@ impl Default for WorkspaceSettings {
             include: Vec::new(),
             cache_size: Size::mib(2048),
             feedback: Feedback::default(),
+            course: Arc::default(),
         }
     }
 }
@@ -51,6 +55,11 @@ struct JudgeToml {
     cache_size: Option<Parsed<Size>>,
     #[serde(default)]
     feedback: Feedback,
+    roster: Option<Spanned<PathBuf>>,
+    adjustments: Option<Spanned<PathBuf>>,
+    time_zone: Option<Spanned<String>>,
+    #[serde(default)]
+    assignment: BTreeMap<Spanned<String>, AssignmentKeys>,
     /// Read as languages so that a mistake gets its line.
     #[serde(default)]
     languages: BTreeMap<String, Language>,
@@ -76,12 +85,14 @@ pub fn read(root: &Path) -> Result<(WorkspaceSettings, Languages)> {
             include.push(folder.ok_or_else(missing)?);
         }
     }
+    let JudgeToml { roster, adjustments, time_zone, assignment: assignments, .. } = keys;
     let settings = WorkspaceSettings {
         limits: ChosenLimits::stated(keys.time_limit, keys.memory_limit, keys.output_limit),
         jobs: keys.jobs.map(usize::from),
         include,
         cache_size: keys.cache_size.map_or(WorkspaceSettings::default().cache_size, |size| size.0),
         feedback: keys.feedback,
+        course: Arc::new(CourseKeys { file, roster, adjustments, time_zone, assignments }),
     };
     Ok((settings, languages))
 }

@@ -8,6 +8,7 @@ mod classes;
 mod cluster;
 mod comparison;
 mod containment;
+mod course;
 mod exercises;
 mod explain;
 mod faults;

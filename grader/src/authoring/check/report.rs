@@ -118,6 +118,7 @@ pub enum Topic {
     Statement,
     Solution,
     Duplicate,
+    Assignment,
     Time,
 }
 
@@ -148,7 +149,7 @@ impl ProblemReport {
     }
 
     /// Puts the findings in order, and draws the status from them.
-    pub(super) fn finish(&mut self) {
+    pub fn finish(&mut self) {
         self.findings.sort_by_key(|finding| (finding.level, finding.kind));
         self.status = match self.findings.first().map(|finding| finding.level) {
             Some(Level::Error | Level::Failure) => ProblemStatus::Failed,

@@ -83,17 +83,12 @@ fn matrix(problem: &ProblemReport) -> String {
     let mut rest: Vec<_> = problem.groups.iter().enumerate().map(|group| group_column(group, problem)).collect();
     rest.extend(total_columns(problem).into_iter().filter(|_| !names.is_empty()));
 
-    let width = |column: &[Cell]| column.iter().map(Cell::width).max().unwrap_or(0) + 2;
     let has_requirements = problem.groups.iter().any(|group| !group.requires.is_empty());
-    let (mut text, mut rest) = (String::new(), rest.iter().peekable());
-    while let Some(next) = rest.next() {
-        let mut shown = vec![&first, next];
-        let room = |shown: &[&Vec<Cell>]| columns().saturating_sub(shown.iter().map(|column| width(column)).sum());
-        while let Some(next) = rest.next_if(|next| width(next) <= room(&shown)) {
-            shown.push(next);
+    let mut text = String::new();
+    for mut rows in table::side_by_side(&first, &rest, columns()) {
+        if !has_requirements {
+            rows.remove(REQUIRES_ROW);
         }
-        let rows = (0..first.len()).filter(|&row| row != REQUIRES_ROW || has_requirements);
-        let rows: Vec<Vec<Cell>> = rows.map(|row| shown.iter().map(|column| column[row].clone()).collect()).collect();
         text += &(table::render(&rows, 2, 2) + "\n");
     }
     text

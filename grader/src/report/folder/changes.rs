@@ -89,7 +89,7 @@ impl ScoreChange {
 
 impl ScoredVerdict {
     pub fn of(result: &SubmissionResult) -> Self {
-        Self { score: result.score, verdict: result.verdict }
+        Self { score: result.final_score, verdict: result.verdict }
     }
 }
 

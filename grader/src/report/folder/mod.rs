@@ -18,12 +18,13 @@ use self::changes::Differences;
 pub use self::changes::{ScoreChange, ScoredVerdict};
 use self::record::RECORD;
 pub use self::record::{
-    Batch, FolderRecord, GradingSettings, KeptStudent, KeptSubmission, LayoutOptions, ProblemRules, RosterFile,
+    AssignmentState, Batch, FolderRecord, GradingSettings, KeptStudent, KeptSubmission, LayoutOptions, ProblemRules,
+    RosterFile,
 };
 use self::version1::OldRecord;
 use self::written::{Contents, WrittenFiles};
 use super::html::{self, Extras};
-use super::sheets;
+use super::{feedback, sheets};
 use crate::class::RESULTS_MARK;
 use crate::content::{Blob, Digest};
 use crate::files;
@@ -35,6 +36,7 @@ const SCORES: &str = "scores.csv";
 const WORKBOOK: &str = "scores.xlsx";
 pub const GRADEBOOK: &str = "gradebook.csv";
 const EARLIER: &str = "earlier";
+const TERM_MANIFEST: &str = ".grader/term.json";
 const LOCK: &str = ".grader/lock";
 
 /// From when it is opened until it is dropped, no other grader reads or writes it.
@@ -100,6 +102,25 @@ impl ResultsFolder {
     /// The results that the folder shows.
     pub fn current(&self) -> Result<Option<StoredResults>> {
         self.read(&self.path)
+    }
+
+    /// The record of the results that the folder shows, unless it is of version 1. It is much quicker to read.
+    pub fn record(&self) -> Result<Option<FolderRecord>> {
+        let path = self.path.join(RECORD);
+        let Some((record::VERSION, json)) = record::read_versioned(&path)? else { return Ok(None) };
+        let mut record: FolderRecord = serde_json::from_slice(&json).with_context(|| record::damaged(&path))?;
+        record.follow_move(&storable(&self.path)?);
+        Ok(Some(record))
+    }
+
+    /// Writes the term's files beside whatever else the folder shows. Returns notes.
+    pub fn save_term(&self, files: Vec<(String, Vec<u8>)>) -> Result<Vec<String>> {
+        let (written, mut notes) = (WrittenFiles::open_list(&self.path, TERM_MANIFEST)?, Vec::new());
+        let key = Digest::of(&files);
+        let files = files.into_iter().map(|(name, bytes)| (name, Contents::Bytes(bytes))).collect();
+        let drafts = written.draft(files, Some(&written))?;
+        written.replace(drafts, &[], key, "term", &mut notes)?;
+        Ok(notes)
     }
 
     /// The results in `earlier/` that can be read, the latest first.
@@ -200,7 +221,12 @@ impl StoredResults {
     /// They are read only when they are asked for, since most regrades change nothing and a large class's are large.
     pub fn results(&self) -> Option<&Results> {
         let read = || serde_json::from_str::<Results>(&files::read_text(&self.path().join(RESULTS)).ok()?).ok();
-        self.results.get_or_init(|| read().filter(|read| read.version <= results::VERSION)).as_ref()
+        let upgrade = |mut read: Results| {
+            // Earlier releases had no final scores.
+            read.results.iter_mut().for_each(|result| result.final_score = result.final_score.or(result.score));
+            read
+        };
+        self.results.get_or_init(|| read().filter(|read| read.version <= results::VERSION).map(upgrade)).as_ref()
     }
 
     /// One of the record's batches, with files that can be read.
@@ -208,6 +234,13 @@ impl StoredResults {
         let mut batch = batch.clone();
         batch.open_files(self.path());
         batch
+    }
+
+    /// One attempt of such a batch, without those before it.
+    pub fn open_attempt(&self, attempt: &KeptSubmission, batch: &Batch) -> KeptSubmission {
+        let mut attempt = KeptSubmission { earlier: Vec::new(), ..attempt.clone() };
+        attempt.open_files(self.path(), &batch.path);
+        attempt
     }
 
     /// The recorded roster, and a file that holds it: the coach's own, or the copy if that has changed or gone.
@@ -260,7 +293,10 @@ fn render(
     ];
     let data = || data.par_iter().map(|(name, make)| Ok((name.to_string(), make()?))).collect::<Result<Vec<_>>>();
     let (pages, data) = rayon::join(|| html::render(results, extras), data);
-    let rendered = pages?.into_iter().chain(gradebook.map(|bytes| (GRADEBOOK.to_owned(), bytes))).chain(data?);
+    let pages = pages?;
+    let feedback = feedback::files(results, &pages, &record.folder)?;
+    let rendered = pages.into_iter().chain(feedback).chain(gradebook.map(|bytes| (GRADEBOOK.to_owned(), bytes)));
+    let rendered = rendered.chain(data?);
     let sources = record.kept_files().into_iter().map(|(name, blob)| (name, Contents::Blob(blob)));
     Ok(sources.chain(rendered.map(|(name, bytes)| (name, Contents::Bytes(bytes)))).collect())
 }

@@ -7,12 +7,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs::Encoding;
+use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Blob, Digest, Source};
-use crate::judge::{FileNames, TimeLimit};
+use crate::course::{AppliedAdjustment, ClassAttempts};
+use crate::judge::FileNames;
 use crate::results::{GroupRecord, ProblemRecord};
-use crate::units::{Size, decimal};
+use crate::units::{Size, TimeLimit, decimal};
 
 /// The version of this record and of the list of written files. Version 1 did not state it.
 pub const VERSION: u32 = 2;
@@ -32,8 +35,23 @@ pub struct FolderRecord {
     pub problems_are_certain: bool,
     /// Some results have a diagnosis or a counterexample, which a regrade must keep.
     pub has_diagnoses: bool,
-    /// For one student and problem, the last batch that has a submission counts.
+    /// For one student and problem, a later batch has the later attempts.
     pub batches: Vec<Batch>,
+    #[serde(default)]
+    pub assignment: Option<AssignmentState>,
+    #[serde(default)]
+    pub applied: Vec<AppliedAdjustment>,
+}
+
+/// What the term's table needs of an assignment that has been graded.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AssignmentState {
+    pub id: String,
+    /// The assignment's, when it was judged.
+    pub judging_key: Digest,
+    /// Stands for the grades that the reports show.
+    pub grades_key: Digest,
+    pub class: ClassAttempts,
 }
 
 /// The options that affect a grade, as they were given, but with absolute paths.
@@ -42,6 +60,9 @@ pub struct GradingSettings {
     /// Ids and paths. With none, the problems are those that were submitted.
     pub problems: Vec<String>,
     pub roster: Option<RosterFile>,
+    /// The file of `--adjustments`, which is read anew by each run.
+    #[serde(default)]
+    pub adjustments: Option<PathBuf>,
     pub layout: LayoutOptions,
     pub time_limit: Option<TimeLimit>,
     pub memory_limit: Option<Size>,
@@ -81,6 +102,9 @@ pub struct ProblemRules {
 pub struct Batch {
     pub path: PathBuf,
     pub layout: LayoutOptions,
+    /// It is among an assignment's `submissions`, and goes when it is taken off that list.
+    #[serde(default)]
+    pub is_listed: bool,
     /// By id, absentees included.
     pub students: BTreeMap<String, KeptStudent>,
 }
@@ -88,7 +112,13 @@ pub struct Batch {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct KeptStudent {
     pub name: Option<String>,
-    /// By problem.
+    /// The id that the batch's own names give, where the roster's has replaced it.
+    #[serde(default)]
+    pub download_id: Option<String>,
+    /// From Moodle's worksheet.
+    #[serde(default)]
+    pub email: Option<String>,
+    /// The latest attempt at each problem.
     pub submissions: BTreeMap<String, KeptSubmission>,
 }
 
@@ -104,7 +134,11 @@ pub struct KeptSubmission {
     /// Why it cannot be judged.
     pub fault: Option<String>,
     pub late: bool,
-    pub earlier_attempts: Vec<String>,
+    #[serde(default)]
+    pub time: Option<DateTime>,
+    /// The earlier attempts in its batch, the oldest first.
+    #[serde(default)]
+    pub earlier: Vec<Self>,
 }
 
 impl FolderRecord {
@@ -112,7 +146,7 @@ impl FolderRecord {
         Self { settings, ..Self::default() }
     }
 
-    /// The submission that counts for each student and problem.
+    /// The latest submission of each student and problem.
     pub fn latest(&self) -> BTreeMap<(&str, &str), (&Batch, &KeptSubmission)> {
         let mut latest = BTreeMap::new();
         for batch in &self.batches {
@@ -128,7 +162,7 @@ impl FolderRecord {
     /// Every file that the folder must keep a copy of, by the copy's name.
     pub(super) fn kept_files(&self) -> BTreeMap<String, Blob> {
         let submissions = self.batches.iter().flat_map(Batch::submissions);
-        let sources = submissions.flat_map(|(_, submission)| submission.files.values());
+        let sources = submissions.flat_map(|(_, submission)| submission.attempts()).flat_map(|it| it.files.values());
         let roster = self.settings.roster.iter().map(|roster| &roster.contents);
         sources.chain(roster).map(|blob| (kept_name(blob), blob.clone())).collect()
     }
@@ -148,6 +182,7 @@ impl FolderRecord {
         follow(&mut self.class);
         self.batches.iter_mut().for_each(|batch| follow(&mut batch.path));
         self.settings.roster.iter_mut().for_each(|roster| follow(&mut roster.path));
+        self.settings.adjustments.iter_mut().for_each(follow);
         for name in self.settings.problems.iter_mut().filter(|name| Path::new(name).is_absolute()) {
             let mut path = PathBuf::from(&name);
             follow(&mut path);
@@ -202,21 +237,44 @@ impl Batch {
     /// A record holds only the hashes of files. This makes them readable, from the copies in a results folder.
     pub(super) fn open_files(&mut self, folder: &Path) {
         for submission in self.students.values_mut().flat_map(|student| student.submissions.values_mut()) {
-            for blob in submission.files.values_mut().filter(|blob| blob.reader().is_err()) {
-                match Blob::from_file(&folder.join(kept_name(blob))) {
-                    Ok(copy) if copy == *blob => *blob = copy,
-                    _ => submission.fault = Some(lost(&self.path)),
-                }
-            }
-            if submission.fault.is_some() {
-                submission.original = submission.hash();
-                submission.files.retain(|_, blob| blob.reader().is_ok());
-            }
+            submission.open_files(folder, &self.path);
         }
     }
 }
 
+impl LayoutOptions {
+    pub fn text_encoding(&self) -> Option<&'static Encoding> {
+        Encoding::for_label(self.encoding.as_ref()?.as_bytes())
+    }
+}
+
+impl KeptStudent {
+    /// The id that the batch's own names give the student who is kept under `id`.
+    pub fn own_id<'a>(&'a self, id: &'a str) -> &'a str {
+        self.download_id.as_deref().unwrap_or(id)
+    }
+}
+
 impl KeptSubmission {
+    /// The earlier attempts, and then this one.
+    pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &Self> {
+        self.earlier.iter().chain([self])
+    }
+
+    pub(super) fn open_files(&mut self, folder: &Path, batch: &Path) {
+        for blob in self.files.values_mut().filter(|blob| blob.reader().is_err()) {
+            match Blob::from_file(&folder.join(kept_name(blob))) {
+                Ok(copy) if copy == *blob => *blob = copy,
+                _ => self.fault = Some(lost(batch)),
+            }
+        }
+        if self.fault.is_some() {
+            self.original = self.hash();
+            self.files.retain(|_, blob| blob.reader().is_ok());
+        }
+        self.earlier.iter_mut().for_each(|earlier| earlier.open_files(folder, batch));
+    }
+
     pub fn source(&self) -> Source {
         let (files, entry, language) = (self.files.clone(), self.entry.clone(), self.language.clone());
         Source { files, entry, language, ..Source::default() }

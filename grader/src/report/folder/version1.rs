@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::record::{self, Batch, FolderRecord, GradingSettings, KeptSubmission, ProblemRules};
 use crate::content::{Blob, Digest};
-use crate::judge::TimeLimit;
 use crate::results::{ProblemRecord, Results, SubmissionResult};
+use crate::units::TimeLimit;
 use crate::units::parse_time;
 
 #[derive(Default, Deserialize)]
@@ -116,12 +116,17 @@ impl OldRecord {
 
 impl OldSubmission {
     fn upgrade(&self, result: Option<&SubmissionResult>) -> KeptSubmission {
+        let only_named = |file: &String| KeptSubmission {
+            file: file.clone(),
+            fault: Some(record::lost(&self.origin)),
+            ..KeptSubmission::default()
+        };
         let mut kept = KeptSubmission {
             file: self.file.clone(),
             files: self.texts.iter().map(|(name, text)| (name.clone(), Blob::from_bytes(text.as_bytes()))).collect(),
             entry: self.entry.clone(),
             late: result.is_some_and(|result| result.late),
-            earlier_attempts: result.map(|result| result.earlier_attempts.clone()).unwrap_or_default(),
+            earlier: result.iter().flat_map(|result| &result.earlier_attempts).map(only_named).collect(),
             ..KeptSubmission::default()
         };
         let is_exact = |blobs: Vec<&Blob>| self.source == Some(Digest::of(&blobs));

@@ -25,6 +25,8 @@ pub enum Contents {
 
 pub struct WrittenFiles {
     pub path: PathBuf,
+    /// Where the manifest is kept.
+    list: &'static str,
     manifest: FileManifest,
 }
 
@@ -50,14 +52,19 @@ pub struct DraftFile {
 
 impl WrittenFiles {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_list(path, MANIFEST)
+    }
+
+    /// A set of files that is kept apart from a class's results.
+    pub fn open_list(path: &Path, list: &'static str) -> Result<Self> {
         let mut manifest = FileManifest::default();
-        if let Some((_, json)) = record::read_versioned(&path.join(MANIFEST))? {
-            manifest = serde_json::from_slice(&json).with_context(|| record::damaged(&path.join(MANIFEST)))?;
+        if let Some((_, json)) = record::read_versioned(&path.join(list))? {
+            manifest = serde_json::from_slice(&json).with_context(|| record::damaged(&path.join(list)))?;
         }
         manifest.version = record::VERSION;
         manifest.files.retain(|name, _| Path::new(name).components().all(|part| matches!(part, Component::Normal(_))));
         manifest.title.retain(|letter| letter != '/');
-        Ok(Self { path: path.to_owned(), manifest })
+        Ok(Self { path: path.to_owned(), list, manifest })
     }
 
     pub fn shows(&self, key: Digest) -> bool {
@@ -148,7 +155,7 @@ impl WrittenFiles {
 
     /// Moves every file, edited or not. The coach's own files stay.
     pub fn move_to(&self, folder: &Path, notes: &mut Vec<String>) -> Result<()> {
-        let mut target = Self { path: folder.to_owned(), manifest: FileManifest::default() };
+        let mut target = Self { path: folder.to_owned(), list: self.list, manifest: FileManifest::default() };
         let names: Vec<_> = self.manifest.files.keys().filter(|name| self.has(name)).collect();
         names.iter().try_for_each(|name| target.clear(name, notes))?;
         target.manifest = FileManifest { key: None, ..self.manifest.clone() };
@@ -156,7 +163,7 @@ impl WrittenFiles {
         for name in names {
             rename(&self.path.join(name), &folder.join(name))?;
         }
-        fs::remove_file(self.path.join(MANIFEST))
+        fs::remove_file(self.path.join(self.list))
             .with_context(|| format!("cannot write to {}", self.path.display()))?;
         // Only empty folders go.
         let inner: BTreeSet<_> = self.manifest.files.keys().filter_map(|name| Path::new(name).parent()).collect();
@@ -225,7 +232,7 @@ impl WrittenFiles {
     }
 
     fn write_manifest(&self) -> Result<()> {
-        files::write(&self.path.join(MANIFEST), &serde_json::to_vec(&self.manifest)?)
+        files::write(&self.path.join(self.list), &serde_json::to_vec(&self.manifest)?)
     }
 }
 

@@ -1,17 +1,19 @@
 //! The results as a table of students and problems.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::Extras;
 use super::markup::anchor;
-use crate::results::{ProblemRecord, Results, SubmissionResult, Verdict};
+use crate::report::wording;
+use crate::results::{AssignmentRecord, ProblemRecord, Results, StudentRecord, SubmissionResult, Verdict};
 use crate::similarity::SimilarPair;
 use crate::text::natural_order;
 use crate::units::round;
 
 pub struct ClassTable<'a> {
+    pub assignment: Option<&'a AssignmentRecord>,
     pub problems: &'a [ProblemRecord],
     pub extras: &'a Extras,
     /// In the order of their totals, the highest first.
@@ -27,6 +29,7 @@ pub struct StudentRow<'a> {
     pub name: &'a str,
     /// The name, with the id if a classmate has the same name.
     pub label: String,
+    pub record: Option<&'a StudentRecord>,
     /// One for each problem.
     pub cells: Vec<ScoreCell<'a>>,
     pub total: f64,
@@ -39,6 +42,8 @@ pub struct ScoreCell<'a> {
     pub problem: &'a ProblemRecord,
     /// `None` if nothing was submitted.
     pub result: Option<&'a SubmissionResult>,
+    /// A result that a deadline or the coach had a say in, also where nothing was judged.
+    pub remarked: Option<&'a SubmissionResult>,
     pub anchor: String,
 }
 
@@ -51,9 +56,13 @@ impl<'a> ClassTable<'a> {
         for result in &results.results {
             submissions.entry(&result.student).or_default().push(result);
         }
-        let pages = page_names(&submissions.keys().copied().collect::<Vec<_>>());
-        let student = |((id, submissions), page)| StudentRow::new(id, submissions, &results.problems, page);
-        let mut students: Vec<_> = submissions.into_iter().zip(pages).map(student).collect();
+        let mut pages = page_paths(results);
+        let records: HashMap<_, _> = results.students.iter().map(|record| (record.id.as_str(), record)).collect();
+        let mut students = Vec::new();
+        for (id, submissions) in submissions {
+            let row = StudentRow::new(id, submissions, &results.problems, pages.remove(id).unwrap_or_default());
+            students.push(StudentRow { record: records.get(id).copied(), ..row });
+        }
         students.sort_by(|a, b| b.total.total_cmp(&a.total).then_with(|| natural_order(a.name, b.name)));
         let mut namesakes: HashMap<&str, usize> = HashMap::new();
         for student in &students {
@@ -74,11 +83,28 @@ impl<'a> ClassTable<'a> {
             }
         }
         let positions = students.iter().map(|student| student.id).zip(0..).collect();
-        Self { problems: &results.problems, extras, students, positions, pairs }
+        Self {
+            assignment: results.assignment.as_ref(),
+            problems: &results.problems,
+            extras,
+            students,
+            positions,
+            pairs,
+        }
     }
 
     pub fn name_of<'s>(&'s self, id: &'s str) -> &'s str {
         self.positions.get(id).map_or(id, |at| &self.students[*at].label)
+    }
+
+    pub fn title(&self, otherwise: &'a str) -> &'a str {
+        self.assignment.map_or(otherwise, |assignment| &assignment.title)
+    }
+
+    /// Those of one student, or of the class.
+    pub fn deadlines(&self, student: Option<&StudentRow>) -> String {
+        let extension = student.and_then(|student| student.record?.extension.as_deref());
+        self.assignment.map(|assignment| wording::deadlines(assignment, extension)).unwrap_or_default()
     }
 
     pub fn max_total(&self) -> f64 {
@@ -88,18 +114,16 @@ impl<'a> ClassTable<'a> {
 
 impl<'a> StudentRow<'a> {
     fn new(id: &'a str, submissions: Vec<&'a SubmissionResult>, problems: &'a [ProblemRecord], page: String) -> Self {
-        let cell = |problem: &'a ProblemRecord| ScoreCell {
-            problem,
-            result: submissions
-                .iter()
-                .copied()
-                .find(|result| result.problem == problem.id && result.verdict != Verdict::Missing),
-            anchor: anchor(&[id, &problem.id]),
+        let cell = |problem: &'a ProblemRecord| {
+            let own = submissions.iter().copied().find(|result| result.problem == problem.id);
+            let (result, remarked) =
+                (own.filter(|it| it.verdict != Verdict::Missing), own.filter(|it| it.has_remarks()));
+            ScoreCell { problem, result, remarked, anchor: anchor(&[id, &problem.id]) }
         };
         let cells: Vec<_> = problems.iter().map(cell).collect();
-        let total = round(cells.iter().filter_map(|cell| cell.result?.score).sum(), 6);
+        let total = round(cells.iter().filter_map(ScoreCell::score).sum(), 6);
         let name = submissions.iter().find_map(|result| result.name.as_deref()).unwrap_or(id);
-        Self { id, name, label: name.to_owned(), cells, total, rank: 0, page }
+        Self { id, name, label: name.to_owned(), record: None, cells, total, rank: 0, page }
     }
 
     /// What the student submitted.
@@ -109,22 +133,33 @@ impl<'a> StudentRow<'a> {
 
     /// Whether the judge failed on some work, so that the total may yet rise.
     pub fn is_incomplete(&self) -> bool {
-        self.work().any(|(result, _)| result.score.is_none())
+        self.work().any(|(result, _)| result.lacks_score())
+    }
+
+    /// The coach's comment on the whole assignment.
+    pub fn comment(&self) -> &str {
+        self.record.map_or("", |record| &record.comment)
     }
 }
 
 impl ScoreCell<'_> {
+    /// The final one.
+    pub fn score(&self) -> Option<f64> {
+        self.result.or(self.remarked)?.final_score
+    }
+
     pub fn verdict(&self) -> Verdict {
         self.result.map_or(Verdict::Missing, |result| result.verdict)
     }
 }
 
-/// A file for each id that is safe on any system. One name never passes to another student when the class changes:
+/// A file for each student that is safe on any system. One name never passes to another student when the class changes:
 /// an id that had to be altered, or that differs from another only in letter case, gets its hash added.
-fn page_names(ids: &[&str]) -> Vec<String> {
+pub fn page_paths(results: &Results) -> HashMap<&str, String> {
+    let ids: BTreeSet<_> = results.results.iter().map(|result| result.student.as_str()).collect();
     let folded = |id: &str| id.nfc().collect::<String>().to_lowercase();
     let mut uses: HashMap<String, usize> = HashMap::new();
-    for id in ids {
+    for id in &ids {
         *uses.entry(folded(id)).or_default() += 1;
     }
     let name = |id: &&str| {
@@ -140,5 +175,5 @@ fn page_names(ids: &[&str]) -> Vec<String> {
             format!("students/{stem}.html")
         }
     };
-    ids.iter().map(name).collect()
+    ids.iter().map(|id| (*id, name(id))).collect()
 }

@@ -82,7 +82,12 @@ impl CoachPage<'_> {
     }
 
     fn judge_errors(&self) -> usize {
-        self.overviews.iter().map(|overview| overview.with(Verdict::JudgeError)).sum()
+        self.class.students.iter().flat_map(StudentRow::work).filter(|(result, _)| result.lacks_score()).count()
+    }
+
+    fn has_remarks(&self) -> bool {
+        let has_any = |it: &StudentRow| !it.comment().is_empty() || it.cells.iter().any(|cell| cell.remarked.is_some());
+        self.class.students.iter().any(has_any)
     }
 
     fn is_paired(&self, student: &StudentRow, cell: &ScoreCell) -> bool {

@@ -54,3 +54,15 @@ pub fn memory(kib: &u64) -> Size {
 pub fn percent(part: f64, whole: f64) -> u32 {
     if whole > 0.0 { (100.0 * part / whole).round().min(100.0) as u32 } else { 0 }
 }
+
+pub fn score(score: &Option<f64>) -> String {
+    score.as_ref().map_or("–".to_owned(), points)
+}
+
+pub fn change(points: &Option<f64>) -> String {
+    points.map_or("–".to_owned(), crate::report::wording::signed)
+}
+
+pub fn days(days: &u32) -> String {
+    units::count(*days as usize, "day")
+}

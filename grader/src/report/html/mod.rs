@@ -11,6 +11,7 @@ mod problem;
 mod rules;
 mod student;
 mod submission;
+mod term;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,6 +20,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use self::class::ClassTable;
+pub use self::class::page_paths;
+pub use self::term::term_page;
 use crate::content::{Digest, Source};
 use crate::results::{Feedback, Results};
 use crate::similarity::SimilarPair;

@@ -16,6 +16,8 @@ use crate::results::Verdict;
 #[template(path = "student.html")]
 struct StudentPage<'a> {
     student: &'a StudentRow<'a>,
+    title: &'a str,
+    deadlines: String,
     max_total: f64,
     sections: Vec<(&'a ScoreCell<'a>, SubmissionView<'a>)>,
 }
@@ -40,5 +42,7 @@ pub fn page(class: &ClassTable, student: &StudentRow, listings: &[Vec<SourceList
     let sections = visible.iter().map(|(cell, listings, Visible { result, pictures })| {
         (*cell, SubmissionView { result, problem: cell.problem, listings, pictures, command: None, for_coach: false })
     });
-    Ok(StudentPage { student, max_total: class.max_total(), sections: sections.collect() }.render()?)
+    let (title, deadlines) = (class.title("Results"), class.deadlines(Some(student)));
+    Ok(StudentPage { student, title, deadlines, max_total: class.max_total(), sections: sections.collect() }
+        .render()?)
 }

@@ -7,11 +7,12 @@ use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 
 use super::template::{GradeColumn, Template, number};
+use super::worksheet::{WorksheetFacts, feedback, is_summary};
 use super::{PLACES, StudentScores, student_scores, total};
 use crate::class::{
-    CsvRow, CsvTable, Identity, Person, Roster, UploadName, identify, read_upload_name, team_key, unaccented, words,
+    CsvRow, CsvTable, Identity, Person, Roster, UploadName, identify, read_upload_path, team_key, unaccented, words,
 };
-use crate::results::Results;
+use crate::results::{Results, Verdict};
 use crate::units::{count, decimal};
 
 pub struct Gradebook {
@@ -79,11 +80,33 @@ impl Gradebook {
         }
     }
 
-    /// A different grade that is already there stays, unless `overwrite`.
+    /// What the rows say of each of these students, who are pairs of a download's id and name.
+    pub fn facts_about(&self, students: &[(&str, Option<&str>)]) -> Vec<Option<WorksheetFacts>> {
+        let known: Vec<_> =
+            students.iter().map(|&(id, name)| StudentScores { id, name, record: None, work: Vec::new() }).collect();
+        let mut rows = HashMap::<_, Vec<_>>::new();
+        for (at, student) in self.owners(&known).0 {
+            rows.entry(student.id).or_default().push(&self.table.rows[at]);
+        }
+        let facts = |(id, name): &(&str, Option<&str>)| {
+            let rows = rows.get(id)?;
+            let facts = self.template.worksheet.facts(rows[0], || place(&self.file, rows[0], name.unwrap_or(id)));
+            // A team's work is not its first member's.
+            let is_own =
+                rows.len() == 1 && self.template.teams(rows[0]).all(|team| Some(team_key(team)) != name.map(team_key));
+            Some(WorksheetFacts { email: facts.email.filter(|_| is_own), ..facts })
+        };
+        students.iter().map(facts).collect()
+    }
+
+    /// A different grade or summary that is already there stays, unless `overwrite`.
     pub fn fill(mut self, results: &Results, overwrite: bool) -> Result<FilledGradebook> {
         let student_scores = student_scores(results);
         let (owners, mut notes) = self.owners(&student_scores);
         let mut summary = Vec::new();
+        if self.template.is_moodle() && self.template.worksheet.feedback.is_none() && results.assignment.is_some() {
+            notes.push(format!("{} has no column for feedback; tick \"Feedback comments\" in Moodle", self.file));
+        }
         for (at, counted) in &self.targets {
             let column = &self.template.columns[*at];
             let counts = |index: &usize| counted.is_empty() || counted.contains(&results.problems[*index].id);
@@ -95,36 +118,42 @@ impl Gradebook {
             let mut filled = 0;
             for (at, student) in &owners {
                 let row = &mut self.table.rows[*at];
-                let mut note = |text: String| {
-                    notes.push(format!("{}: {text}", place(&self.file, row, student.name.unwrap_or(student.id))))
-                };
-                let work = || problems.iter().filter_map(|index| student.work[*index]);
-                let Some(score) = total(work()) else {
-                    if work().next().is_some() {
-                        note("no grade is given, since the judge failed on this work".into());
-                    }
+                let place = place(&self.file, row, student.name.unwrap_or(student.id));
+                let mut note = |text: String| notes.push(format!("{place}: {text}"));
+                let work = || problems.iter().map(|index| student.work[*index]);
+                if work().any(|result| result.lacks_score()) {
+                    note("no grade is given, since the judge failed on this work".into());
                     continue;
-                };
-                let grade = decimal((score / full * max).clamp(0.0, max), PLACES).replace('.', &mark);
-                let there = row.cell(column.index);
-                if number(there).zip(number(&grade)).is_some_and(|(there, grade)| (there - grade).abs() < 0.005) {
+                }
+                if let Some(score) = total(work()) {
+                    let grade = decimal((score / full * max).clamp(0.0, max), PLACES).replace('.', &mark);
+                    let there = row.cell(column.index);
+                    if !number(there).zip(number(&grade)).is_some_and(|(there, grade)| (there - grade).abs() < 0.005) {
+                        if self.template.is_locked(row) {
+                            note(format!("{grade} is not given, since {MOODLE_LOCK}"));
+                            continue;
+                        }
+                        if !matches!(there, "" | "-") {
+                            if !overwrite {
+                                note(format!(
+                                    "kept {there}, which differs from {grade}; --overwrite-grades replaces it"
+                                ));
+                                continue;
+                            }
+                            note(format!("replaced {there} with {grade}"));
+                        }
+                        row.set(column.index, grade);
+                    }
                     filled += 1;
-                    continue;
                 }
-                if self.template.is_locked(row) {
-                    note(format!("{grade} is not given, since {MOODLE_LOCK}"));
-                    continue;
+                let text = feedback(student);
+                match self.template.worksheet.feedback.filter(|column| !text.is_empty() && row.cell(*column) != text) {
+                    Some(column) if row.cell(column).is_empty() => row.set(column, text),
+                    Some(column) if !is_summary(row.cell(column)) => note("kept the feedback that is there".into()),
+                    Some(column) if overwrite => row.set(column, text),
+                    Some(_) => note("kept the earlier summary; --overwrite-grades replaces it".into()),
+                    None => {}
                 }
-                if !matches!(there, "" | "-") {
-                    if !overwrite {
-                        note(format!("kept {there}, which differs from {grade}; --overwrite-grades replaces it"));
-                        continue;
-                    }
-                    note(format!("replaced {there} with {grade}"));
-                }
-                row.cells.resize(row.cells.len().max(column.index + 1), String::new());
-                row.cells[column.index] = grade;
-                filled += 1;
             }
             let (full, max) = (decimal(full, PLACES), decimal(max, PLACES));
             summary.push(format!("{} in {:?}, {full} points scaled to {max}", count(filled, "grade"), column.title));
@@ -160,7 +189,7 @@ impl Gradebook {
                 None => singles.push(student),
             }
         }
-        let matches = identify(&people, &singles.iter().map(|one| (one.id, one.name)).collect::<Vec<_>>());
+        let matches = identify(&people, &singles.iter().map(|one| (one.download_id(), one.name)).collect::<Vec<_>>());
 
         let (mut owners, mut notes) = (Vec::new(), Vec::new());
         for (((at, row), person), found) in rows().zip(&people).zip(matches) {
@@ -188,9 +217,14 @@ impl Gradebook {
             }
         }
         let placed: HashSet<_> = owners.iter().map(|(_, student)| student.id).collect();
-        for StudentScores { id, name, work } in student_scores.iter().filter(|student| !placed.contains(student.id)) {
+        for StudentScores { id, name, work, .. } in student_scores.iter().filter(|student| !placed.contains(student.id))
+        {
             let name = name.map_or(String::new(), |name| format!(" ({name})"));
-            notes.extend(work.iter().any(Option::is_some).then(|| format!("{} has no row for {id}{name}", self.file)));
+            notes.extend(
+                work.iter()
+                    .any(|result| result.verdict != Verdict::Missing)
+                    .then(|| format!("{} has no row for {id}{name}", self.file)),
+            );
         }
         (owners, notes)
     }
@@ -202,15 +236,14 @@ fn place(file: &str, row: &CsvRow, who: &str) -> String {
 
 /// What the download said of a student, before a roster renamed them.
 fn downloaded(student: &StudentScores) -> Option<UploadName> {
-    let files = student.work.iter().flatten().filter_map(|result| result.file.as_deref());
-    files.flat_map(|file| file.split('/')).find_map(read_upload_name).map(|(_, upload)| upload)
+    student.work.iter().find_map(|result| read_upload_path(result.file.as_deref()?)).map(|(_, upload)| upload)
 }
 
 /// Whether a row and a student with one number also share a name. Numbers from two sources may be equal by chance,
 /// and in Canvas a group has the number of one member.
 fn has_same_name(person: &Person, row: &CsvRow, student: &StudentScores) -> bool {
     let name = downloaded(student).and_then(|upload| upload.name).or(student.name.map(str::to_owned));
-    let Some(name) = name.filter(|_| student.id.parse::<u64>().is_ok()) else { return true };
+    let Some(name) = name.filter(|_| student.download_id().parse::<u64>().is_ok()) else { return true };
     let name = unaccented(&words(&name).concat());
     let known = words(&format!("{} {}", row.cell(0), person.names[0]));
     let shared = known.iter().filter(|word| word.chars().count() > 1 && name.contains(&unaccented(word)));

@@ -2,15 +2,19 @@
 
 mod gradebook;
 mod scores;
+mod table;
 mod template;
+mod term;
 #[cfg(test)]
 mod tests;
+mod worksheet;
 
 use std::collections::HashMap;
 
 pub use self::gradebook::{FilledGradebook, Gradebook};
-pub use self::scores::{csv, xlsx};
-use crate::results::{Results, SubmissionResult, Verdict};
+pub use self::scores::{csv, mail_merge, xlsx};
+pub use self::term::{term_csv, term_xlsx};
+use crate::results::{Results, StudentRecord, SubmissionResult, Verdict};
 
 /// Scores are given to this many decimals.
 const PLACES: i32 = 2;
@@ -19,27 +23,31 @@ const PLACES: i32 = 2;
 struct StudentScores<'a> {
     id: &'a str,
     name: Option<&'a str>,
-    /// For each problem, unless nothing was submitted.
-    work: Vec<Option<&'a SubmissionResult>>,
+    record: Option<&'a StudentRecord>,
+    /// For each problem.
+    work: Vec<&'a SubmissionResult>,
+}
+
+impl<'a> StudentScores<'a> {
+    /// The id that their download, and so their gradebook, knows them by.
+    fn download_id(&self) -> &'a str {
+        self.record.and_then(|record| record.download_id.as_deref()).unwrap_or(self.id)
+    }
 }
 
 /// The students, in the order of the results.
 fn student_scores(results: &Results) -> Vec<StudentScores<'_>> {
-    let (mut student_scores, mut lines) = (Vec::new(), HashMap::new());
-    for result in &results.results {
-        let line = *lines.entry(&result.student).or_insert_with(|| {
-            let work = vec![None; results.problems.len()];
-            student_scores.push(StudentScores { id: &result.student, name: result.name.as_deref(), work });
-            student_scores.len() - 1
-        });
-        if let Some(column) = results.problems.iter().position(|problem| problem.id == result.problem) {
-            student_scores[line].work[column] = Some(result).filter(|result| result.verdict != Verdict::Missing);
-        }
+    let records: HashMap<_, _> = results.students.iter().map(|record| (&record.id, record)).collect();
+    let mut students = Vec::new();
+    for work in results.results.chunk_by(|a, b| a.student == b.student) {
+        let (id, name) = (&work[0].student, work[0].name.as_deref());
+        students.push(StudentScores { id, name, record: records.get(id).copied(), work: work.iter().collect() });
     }
-    student_scores
+    students
 }
 
 /// Nothing if there is no work, or if the judge failed on some: neither is a zero.
 fn total<'a>(work: impl Iterator<Item = &'a SubmissionResult>) -> Option<f64> {
-    work.map(|result| result.score).reduce(|sum, score| Some(sum? + score?))?
+    let counted = work.filter(|result| result.verdict != Verdict::Missing || result.final_score.is_some());
+    counted.map(|result| result.final_score).reduce(|sum, score| Some(sum? + score?))?
 }

@@ -4,6 +4,7 @@
 
 use anyhow::{Context, Result, bail};
 
+use super::worksheet::WorksheetColumns;
 use crate::class::{CsvRow, CsvTable, Person};
 
 pub struct Template {
@@ -15,6 +16,8 @@ pub struct Template {
     details: Vec<usize>,
     /// Moodle's column "Grade can be changed".
     can_change: Option<usize>,
+    /// Canvas has none of these.
+    pub worksheet: WorksheetColumns,
 }
 
 /// "No" in lower case, from the string `no` of Moodle's language packs. None of these is a pack's word for "Yes".
@@ -76,6 +79,7 @@ impl Template {
                 columns: vec![GradeColumn { index, title: heading.cell(index).into(), maximum: maximum(max).into() }],
                 details: if id == 0 { (2..index).collect() } else { named.collect() },
                 students: students.clone(),
+                worksheet: WorksheetColumns::find(heading, &Vec::from_iter(rows()), max),
                 // It follows the maximum, or the state of the marking workflow after that.
                 can_change: find("gradecanbechanged")
                     .or_else(|| (max + 1..=max + 2).find(|column| rows().any(|row| is_no(row.cell(*column))))),
@@ -112,6 +116,7 @@ impl Template {
             // The last before the assignments is the section.
             details: (id + 1..first - 1).collect(),
             can_change: None,
+            worksheet: WorksheetColumns::default(),
         })
     }
 

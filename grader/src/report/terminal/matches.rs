@@ -24,8 +24,8 @@ pub fn matches(class: &Class, problems: &[String]) -> String {
             };
             let style = if submission.source.is_ok() { anstyle::Style::new() } else { BAD };
             row(problem, Cell::left(&described(submission)).styled(style));
-            for file in &submission.earlier_attempts {
-                row("", Cell::left(&format!("earlier: {file}")).styled(FAINT));
+            for attempt in &submission.earlier_attempts {
+                row("", Cell::left(&format!("earlier: {}", attempt.file)).styled(FAINT));
             }
         }
     }
@@ -58,7 +58,7 @@ pub(super) fn label(id: &str, name: Option<&str>) -> String {
     name.filter(|name| *name != id).map_or(id.to_owned(), |name| format!("{name} ({id})"))
 }
 
-fn described(StudentSubmission { file, source, late, .. }: &StudentSubmission) -> String {
+fn described(StudentSubmission { file, source, late, time, .. }: &StudentSubmission) -> String {
     let source = match source {
         Ok(source) => source,
         Err(why) => return format!("JE: {why}"),
@@ -66,5 +66,6 @@ fn described(StudentSubmission { file, source, late, .. }: &StudentSubmission) -
     let others: Vec<_> =
         source.files.keys().filter(|name| Some(*name) != source.entry.as_ref()).map(String::as_str).collect();
     let others = if others.is_empty() { String::new() } else { format!(" + {}", others.join(", ")) };
-    format!("{file}{others}{}", if *late { " (late)" } else { "" })
+    let time = time.map(|time| format!(", sent {}", time.strftime("%Y-%m-%d %H:%M"))).unwrap_or_default();
+    format!("{file}{others}{time}{}", if *late { " (late)" } else { "" })
 }

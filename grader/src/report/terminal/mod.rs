@@ -1,6 +1,7 @@
 //! Text for a terminal. Everything here is styled, and made safe to show; the stream drops unwanted styles.
 
 mod authoring;
+mod course;
 mod doctor;
 mod explanation;
 mod failure;
@@ -16,6 +17,7 @@ pub mod table;
 use std::io::Write;
 
 pub use self::authoring::{catalogue, generated};
+pub use self::course::{assignments, term};
 pub use self::doctor::{DoctorFinding, Health, findings};
 pub use self::explanation::{class_explanations, explanations};
 pub use self::failure::{diff, difference, headline, transcript};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::columns;
+use super::course::{assignment_heading, remarks};
 use super::matches::label;
 use super::style::{self, FAINT, STRONG, paint};
 use super::table::{self, Cell};
@@ -38,7 +39,8 @@ pub fn scoreboard(results: &Results) -> String {
     }
     let tally: Vec<_> =
         tally.iter().map(|(verdict, times)| paint(style::of(*verdict), &format!("{times} {verdict}"))).collect();
-    format!("\n{board}\n{}: {}\n", count(students.len(), "student"), tally.join(", "))
+    let (heading, students) = (assignment_heading(results), count(students.len(), "student"));
+    format!("{heading}\n{board}\n{students}: {}\n{}", tally.join(", "), remarks(results))
 }
 
 fn rows(results: &Results, students: &[&[SubmissionResult]], density: Density, name_width: usize) -> Vec<Vec<Cell>> {
@@ -55,8 +57,8 @@ fn rows(results: &Results, students: &[&[SubmissionResult]], density: Density, n
             row.push(cell(submissions.iter().find(|result| result.problem == problem.id), density));
         }
         // A total that lacks an unjudged submission is marked as open.
-        let open = if submissions.iter().any(|result| result.verdict == Verdict::JudgeError) { "?" } else { "" };
-        let total = submissions.iter().filter_map(|result| result.score).reduce(|a, b| a + b);
+        let open = if submissions.iter().any(SubmissionResult::lacks_score) { "?" } else { "" };
+        let total = submissions.iter().filter_map(|result| result.final_score).reduce(|a, b| a + b);
         let total = total.map(|total| decimal(total, if density == Density::Full { 2 } else { 0 }));
         row.push(Cell::right(&(total.unwrap_or_default() + open)).styled(STRONG));
         rows.push(row);
@@ -65,14 +67,15 @@ fn rows(results: &Results, students: &[&[SubmissionResult]], density: Density, n
 }
 
 fn cell(result: Option<&SubmissionResult>, density: Density) -> Cell {
-    let (verdict, score) = result.map_or((Verdict::Missing, None), |result| (result.verdict, result.score));
+    let (verdict, score) = result.map_or((Verdict::Missing, None), |result| (result.verdict, result.final_score));
+    let is_plain_pass = verdict == Verdict::Accepted && result.is_some_and(|result| result.score == score);
     let cell = match (density, score) {
         (Density::Full, Some(score)) => {
             let late = if result.is_some_and(|result| result.late) { " late" } else { "" };
             Cell::left(&format!("{verdict:3} {:>5}{late}", decimal(score, 2)))
         }
         (Density::Full, None) => Cell::left(verdict.code()),
-        (Density::Compact, Some(score)) if score > 0.0 && verdict != Verdict::Accepted => {
+        (Density::Compact, Some(score)) if score > 0.0 && !is_plain_pass => {
             Cell::right(&format!("{}{:.1}", score.floor(), verdict.code()))
         }
         (Density::Compact, _) => Cell::right(if verdict == Verdict::Missing { "-" } else { verdict.code() }),
@@ -120,7 +123,7 @@ pub fn class_warnings(results: &Results) -> Vec<String> {
     }
 
     let mut faults: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for result in results.results.iter().filter(|result| result.verdict == Verdict::JudgeError) {
+    for result in results.results.iter().filter(|result| result.lacks_score()) {
         faults.entry(&result.message).or_default().push(result.file.as_deref().unwrap_or(&result.student));
     }
     for (fault, files) in faults {

@@ -66,3 +66,18 @@ pub fn render(rows: &[Vec<Cell>], indent: usize, gap: usize) -> String {
     }
     table
 }
+
+/// The rows of as many tables as these columns need within `room`, two spaces apart. Each starts with `first`.
+pub fn side_by_side(first: &[Cell], rest: &[Vec<Cell>], room: usize) -> Vec<Vec<Vec<Cell>>> {
+    let width = |column: &[Cell]| column.iter().map(Cell::width).max().unwrap_or(0) + 2;
+    let (mut tables, mut rest) = (Vec::new(), rest.iter().peekable());
+    while let Some(next) = rest.next() {
+        let (mut shown, mut used) = (vec![first, next], width(first) + width(next));
+        while let Some(next) = rest.next_if(|next| used + width(next) <= room) {
+            used += width(next);
+            shown.push(next);
+        }
+        tables.push((0..first.len()).map(|row| shown.iter().map(|column| column[row].clone()).collect()).collect());
+    }
+    tables
+}

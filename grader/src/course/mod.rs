@@ -1,0 +1,21 @@
+//! A course: its assignments, the coach's adjustments, and the grades that follow from them.
+//!
+//! `settings` reads the assignments of judge.toml, and `adjustments` the coach's file. `rules` says which of these
+//! apply to each student of a class, `grade` is the one function that makes a grade, and `term` adds the grades up.
+//! Nothing here judges.
+
+mod adjustments;
+mod attempts;
+mod grade;
+mod rules;
+mod settings;
+mod term;
+#[cfg(test)]
+mod tests;
+
+pub use self::adjustments::{Adjustments, AppliedAdjustment, Mark};
+pub use self::attempts::{ClassAttempts, GradedProblem, KeptAttempt, StudentAttempts};
+pub use self::grade::{Counts, Grade, Policy};
+pub use self::rules::StudentRules;
+pub use self::settings::{Assignment, Course, show_moment};
+pub use self::term::{GradedAssignment, Term, TermRow, TermScore};

@@ -1,0 +1,275 @@
+//! The roster, the adjustments and the assignments that judge.toml names.
+//!
+//! An assignment's values are checked only when it is used, so that next week's draft stands in nobody's way.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Error, Result, bail};
+use encoding_rs::Encoding;
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use toml::{Spanned, Value};
+
+use super::{Counts, Policy};
+use crate::class::{Roster, parse_encoding};
+use crate::config::{Parsed, suggest};
+use crate::content::{Digest, paths};
+use crate::files::familiar;
+use crate::text;
+use crate::units::{Size, TimeLimit, decimal};
+use crate::workspace::{AssignmentKeys, CourseKeys, Workspace};
+
+const DEFAULT_ADJUSTMENTS: &str = "adjustments.csv";
+/// An assignment's results lie in a folder of its id, beside the results folder's own. The rest are columns of the term.
+const RESERVED_IDS: [&str; 5] = ["earlier", "students", "student", "name", "total"];
+
+pub struct Course {
+    keys: Arc<CourseKeys>,
+    root: PathBuf,
+    problem_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub id: String,
+    pub title: String,
+    /// Ids and paths, as `--problem` takes them.
+    pub problems: Vec<String>,
+    pub submissions: Vec<Spanned<PathBuf>>,
+    pub class: Option<Spanned<String>>,
+    pub start: Option<Timestamp>,
+    /// For a student who has no extension.
+    pub policy: Policy,
+    pub extensions: Vec<(Spanned<String>, Timestamp)>,
+    pub time_limit: Option<TimeLimit>,
+    pub memory_limit: Option<Size>,
+    pub weight: f64,
+    pub pattern: Option<String>,
+    pub encoding: Option<&'static Encoding>,
+    pub gradebook: Option<PathBuf>,
+    pub gradebook_column: Option<String>,
+    /// Stands for the settings that cannot change without judging the class again.
+    pub judging_key: Digest,
+    keys: Arc<CourseKeys>,
+}
+
+impl Course {
+    pub fn of(workspace: &Workspace) -> Result<Self> {
+        let (keys, root) = (workspace.settings.course.clone(), workspace.root.clone().unwrap_or_default());
+        Ok(Self { keys, root, problem_ids: workspace.problem_ids()? })
+    }
+
+    /// An error that points at a value in judge.toml.
+    pub fn error_at<T>(&self, at: &Spanned<T>, message: impl Display) -> Error {
+        self.keys.file.error_at(at, message)
+    }
+
+    /// In the order of the file.
+    pub fn assignment_ids(&self) -> Vec<&str> {
+        let mut ids: Vec<_> = self.keys.assignments.keys().collect();
+        ids.sort_by_key(|id| id.span().start);
+        ids.into_iter().map(|id| id.get_ref().as_str()).collect()
+    }
+
+    /// The folder that holds a results folder for each assignment, and the term's table.
+    pub fn results_folder(&self) -> PathBuf {
+        self.path("results")
+    }
+
+    pub fn roster(&self) -> Result<Option<PathBuf>> {
+        self.keys.roster.as_ref().map(|name| self.existing_file(name)).transpose()
+    }
+
+    pub fn adjustments(&self) -> Result<Option<PathBuf>> {
+        match &self.keys.adjustments {
+            Some(name) if name.get_ref() != Path::new(DEFAULT_ADJUSTMENTS) => self.existing_file(name).map(Some),
+            _ => Ok(Some(self.path(DEFAULT_ADJUSTMENTS)).filter(|path| path.symlink_metadata().is_ok())),
+        }
+    }
+
+    pub fn assignment(&self, id: &str) -> Result<Assignment> {
+        let Some((name, keys)) = self.keys.assignments.iter().find(|(name, _)| name.get_ref() == id) else {
+            if self.keys.assignments.is_empty() {
+                bail!("there is no assignment `{id}`; describe it in a workspace's judge.toml, as [assignment.{id}]");
+            }
+            bail!("there is no assignment `{id}`; {}", suggest(id, self.assignment_ids()));
+        };
+        let is_plain =
+            id.starts_with(char::is_alphanumeric) && id.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
+        if !is_plain || RESERVED_IDS.contains(&id.to_lowercase().as_str()) {
+            let cure = "use letters, digits, `-` and `_`, as in `hw2`, and say the rest in `title`";
+            return Err(self.error_at(name, format!("`{id}` cannot be an assignment's id; {cure}")));
+        }
+        if let Some(weight) = keys.weight.as_ref().filter(|weight| !(0.0..=1e6).contains(weight.get_ref())) {
+            return Err(self.error_at(weight, "a weight is a number from 0 up"));
+        }
+        let policy = self.policy(keys)?;
+        let start = keys.start.as_ref().map(|start| self.moment(start, &policy.time_zone)).transpose()?;
+        if let Some(key) = &keys.start
+            && policy.due.or(policy.end).is_some_and(|deadline| start >= Some(deadline))
+        {
+            return Err(self.error_at(key, "the start must come before `due` and `end`"));
+        }
+        let encoding =
+            |name: &Spanned<String>| parse_encoding(name.get_ref()).map_err(|cure| self.error_at(name, cure));
+        let mut submissions = Vec::new();
+        if let Some(list) = &keys.submissions {
+            submissions.extend(list.get_ref().0.iter().map(|path| Spanned::new(list.span(), self.path(path))));
+        }
+        let (time_limit, memory_limit) = (keys.time_limit.map(|it| it.0), keys.memory_limit.map(|it| it.0));
+        let class = keys.class.as_ref().map(|class| Spanned::new(class.span(), class.get_ref().0.clone()));
+        let mut listed: Vec<_> = keys.problems.get_ref().0.iter().map(|name| &name.0).collect();
+        listed.sort();
+        Ok(Assignment {
+            id: id.to_owned(),
+            title: keys.title.clone().unwrap_or_else(|| id.to_owned()),
+            problems: self.problems(keys)?,
+            judging_key: Digest::of(&(listed, class.as_ref().map(Spanned::get_ref), time_limit, memory_limit)),
+            submissions,
+            class,
+            start,
+            extensions: self.extensions(keys, &policy)?,
+            policy,
+            time_limit,
+            memory_limit,
+            weight: keys.weight.as_ref().map_or(1.0, |weight| *weight.get_ref()),
+            pattern: keys.pattern.clone(),
+            encoding: keys.encoding.as_ref().map(encoding).transpose()?,
+            gradebook: keys.gradebook.as_ref().map(|path| self.path(path)),
+            gradebook_column: keys.gradebook_column.clone().map(|column| column.0),
+            keys: self.keys.clone(),
+        })
+    }
+
+    fn problems(&self, keys: &AssignmentKeys) -> Result<Vec<String>> {
+        let (ids, mut problems) = (&self.problem_ids, Vec::new());
+        for Parsed(name) in &keys.problems.get_ref().0 {
+            if ids.contains(name) {
+                problems.push(name.clone());
+            } else if !name.is_empty() && self.root.join(name).exists() {
+                problems.push(self.root.join(name).display().to_string());
+            } else {
+                let cure = suggest(name, ids.iter().map(String::as_str));
+                return Err(self.error_at(&keys.problems, format!("there is no problem `{name}`; {cure}")));
+            }
+        }
+        if problems.is_empty() {
+            return Err(self.error_at(&keys.problems, "an assignment needs a problem"));
+        }
+        Ok(problems)
+    }
+
+    fn policy(&self, keys: &AssignmentKeys) -> Result<Policy> {
+        let time_zone = self.time_zone()?;
+        let moment = |key: &Option<Spanned<Value>>| key.as_ref().map(|key| self.moment(key, &time_zone)).transpose();
+        let (due, end) = (moment(&keys.due)?, moment(&keys.end)?);
+        if let Some(key) = keys.end.as_ref().filter(|_| end < due) {
+            return Err(self.error_at(key, "the end cannot come before `due`"));
+        }
+        let mut late_penalty = None;
+        if let Some(key) = &keys.late_penalty {
+            let text = key.get_ref().0.trim();
+            late_penalty = text.trim_end_matches('%').trim().parse().ok().filter(|it| (0.0..=100.0).contains(it));
+            let mistake = match late_penalty {
+                None => Some("the penalty is a percentage from 0 to 100, such as 10".to_owned()),
+                Some(_) if due.is_none() => Some("a penalty needs `due`, to say what is late".to_owned()),
+                Some(share) if share > 0.0 && share < 1.0 && !text.ends_with('%') => Some(format!(
+                    "the penalty is in percent; write {}, or \"{share}%\" if you mean that",
+                    decimal(share * 100.0, 4)
+                )),
+                Some(_) => None,
+            };
+            mistake.map_or(Ok(()), |mistake| Err(self.error_at(key, mistake)))?;
+        }
+        let counts =
+            |key: &Spanned<String>| key.get_ref().parse().map_err(|_| self.error_at(key, "write \"last\" or \"best\""));
+        Ok(Policy { time_zone, due, end, late_penalty, counts: keys.counts.as_ref().map_or(Ok(Counts::Last), counts)? })
+    }
+
+    fn extensions(&self, keys: &AssignmentKeys, policy: &Policy) -> Result<Vec<(Spanned<String>, Timestamp)>> {
+        let mut extensions = Vec::new();
+        for (student, key) in &keys.extensions {
+            let due = self.moment(key, &policy.time_zone)?;
+            match policy.due.or(policy.end) {
+                None => return Err(self.error_at(key, "an extension needs `due` or `end`, to extend")),
+                Some(usual) if due < usual => {
+                    return Err(self.error_at(key, "an extension cannot come before the class's own deadline"));
+                }
+                Some(_) => extensions.push((student.clone(), due)),
+            }
+        }
+        Ok(extensions)
+    }
+
+    pub fn time_zone(&self) -> Result<TimeZone> {
+        let Some(key) = &self.keys.time_zone else { return Ok(TimeZone::system()) };
+        let name = key.get_ref().trim();
+        TimeZone::get(name).map_err(|_| {
+            let known: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
+            let by_city = known.iter().map(String::as_str).find(|zone| paths::ends_with(zone, name));
+            let cure = match by_city.or_else(|| text::nearest(name, known.iter().map(String::as_str))) {
+                Some(nearest) => format!("did you mean `{nearest}`?"),
+                None => "name one such as `Europe/Sofia`".to_owned(),
+            };
+            self.error_at(key, format!("there is no time zone `{name}`; {cure}"))
+        })
+    }
+
+    /// A time with an offset is exact. Any other is read on the clocks of `zone`.
+    fn moment(&self, key: &Spanned<Value>, zone: &TimeZone) -> Result<Timestamp> {
+        let text = match key.get_ref() {
+            Value::Datetime(time) => time.to_string(),
+            other => other.as_str().unwrap_or_default().trim().to_owned(),
+        };
+        if let Ok(exact) = text.parse() {
+            return Ok(exact);
+        }
+        let mistake = match text.parse::<DateTime>() {
+            Err(_) => "write a date and a time, such as 2027-01-15T23:59:00".to_owned(),
+            Ok(local) if !text.contains(':') => format!("add the time of day, as in {}T23:59:00", local.date()),
+            Ok(local) => match zone.to_ambiguous_timestamp(local).unambiguous() {
+                Ok(exact) => return Ok(exact),
+                Err(_) => {
+                    format!("the clocks change then, so this time is unclear; add an offset, as in {local}+02:00")
+                }
+            },
+        };
+        Err(self.error_at(key, mistake))
+    }
+
+    fn existing_file(&self, name: &Spanned<PathBuf>) -> Result<PathBuf> {
+        let missing = || self.error_at(name, format!("there is no file {}", name.get_ref().display()));
+        Some(self.path(name.get_ref())).filter(|path| path.is_file()).ok_or_else(missing)
+    }
+
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        familiar(&self.root.join(name))
+    }
+}
+
+impl Assignment {
+    /// An error that points at one of its values in judge.toml.
+    pub fn error_at<T>(&self, at: &Spanned<T>, message: impl Display) -> Error {
+        self.keys.file.error_at(at, message)
+    }
+
+    /// The rows of a roster that it is for.
+    pub fn own_roster(&self, roster: Option<&Roster>) -> Result<Option<Roster>> {
+        match (&self.class, roster) {
+            (None, _) => Ok(roster.cloned()),
+            (Some(class), None) => Err(self.error_at(class, "a class needs a `roster`, with a column \"class\"")),
+            (Some(class), Some(roster)) => {
+                roster.of_class(class.get_ref()).map(Some).map_err(|why| self.error_at(class, why))
+            }
+        }
+    }
+}
+
+/// As people read it, such as `2027-01-15 23:59`.
+pub fn show_moment(time: Timestamp, zone: &TimeZone) -> String {
+    let local = zone.to_datetime(time);
+    local.strftime(if local.second() == 0 { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d %H:%M:%S" }).to_string()
+}
