@@ -15,6 +15,7 @@ from pathlib import Path
 import workloads
 from bench import JOBS, Bench, row
 from endurance import endurance
+from term import term
 from workloads import SUM, numbers, sum_tests
 
 HERE = Path(__file__).resolve().parent
@@ -203,7 +204,7 @@ def scale(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tiny, classes, diff, outputs, languages, authoring, scale, endurance)}
+    parts = {part.__name__: part for part in (tiny, classes, diff, outputs, languages, authoring, term, scale, endurance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--grader", type=Path, help="a release binary to time, instead of building one")

@@ -389,7 +389,7 @@ impl SubmissionResult {
 
     /// The judge failed on it, and the coach has given no score instead.
     pub fn lacks_score(&self) -> bool {
-        self.verdict != Verdict::Missing && self.final_score.is_none()
+        self.verdict == Verdict::JudgeError && self.final_score.is_none()
     }
 
     pub fn first_failure(&self) -> Option<&TestResult> {

@@ -49,10 +49,10 @@ impl ClassAttempts {
     }
 
     /// Adds those of a roster who are not in the class yet, alone or in a team.
-    pub fn add_absentees(&mut self, roster: Vec<Member>) {
+    pub fn add_absentees(&mut self, roster: impl Iterator<Item = Member>) {
         let students = self.students.iter().map(|one| &one.student);
         let known: HashSet<_> = students.flat_map(|it| it.members.iter().chain([&it.id])).cloned().collect();
-        for Member { id, name, email, .. } in roster.into_iter().filter(|member| !known.contains(&member.id)) {
+        for Member { id, name, email, .. } in roster.filter(|member| !known.contains(&member.id)) {
             let student = StudentRecord { id, name, email, ..StudentRecord::default() };
             self.students.push(StudentAttempts { student, attempts: vec![Vec::new(); self.problems.len()] });
         }

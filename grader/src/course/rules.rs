@@ -199,7 +199,7 @@ impl<'a> StudentIndex<'a> {
                 let names = self.students.iter().filter_map(|student| student.name.as_deref());
                 let cure = suggest(typed, ids.chain(names));
                 Err(format!(
-                    "the class has no student `{typed}`; {cure}\nWhoever has sent nothing yet must be in the roster"
+                    "the class has no student `{typed}` (whoever has sent nothing must be in the roster); {cure}"
                 ))
             }
         }

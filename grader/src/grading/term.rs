@@ -1,12 +1,13 @@
 //! Reads the term from the results folders of its assignments, under today's deadlines and adjustments.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::class::Roster;
-use crate::course::{Adjustments, Assignment, Course, GradedAssignment, Term};
+use crate::course::{Adjustments, Assignment, ClassAttempts, Course, GradedAssignment, Term};
 use crate::report::folder::{AssignmentState, FolderRecord, ResultsFolder};
 
 pub struct LoadedTerm {
@@ -27,7 +28,7 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
 
     let (mut graded, mut ungraded, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for (id, record) in ids.iter().zip(records) {
-        let Some(FolderRecord { assignment: Some(state), settings, applied, .. }) = record else {
+        let Some(FolderRecord { assignment: Some(mut state), settings, applied, .. }) = record else {
             ungraded.push(id.to_string());
             continue;
         };
@@ -37,14 +38,25 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
             Some(own) => Adjustments::read(own, encoding)?.of_assignment(id, &ids, Some(id))?,
             None => shared.of_assignment(id, &ids, None)?,
         };
+        // The roster may have grown since.
+        let graded_students = state.class.students.len();
+        if roster.is_some() {
+            state.class.add_absentees(assignment.own_roster(roster.as_ref())?.iter().flat_map(Roster::members));
+        }
         let rules = state.class.rules(Some(&assignment), &adjustments, &applied)?;
-        if state.class.grades_key(&rules) != state.grades_key {
+        if state.class.grades_key(&rules[..graded_students]) != state.grades_key {
             warnings.push(format!("{id}: its own reports lack a change of deadline or adjustment; {cure}"));
         }
         graded.push(GradedAssignment { assignment, class: state.class, rules });
     }
     ensure!(!graded.is_empty(), "no assignment has been graded yet; start with `grader grade --assignment {}`", ids[0]);
-    let term = Term::new(graded, &roster.map(|roster| roster.members()).unwrap_or_default());
+    let members = Vec::from_iter(roster.iter().flat_map(Roster::members));
+    let (term, listed) = (Term::new(graded, &members), HashSet::<_>::from_iter(members.iter().map(|it| &it.id)));
+    let unlisted: Vec<_> = term.rows.iter().filter(|row| !listed.contains(&row.id)).map(|row| &*row.id).collect();
+    if roster.is_some() && !unlisted.is_empty() {
+        let cure = "if one is listed under another name, correct the roster and grade their assignments again";
+        warnings.push(format!("not in the roster, but in the table: {}; {cure}", unlisted.join(", ")));
+    }
     warnings.extend(term.warnings());
     Ok(LoadedTerm { term, ungraded, warnings })
 }
@@ -102,9 +114,9 @@ fn check_students(course: &Course, assignment: &Assignment, ids: &[&str]) -> Res
         {
             (class, applied)
         }
-        _ if roster.is_some() => (crate::course::ClassAttempts::before_grading(assignment), Vec::new()),
+        _ if roster.is_some() => (ClassAttempts::before_grading(assignment), Vec::new()),
         _ => return Ok(()),
     };
-    class.add_absentees(roster.map(|roster| roster.members()).unwrap_or_default());
+    class.add_absentees(roster.iter().flat_map(Roster::members));
     class.rules(Some(assignment), &adjustments, &applied).map(drop)
 }

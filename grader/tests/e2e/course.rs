@@ -170,7 +170,7 @@ fn adjustments_are_read_as_spreadsheets_save_them() {
         assert_eq!(scores(&desk)[0], "s1 25 72.5", "{text}");
     }
     for (rows, message) in [
-        ("hw,s11,sum,1,", "line 2: the class has no student `s11`; did you mean `s1`?"),
+        ("hw,s11,sum,1,", "line 2: the class has no student `s11`"),
         ("hw,s1,summ,1,", "did you mean `sum`?"),
         ("hww,s1,sum,1,", "did you mean `hw`?"),
         ("hw,s1,sum,7/10,", "`7/10` is not a score"),

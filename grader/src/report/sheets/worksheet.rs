@@ -72,13 +72,14 @@ pub fn feedback(student: &StudentScores) -> String {
     }
     comments.extend(student.record.map(|record| record.comment.clone()).filter(|comment| !comment.is_empty()));
     let score = total(student.work.iter().copied());
-    if score.is_none() && comments.is_empty() && student.work.iter().all(|result| result.too_late.is_empty()) {
-        return String::new();
+    if score.is_some() || student.work.iter().any(|result| !result.too_late.is_empty()) {
+        let max_total = student.work.iter().map(|result| result.max_score).sum();
+        let [score, max_total] = [score.unwrap_or(0.0), max_total].map(|points| decimal(points, PLACES));
+        comments.insert(0, format!("Score {score} of {max_total}: {}.", problems.join("; ")));
     }
-    let max_total: f64 = student.work.iter().map(|result| result.max_score).sum();
-    let [score, max_total] = [score.unwrap_or(0.0), max_total].map(|points| decimal(points, PLACES));
-    let summary = format!("Score {score} of {max_total}: {}.", problems.join("; "));
-    let line = [summary].into_iter().chain(comments).collect::<Vec<_>>().join(" ").replace('\n', " ");
+    // A comment with no summary before it must not start a formula.
+    let line = comments.join(" ").replace('\n', " ");
+    let line = if line.starts_with(['=', '+', '-', '@']) { format!("Comment: {line}") } else { line };
     // Quotation marks are harmless outside a tag, and stay readable in a spreadsheet.
     printable(&line).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
