@@ -121,7 +121,7 @@ impl<'a> StudentRow<'a> {
             ScoreCell { problem, result, remarked, anchor: anchor(&[id, &problem.id]) }
         };
         let cells: Vec<_> = problems.iter().map(cell).collect();
-        let total = round(cells.iter().filter_map(ScoreCell::score).sum(), 6);
+        let total = round(cells.iter().filter_map(ScoreCell::final_score).sum(), 6);
         let name = submissions.iter().find_map(|result| result.name.as_deref()).unwrap_or(id);
         Self { id, name, label: name.to_owned(), record: None, cells, total, rank: 0, page }
     }
@@ -143,8 +143,7 @@ impl<'a> StudentRow<'a> {
 }
 
 impl ScoreCell<'_> {
-    /// The final one.
-    pub fn score(&self) -> Option<f64> {
+    pub fn final_score(&self) -> Option<f64> {
         self.result.or(self.remarked)?.final_score
     }
 

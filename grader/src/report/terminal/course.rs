@@ -96,7 +96,9 @@ pub fn term(term: &Term) -> String {
     for shown in table::side_by_side(&names, &rest, columns()) {
         text += &(table::render(&shown, 0, 2) + "\n");
     }
-    let weights = term.assignments.iter().map(|it| format!("{} × {}", printable(&it.id), decimal(it.weight, 2)));
-    let legend = format!("In percent; - is missing, and counts as 0. Weights: {}.", Vec::from_iter(weights).join(", "));
+    let mut legend = "In percent; - is missing, and counts as 0.".to_owned();
+    for Assignment { id, weight, .. } in term.assignments.iter().filter(|assignment| assignment.weight != 1.0) {
+        legend += &format!(" {} weighs {}.", printable(id), decimal(*weight, 2));
+    }
     text + &paint(FAINT, &legend) + "\n"
 }
