@@ -23,7 +23,7 @@ pub fn find(path: &Path, search: &ClassSearch) -> Result<Class> {
 pub fn find_in_tree(root: &Node, path: &Path, search: &ClassSearch) -> Result<Class> {
     let problems = Problems::new(search);
     let pattern = search.pattern.map(|pattern| LayoutPattern::new(pattern, &problems)).transpose()?;
-    let roster = search.roster.map(|path| Roster::read(path, search.encoding)).transpose()?;
+    let roster = Roster::read_any(search.roster, search.encoding)?;
     let ClassWork { by_student, mut class } = match pattern {
         Some(pattern) => pattern.read_class(root, search)?,
         None => layout::read_class(root, search, &problems)?,

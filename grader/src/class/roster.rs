@@ -66,6 +66,10 @@ impl Roster {
         Ok(Self { file: path.display().to_string(), heading, group_column, rows })
     }
 
+    pub fn read_any(path: Option<&Path>, encoding: Option<&'static Encoding>) -> Result<Option<Self>> {
+        path.map(|path| Self::read(path, encoding)).transpose()
+    }
+
     pub fn members(&self) -> Vec<Member> {
         let members = self.rows.iter().map(self.member_reader());
         members.filter(|member| !member.id.is_empty()).collect()

@@ -3,13 +3,14 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::class::{CsvRow, CsvTable};
 use crate::config::suggest;
 use crate::content::Digest;
+use crate::files::familiar;
 use crate::text;
 
 const HEADINGS: [&str; 5] = ["assignment", "student", "problem", "score", "comment"];
@@ -53,7 +54,15 @@ pub struct AppliedAdjustment {
 }
 
 impl Adjustments {
-    pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
+    /// The file of `--adjustments`, as a results folder records it.
+    pub fn read_given(path: Option<&Path>, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let Some(path) = path.map(familiar) else { return Ok(Self::default()) };
+        let cure = "give --adjustments another file, or an empty one";
+        ensure!(path.exists(), "the class was graded with {}, which is gone; {cure}", path.display());
+        Self::read(&path, encoding)
+    }
+
+    pub(super) fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         let mut adjustments = Self { path: path.to_owned(), rows: Vec::new() };
         if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
             return Ok(adjustments);
@@ -93,7 +102,7 @@ impl Adjustments {
     }
 
     /// The rows of one of the course's assignments, whose ids are `all`. A row that names none is for `unnamed`.
-    pub fn of_assignment(&self, id: &str, all: &[&str], unnamed: Option<&str>) -> Result<Self> {
+    pub(super) fn of_assignment(&self, id: &str, all: &[&str], unnamed: Option<&str>) -> Result<Self> {
         let mut own = Self { path: self.path.clone(), rows: Vec::new() };
         for row in &self.rows {
             let typed = row.assignment.as_str();
@@ -116,7 +125,7 @@ impl Adjustments {
     }
 
     /// For a class that is graded with no assignment, the rows must not be about several.
-    pub fn ensure_one_assignment(&self) -> Result<()> {
+    pub fn of_plain_class(self) -> Result<Self> {
         let mut named = self.rows.iter().filter(|row| !row.assignment.is_empty());
         if let Some(first) = named.next()
             && let Some(other) = named.find(|row| row.assignment.to_lowercase() != first.assignment.to_lowercase())
@@ -124,7 +133,7 @@ impl Adjustments {
             let both = format!("{} and {}", first.assignment, other.assignment);
             return Err(self.error(other.line, format!("the file is about both {both}; name one with --assignment")));
         }
-        Ok(())
+        Ok(self)
     }
 
     pub fn error(&self, line: u64, message: impl Display) -> Error {

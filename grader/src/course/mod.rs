@@ -1,11 +1,12 @@
 //! A course: its assignments, the coach's adjustments, and the grades that follow from them.
 //!
-//! `settings` reads the assignments of judge.toml, and `adjustments` the coach's file. `rules` says which of these
+//! `settings` and `deadlines` read the assignments of judge.toml, and `adjustments` the coach's file. `rules` says which of these
 //! apply to each student of a class, `grade` is the one function that makes a grade, and `term` adds the grades up.
 //! Nothing here judges.
 
 mod adjustments;
 mod attempts;
+mod deadlines;
 mod grade;
 mod rules;
 mod settings;
@@ -15,7 +16,8 @@ mod tests;
 
 pub use self::adjustments::{Adjustments, AppliedAdjustment, Mark};
 pub use self::attempts::{ClassAttempts, GradedProblem, KeptAttempt, StudentAttempts};
+pub use self::deadlines::show_moment;
 pub use self::grade::{Counts, Grade, Policy};
 pub use self::rules::StudentRules;
-pub use self::settings::{Assignment, Course, show_moment};
+pub use self::settings::{Assignment, Course};
 pub use self::term::{GradedAssignment, Term, TermRow, TermScore};

@@ -4,22 +4,19 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Error, Result, bail};
 use encoding_rs::Encoding;
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
-use toml::{Spanned, Value};
+use toml::Spanned;
 
-use super::{Counts, Policy};
+use super::{Adjustments, Policy};
 use crate::class::{Roster, parse_encoding};
 use crate::config::{Parsed, suggest};
-use crate::content::{Digest, paths};
+use crate::content::Digest;
 use crate::files::familiar;
-use crate::text;
-use crate::units::{Size, TimeLimit, decimal};
+use crate::units::{Size, TimeLimit};
 use crate::workspace::{AssignmentKeys, CourseKeys, Workspace};
 
 const DEFAULT_ADJUSTMENTS: &str = "adjustments.csv";
@@ -27,9 +24,11 @@ const DEFAULT_ADJUSTMENTS: &str = "adjustments.csv";
 const RESERVED_IDS: [&str; 5] = ["earlier", "students", "student", "name", "total"];
 
 pub struct Course {
-    keys: Arc<CourseKeys>,
+    pub(super) keys: Arc<CourseKeys>,
     root: PathBuf,
     problem_ids: Vec<String>,
+    /// The file is read once, however many assignments ask for their rows.
+    adjustments: OnceLock<Adjustments>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +58,7 @@ pub struct Assignment {
 impl Course {
     pub fn of(workspace: &Workspace) -> Result<Self> {
         let (keys, root) = (workspace.settings.course.clone(), workspace.root.clone().unwrap_or_default());
-        Ok(Self { keys, root, problem_ids: workspace.problem_ids()? })
+        Ok(Self { keys, root, problem_ids: workspace.problem_ids()?, adjustments: OnceLock::new() })
     }
 
     /// An error that points at a value in judge.toml.
@@ -83,11 +82,29 @@ impl Course {
         self.keys.roster.as_ref().map(|name| self.existing_file(name)).transpose()
     }
 
-    pub fn adjustments(&self) -> Result<Option<PathBuf>> {
+    pub fn adjustments_file(&self) -> Result<Option<PathBuf>> {
         match &self.keys.adjustments {
             Some(name) if name.get_ref() != Path::new(DEFAULT_ADJUSTMENTS) => self.existing_file(name).map(Some),
             _ => Ok(Some(self.path(DEFAULT_ADJUSTMENTS)).filter(|path| path.symlink_metadata().is_ok())),
         }
+    }
+
+    /// An assignment's rows of the file that was `given` for it, or else of the course's.
+    pub fn adjustments_of(
+        &self,
+        id: &str,
+        given: Option<&Path>,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Adjustments> {
+        let ids = self.assignment_ids();
+        if given.is_some() {
+            return Adjustments::read_given(given, encoding)?.of_assignment(id, &ids, Some(id));
+        }
+        if self.adjustments.get().is_none() {
+            let read = self.adjustments_file()?.map(|path| Adjustments::read(&path, encoding)).transpose()?;
+            _ = self.adjustments.set(read.unwrap_or_default());
+        }
+        self.adjustments.wait().of_assignment(id, &ids, None)
     }
 
     pub fn assignment(&self, id: &str) -> Result<Assignment> {
@@ -162,84 +179,6 @@ impl Course {
         Ok(problems)
     }
 
-    fn policy(&self, keys: &AssignmentKeys) -> Result<Policy> {
-        let time_zone = self.time_zone()?;
-        let moment = |key: &Option<Spanned<Value>>| key.as_ref().map(|key| self.moment(key, &time_zone)).transpose();
-        let (due, end) = (moment(&keys.due)?, moment(&keys.end)?);
-        if let Some(key) = keys.end.as_ref().filter(|_| end < due) {
-            return Err(self.error_at(key, "the end cannot come before `due`"));
-        }
-        let mut late_penalty = None;
-        if let Some(key) = &keys.late_penalty {
-            let text = key.get_ref().0.trim();
-            late_penalty = text.trim_end_matches('%').trim().parse().ok().filter(|it| (0.0..=100.0).contains(it));
-            let mistake = match late_penalty {
-                None => Some("the penalty is a percentage from 0 to 100, such as 10".to_owned()),
-                Some(_) if due.is_none() => Some("a penalty needs `due`, to say what is late".to_owned()),
-                Some(share) if share > 0.0 && share < 1.0 && !text.ends_with('%') => Some(format!(
-                    "the penalty is in percent; write {}, or \"{share}%\" if you mean that",
-                    decimal(share * 100.0, 4)
-                )),
-                Some(_) => None,
-            };
-            mistake.map_or(Ok(()), |mistake| Err(self.error_at(key, mistake)))?;
-        }
-        let counts =
-            |key: &Spanned<String>| key.get_ref().parse().map_err(|_| self.error_at(key, "write \"last\" or \"best\""));
-        Ok(Policy { time_zone, due, end, late_penalty, counts: keys.counts.as_ref().map_or(Ok(Counts::Last), counts)? })
-    }
-
-    fn extensions(&self, keys: &AssignmentKeys, policy: &Policy) -> Result<Vec<(Spanned<String>, Timestamp)>> {
-        let mut extensions = Vec::new();
-        for (student, key) in &keys.extensions {
-            let due = self.moment(key, &policy.time_zone)?;
-            match policy.due.or(policy.end) {
-                None => return Err(self.error_at(key, "an extension needs `due` or `end`, to extend")),
-                Some(usual) if due < usual => {
-                    return Err(self.error_at(key, "an extension cannot come before the class's own deadline"));
-                }
-                Some(_) => extensions.push((student.clone(), due)),
-            }
-        }
-        Ok(extensions)
-    }
-
-    pub fn time_zone(&self) -> Result<TimeZone> {
-        let Some(key) = &self.keys.time_zone else { return Ok(TimeZone::system()) };
-        let name = key.get_ref().trim();
-        TimeZone::get(name).map_err(|_| {
-            let known: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
-            let by_city = known.iter().map(String::as_str).find(|zone| paths::ends_with(zone, name));
-            let cure = match by_city.or_else(|| text::nearest(name, known.iter().map(String::as_str))) {
-                Some(nearest) => format!("did you mean `{nearest}`?"),
-                None => "name one such as `Europe/Sofia`".to_owned(),
-            };
-            self.error_at(key, format!("there is no time zone `{name}`; {cure}"))
-        })
-    }
-
-    /// A time with an offset is exact. Any other is read on the clocks of `zone`.
-    fn moment(&self, key: &Spanned<Value>, zone: &TimeZone) -> Result<Timestamp> {
-        let text = match key.get_ref() {
-            Value::Datetime(time) => time.to_string(),
-            other => other.as_str().unwrap_or_default().trim().to_owned(),
-        };
-        if let Ok(exact) = text.parse() {
-            return Ok(exact);
-        }
-        let mistake = match text.parse::<DateTime>() {
-            Err(_) => "write a date and a time, such as 2027-01-15T23:59:00".to_owned(),
-            Ok(local) if !text.contains(':') => format!("add the time of day, as in {}T23:59:00", local.date()),
-            Ok(local) => match zone.to_ambiguous_timestamp(local).unambiguous() {
-                Ok(exact) => return Ok(exact),
-                Err(_) => {
-                    format!("the clocks change then, so this time is unclear; add an offset, as in {local}+02:00")
-                }
-            },
-        };
-        Err(self.error_at(key, mistake))
-    }
-
     fn existing_file(&self, name: &Spanned<PathBuf>) -> Result<PathBuf> {
         let missing = || self.error_at(name, format!("there is no file {}", name.get_ref().display()));
         Some(self.path(name.get_ref())).filter(|path| path.is_file()).ok_or_else(missing)
@@ -266,10 +205,4 @@ impl Assignment {
             }
         }
     }
-}
-
-/// As people read it, such as `2027-01-15 23:59`.
-pub fn show_moment(time: Timestamp, zone: &TimeZone) -> String {
-    let local = zone.to_datetime(time);
-    local.strftime(if local.second() == 0 { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d %H:%M:%S" }).to_string()
 }

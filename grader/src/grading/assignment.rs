@@ -5,21 +5,87 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::request::GradingRequest;
+use super::plan::GradingPlan;
+use super::request::{GivenWork, GradingMode, GradingRequest};
 use super::settings::shown;
-use crate::class::{Lms, Roster, read_upload_path};
+use crate::class::{Class, Lms, Roster, read_upload_path};
 use crate::course::Assignment;
-use crate::report::folder::{Batch, KeptStudent, KeptSubmission, StoredResults, storable};
+use crate::report::folder::{
+    AssignmentState, Batch, KeptStudent, KeptSubmission, ResultsFolder, StoredResults, storable,
+};
 use crate::report::sheets::Gradebook;
 
 /// Where one batch of an assignment comes from.
-pub enum WorkSource {
+enum WorkSource {
     Path { path: PathBuf, is_listed: bool },
     Kept(Batch),
 }
 
+impl GradingPlan<'_> {
+    /// An assignment's folder holds that assignment, however much the work in its paths has changed.
+    pub(super) fn use_assignment(&mut self, assignment: &Assignment, folder: &ResultsFolder) -> Result<()> {
+        let is_own =
+            |stored: &StoredResults| stored.record.assignment.as_ref().is_some_and(|it| it.id == assignment.id);
+        if self.request.mode != GradingMode::StartOver {
+            self.base = folder.current()?.filter(is_own).or_else(|| folder.earlier().find(is_own));
+        }
+        let mut notes = Vec::new();
+        let sources = work_sources(self.request, assignment, self.base.as_ref(), &mut notes)?;
+        let mut paths = Vec::new();
+        for source in &sources {
+            match source {
+                WorkSource::Path { path, .. } => paths.push(path.clone()),
+                WorkSource::Kept(batch) if paths.is_empty() => self.learn_students(batch),
+                WorkSource::Kept(_) => {}
+            }
+        }
+        let named = &self.request.settings.problems;
+        let GivenWork { mut batches, problems, class } = self.request.read_paths(&paths, &self.finder, named)?;
+        self.problems = if paths.is_empty() { self.finder.load_distinct(named)? } else { problems };
+        self.class = Class { notes: [notes, class.notes].concat(), ..class };
+        for source in sources {
+            match source {
+                WorkSource::Kept(batch) => self.record.batches.push(batch),
+                WorkSource::Path { path, is_listed } => {
+                    let real = storable(&path)?;
+                    let read = batches.extract_if(.., |batch| batch.path == real);
+                    self.record.batches.extend(read.map(|batch| Batch { is_listed, ..batch }));
+                }
+            }
+        }
+        self.record.class = self.record.batches[0].path.clone();
+        Ok(())
+    }
+
+    /// A regrade without the assignment would drop its penalties and adjustments.
+    pub(super) fn check_base_is_own(&self) -> Result<()> {
+        let Some(base) = &self.base else { return Ok(()) };
+        if let Some(AssignmentState { id, .. }) = &base.record.assignment {
+            ensure!(
+                self.request.assignment.is_some_and(|assignment| assignment.id == *id),
+                "{} shows the assignment {id}; add --assignment {id}, or name another --out",
+                base.path().display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Finds out when each piece of work was sent, and by whom of the roster.
+    pub(super) fn identify_work(&mut self, assignment: &Assignment, roster: Option<&Roster>) -> Result<()> {
+        let batches = &mut self.record.batches;
+        if let Some(worksheet) = &self.gradebook {
+            take_worksheet_facts(batches, worksheet, assignment.policy.due.or(assignment.policy.end).is_some())?;
+        }
+        if let Some(base) = &self.base {
+            recall_uploads(batches, base);
+        }
+        batches.iter_mut().for_each(|batch| use_roster_ids(batch, roster));
+        Ok(())
+    }
+}
+
 /// The assignment's own paths, then the work that earlier runs added, and then the paths of this run.
-pub fn work_sources(
+fn work_sources(
     request: &GradingRequest,
     assignment: &Assignment,
     base: Option<&StoredResults>,
@@ -62,7 +128,7 @@ pub fn work_sources(
 
 /// Adds what earlier runs knew of the same paths: what a worksheet said of unchanged work, so that a run without it
 /// forgives no lateness, and the uploads that Moodle has since replaced.
-pub fn recall_uploads(batches: &mut [Batch], base: &StoredResults) {
+fn recall_uploads(batches: &mut [Batch], base: &StoredResults) {
     for batch in batches {
         let Some(old) = base.record.batches.iter().rfind(|old| old.path == batch.path) else { continue };
         let old_students: HashMap<_, _> = old.students.iter().map(|(id, it)| (it.own_id(id), it)).collect();
@@ -88,7 +154,7 @@ fn is_from_moodle(work: &KeptSubmission) -> bool {
 }
 
 /// A Moodle download has no times, but its worksheet states that of each student's last upload.
-pub fn take_worksheet_facts(batches: &mut [Batch], worksheet: &Gradebook, needs_times: bool) -> Result<()> {
+fn take_worksheet_facts(batches: &mut [Batch], worksheet: &Gradebook, needs_times: bool) -> Result<()> {
     let is_in_moodle = |student: &KeptStudent| student.submissions.values().any(is_from_moodle);
     // A download that was sorted into other folders is still the first path.
     let has_download = batches.iter().flat_map(|batch| batch.students.values()).any(is_in_moodle);
@@ -114,7 +180,7 @@ pub fn take_worksheet_facts(batches: &mut [Batch], worksheet: &Gradebook, needs_
 
 /// Gives each student the roster's id. A download's numbers differ from one assignment to the next, and from the
 /// names of the folders in which late work comes.
-pub fn use_roster_ids(batch: &mut Batch, roster: Option<&Roster>) {
+fn use_roster_ids(batch: &mut Batch, roster: Option<&Roster>) {
     let mut students: Vec<_> = std::mem::take(&mut batch.students).into_iter().collect();
     for (id, student) in &mut students {
         *id = student.download_id.take().unwrap_or(id.clone());

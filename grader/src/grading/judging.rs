@@ -89,13 +89,13 @@ impl<'a> Grading<'a> {
         let earlier = base.map(|base| &base.record);
         let mut warnings = grades::track_adjustments(record, earlier, &attempts, &rules, &plan.adjustments);
         warnings.extend(grades::unknown_times(&results));
-        record.assignment = assignment.map(|assignment| {
+        if let Some(assignment) = assignment {
             // Added work is judged as its class was, whatever the assignment says by now.
             let recorded = earlier.and_then(|old| old.assignment.as_ref()).filter(|_| plan.request.adds());
             let judging_key = recorded.map_or(assignment.judging_key, |state| state.judging_key);
             let (id, grades_key) = (assignment.id.clone(), attempts.grades_key(&rules));
-            AssignmentState { id, judging_key, grades_key, class: attempts }
-        });
+            record.assignment = Some(AssignmentState { id, judging_key, grades_key, class: attempts });
+        }
 
         let (mut indices, mut judged, mut missing_files) = (Vec::new(), Vec::new(), MissingFiles::default());
         for (index, (result, prepared)) in results.results.iter().zip(self.problems.iter().cycle()).enumerate() {

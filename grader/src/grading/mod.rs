@@ -7,6 +7,7 @@
 mod assignment;
 mod batches;
 mod carry_over;
+mod check;
 mod commands;
 mod grades;
 mod join;
@@ -18,8 +19,9 @@ mod save;
 mod settings;
 mod term;
 
+pub use self::check::{CourseMistake, check_course};
 pub use self::judging::{Graded, Grading};
 pub use self::missing_files::MissingFiles;
 pub use self::plan::GradingPlan;
 pub use self::request::{GradingMode, GradingRequest, NothingToJudge};
-pub use self::term::{CourseMistake, LoadedTerm, check_course, load_term};
+pub use self::term::{LoadedTerm, load_term};

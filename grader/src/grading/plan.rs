@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::assignment::{WorkSource, recall_uploads, take_worksheet_facts, use_roster_ids, work_sources};
 use super::batches;
 use super::join::{doubt_about_problems, join};
 use super::request::{GivenWork, GradingMode, GradingRequest};
 use crate::class::{Class, ClassFinder, Roster, problem_named};
-use crate::course::{Adjustments, Assignment};
-use crate::files::familiar;
+use crate::course::Adjustments;
 use crate::problem::Problem;
-use crate::report::folder::{Batch, FolderRecord, ResultsFolder, StoredResults, storable};
+use crate::report::folder::{Batch, FolderRecord, ResultsFolder, StoredResults};
 use crate::report::sheets::Gradebook;
 
 pub struct GradingPlan<'a> {
@@ -51,38 +49,25 @@ impl<'a> GradingPlan<'a> {
             (_, Some(assignment)) => plan.use_assignment(assignment, folder)?,
             (_, None) => plan.use_given_settings(folder)?,
         }
-        if let Some(base) = &plan.base {
-            let recorded = base.record.assignment.as_ref().map(|state| &state.id);
-            if let Some(id) = recorded.filter(|id| Some(*id) != request.assignment.map(|assignment| &assignment.id)) {
-                bail!(
-                    "{} shows the assignment {id}; add --assignment {id}, or name another --out",
-                    base.path().display()
-                );
-            }
-            let given = plan.record.settings.adjustments.take();
-            plan.record.settings.adjustments = given.or(base.record.settings.adjustments.clone());
-        }
         let settings = &mut plan.record.settings;
         settings.seed = settings.fresh.map(|_| settings.seed.unwrap_or(request.new_seed));
 
         let ids = plan.problem_ids();
-        let mut roster =
-            plan.finder.roster.as_deref().map(|path| Roster::read(path, plan.finder.encoding)).transpose()?;
+        let encoding = plan.finder.encoding;
+        let mut roster = Roster::read_any(plan.finder.roster.as_deref(), encoding)?;
         if let Some(path) = request.gradebook {
-            let mut gradebook = Gradebook::read(path, request.gradebook_column, &ids, plan.finder.encoding)?;
-            roster.iter().for_each(|roster| gradebook.take_teams_from(roster));
+            let mut gradebook = Gradebook::read(path, request.gradebook_column, &ids, encoding)?;
+            if let Some(roster) = &roster {
+                gradebook.take_teams_from(roster);
+            }
             plan.gradebook = Some(gradebook);
         }
+        plan.check_base_is_own()?;
         if let Some(assignment) = request.assignment {
-            if let Some(worksheet) = &plan.gradebook {
-                let has_deadline = assignment.policy.due.or(assignment.policy.end).is_some();
-                take_worksheet_facts(&mut plan.record.batches, worksheet, has_deadline)?;
-            }
-            plan.base.iter().for_each(|base| recall_uploads(&mut plan.record.batches, base));
             roster = assignment.own_roster(roster.as_ref())?;
-            plan.record.batches.iter_mut().for_each(|batch| use_roster_ids(batch, roster.as_ref()));
+            plan.identify_work(assignment, roster.as_ref())?;
         }
-        plan.adjustments = plan.read_adjustments()?;
+        plan.read_adjustments()?;
         join(&mut plan.class, &plan.record, &ids, roster.as_ref());
         plan.doubt = doubt_about_problems(&plan.class);
         plan.record.problems_are_certain = plan.doubt.is_none();
@@ -96,73 +81,23 @@ impl<'a> GradingPlan<'a> {
     /// The coach's files and the students' work, which no program may read.
     pub fn private_paths(&self) -> Vec<PathBuf> {
         let kept = self.record.batches.iter().map(|batch| &batch.path).filter(|path| path.exists());
-        self.finder
-            .excluded
-            .iter()
-            .chain(&self.finder.roster)
-            .chain(&self.record.settings.adjustments)
-            .chain(kept)
-            .chain(self.request.paths)
-            .cloned()
-            .collect()
+        let files = self.finder.excluded.iter().chain(&self.finder.roster).chain(&self.record.settings.adjustments);
+        files.chain(kept).chain(self.request.paths).cloned().collect()
     }
 
-    fn read_adjustments(&self) -> Result<Adjustments> {
-        let (course, encoding) = (self.request.course, self.finder.encoding);
-        let own = self.record.settings.adjustments.as_deref().map(familiar);
-        if let Some(path) = own.as_ref().filter(|path| !path.exists()) {
-            bail!(
-                "the last run had --adjustments {}, which is gone; name another file, or an empty one",
-                path.display()
-            );
-        }
-        let Some(Assignment { id, .. }) = self.request.assignment else {
-            let adjustments = own.map(|path| Adjustments::read(&path, encoding)).transpose()?.unwrap_or_default();
-            return adjustments.ensure_one_assignment().map(|()| adjustments);
+    /// A file that was given for this class once holds for every regrade.
+    fn read_adjustments(&mut self) -> Result<()> {
+        let (course, encoding, given) =
+            (self.request.course, self.finder.encoding, &mut self.record.settings.adjustments);
+        *given = given.take().or(self.base.as_ref().and_then(|base| base.record.settings.adjustments.clone()));
+        self.adjustments = match self.request.assignment {
+            Some(assignment) => course.adjustments_of(&assignment.id, given.as_deref(), encoding)?,
+            None => Adjustments::read_given(given.as_deref(), encoding)?.of_plain_class()?,
         };
-        let unnamed = own.is_some().then_some(id.as_str());
-        let Some(path) = own.map_or_else(|| course.adjustments(), |own| Ok(Some(own)))? else {
-            return Ok(Adjustments::default());
-        };
-        Adjustments::read(&path, encoding)?.of_assignment(id, &course.assignment_ids(), unnamed)
-    }
-
-    /// An assignment's folder holds that assignment, however much the work in its paths has changed.
-    fn use_assignment(&mut self, assignment: &Assignment, folder: &ResultsFolder) -> Result<()> {
-        let is_own =
-            |stored: &StoredResults| stored.record.assignment.as_ref().is_some_and(|it| it.id == assignment.id);
-        if self.request.mode != GradingMode::StartOver {
-            self.base = folder.current()?.filter(is_own).or_else(|| folder.earlier().find(is_own));
-        }
-        let mut notes = Vec::new();
-        let sources = work_sources(self.request, assignment, self.base.as_ref(), &mut notes)?;
-        let mut paths = Vec::new();
-        for source in &sources {
-            match source {
-                WorkSource::Path { path, .. } => paths.push(path.clone()),
-                WorkSource::Kept(batch) if paths.is_empty() => self.learn_students(batch),
-                WorkSource::Kept(_) => {}
-            }
-        }
-        let named = &self.request.settings.problems;
-        let GivenWork { mut batches, problems, class } = self.request.read_paths(&paths, &self.finder, named)?;
-        self.problems = if paths.is_empty() { self.finder.load_distinct(named)? } else { problems };
-        self.class = Class { notes: [notes, class.notes].concat(), ..class };
-        for source in sources {
-            match source {
-                WorkSource::Kept(batch) => self.record.batches.push(batch),
-                WorkSource::Path { path, is_listed } => {
-                    let real = storable(&path)?;
-                    let read = batches.extract_if(.., |batch| batch.path == real);
-                    self.record.batches.extend(read.map(|batch| Batch { is_listed, ..batch }));
-                }
-            }
-        }
-        self.record.class = self.record.batches[0].path.clone();
         Ok(())
     }
 
-    fn learn_students(&mut self, batch: &Batch) {
+    pub(super) fn learn_students(&mut self, batch: &Batch) {
         for (id, student) in &batch.students {
             let file = student.submissions.values().next().map(|kept| kept.file.as_str());
             self.finder.known_students.add(id, file);

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::class::Roster;
-use crate::course::{Adjustments, Assignment, ClassAttempts, Course, GradedAssignment, Term};
-use crate::report::folder::{AssignmentState, FolderRecord, ResultsFolder};
+use crate::course::{Course, GradedAssignment, Term};
+use crate::report::folder::{FolderRecord, ResultsFolder};
 
 pub struct LoadedTerm {
     pub term: Term,
@@ -23,8 +23,7 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
     ensure!(!ids.is_empty(), "there are no assignments; describe one in a workspace's judge.toml, as [assignment.hw1]");
     let records: Vec<_> = ids.par_iter().map(|id| graded_record(folder, id)).collect::<Result<_>>()?;
     let encoding = records.iter().flatten().find_map(|record| record.settings.layout.text_encoding());
-    let roster = course.roster()?.map(|path| Roster::read(&path, encoding)).transpose()?;
-    let shared = course.adjustments()?.map(|path| Adjustments::read(&path, encoding)).transpose()?.unwrap_or_default();
+    let roster = Roster::read_any(course.roster()?.as_deref(), encoding)?;
 
     let (mut graded, mut ungraded, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for (id, record) in ids.iter().zip(records) {
@@ -34,10 +33,7 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
         };
         let (assignment, cure) = (course.assignment(id)?, format!("run `grader grade --assignment {id}`"));
         ensure!(state.judging_key == assignment.judging_key, "{id} has other problems, limits or students now; {cure}");
-        let adjustments = match &settings.adjustments {
-            Some(own) => Adjustments::read(own, encoding)?.of_assignment(id, &ids, Some(id))?,
-            None => shared.of_assignment(id, &ids, None)?,
-        };
+        let adjustments = course.adjustments_of(id, settings.adjustments.as_deref(), encoding)?;
         // The roster may have grown since.
         let graded_students = state.class.students.len();
         if roster.is_some() {
@@ -61,62 +57,8 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
     Ok(LoadedTerm { term, ungraded, warnings })
 }
 
-fn graded_record(folder: &Path, id: &str) -> Result<Option<FolderRecord>> {
+/// The record of an assignment in `folder`, if it has been graded.
+pub fn graded_record(folder: &Path, id: &str) -> Result<Option<FolderRecord>> {
     let record = ResultsFolder::open(&folder.join(id), || ()).record()?;
     Ok(record.filter(|record| record.assignment.as_ref().is_some_and(|state| state.id == id)))
-}
-
-/// A mistake in the course's settings, its roster or its adjustments.
-pub struct CourseMistake {
-    pub error: anyhow::Error,
-    /// It may only be too early, as for a download that has not been made yet.
-    pub is_warning: bool,
-}
-
-/// The first mistake of each assignment.
-pub fn check_course(course: &Course) -> Vec<CourseMistake> {
-    let (ids, mut mistakes) = (course.assignment_ids(), Vec::<CourseMistake>::new());
-    let mut note = |error: anyhow::Error, is_warning: bool| {
-        if mistakes.iter().all(|known| known.error.to_string() != error.to_string()) {
-            mistakes.push(CourseMistake { error, is_warning });
-        }
-    };
-    for error in [course.time_zone().err(), course.roster().err(), course.adjustments().err()].into_iter().flatten() {
-        note(error, false);
-    }
-    for id in &ids {
-        let assignment = course.assignment(id);
-        for key in assignment.iter().flat_map(|assignment| &assignment.submissions) {
-            // A checkout for CI has none of the students' work, and so no folder for it either.
-            let path = key.get_ref();
-            if !path.exists() && path.parent().is_some_and(|parent| Path::new(".").join(parent).exists()) {
-                note(course.error_at(key, format!("there is no folder or zip {} yet", path.display())), true);
-            }
-        }
-        if let Err(error) = assignment.and_then(|assignment| check_students(course, &assignment, &ids)) {
-            note(error, false);
-        }
-    }
-    mistakes
-}
-
-/// Whether its extensions and adjustments fit the class that was graded, or else the roster.
-fn check_students(course: &Course, assignment: &Assignment, ids: &[&str]) -> Result<()> {
-    let record = graded_record(&course.results_folder(), &assignment.id)?;
-    let encoding = assignment.encoding.or(record.as_ref().and_then(|record| record.settings.layout.text_encoding()));
-    let roster = course.roster()?.map(|path| Roster::read(&path, encoding)).transpose()?;
-    let roster = assignment.own_roster(roster.as_ref())?;
-    let adjustments = course.adjustments()?.map(|path| Adjustments::read(&path, encoding)).transpose()?;
-    let adjustments = adjustments.unwrap_or_default().of_assignment(&assignment.id, ids, None)?;
-    let (mut class, applied) = match record {
-        Some(FolderRecord { assignment: Some(AssignmentState { class, judging_key, .. }), applied, .. })
-            if judging_key == assignment.judging_key =>
-        {
-            (class, applied)
-        }
-        _ if roster.is_some() => (ClassAttempts::before_grading(assignment), Vec::new()),
-        _ => return Ok(()),
-    };
-    class.add_absentees(roster.iter().flat_map(Roster::members));
-    class.rules(Some(assignment), &adjustments, &applied).map(drop)
 }
