@@ -96,6 +96,8 @@ pub enum TaskKind {
     Batch,
     Interactive,
     OutputOnly,
+    Calls,
+    UnitTests,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Status, print};
-use crate::authoring;
+use crate::authoring::{self, ProblemKind};
 use crate::text::printable;
 use crate::workspace::Workspace;
 
@@ -23,10 +23,14 @@ pub struct Init {
 /// Add the skeleton of a problem to the workspace
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  grader new two-sum")]
+  grader new two-sum
+  grader new leap --kind calls")]
 pub struct New {
     /// The name of its folder, which students name their files after
     id: String,
+    /// What students hand in, and how it is tested
+    #[arg(long, value_enum, default_value_t)]
+    kind: ProblemKind,
 }
 
 impl Init {
@@ -47,14 +51,17 @@ impl Init {
 
 impl New {
     pub fn run(self) -> Result<Status> {
-        let (folder, tests) = authoring::new_problem(&Workspace::find(Path::new("."))?, &self.id)?;
+        let (folder, tests) = authoring::new_problem(&Workspace::find(Path::new("."))?, &self.id, self.kind)?;
         let [folder, tests] = [folder, tests].map(|path| printable(&path.to_string_lossy()).into_owned());
-        print(&format!(
-            "Made {folder}. Next:\n  put tests in {tests}, as NAME.in with NAME.ans,\n  \
-             or name a reference, a generator and a recipe in {folder}/problem.toml and run `grader gen {id}`;\n  \
-             then run `grader check {id}`\n",
-            id = self.id
-        ))?;
+        let id = &self.id;
+        let steps = match self.kind {
+            ProblemKind::Program => format!(
+                "put tests in {tests}, as NAME.in with NAME.ans,\n  \
+                 or name a reference, a generator and a recipe in {folder}/problem.toml and run `grader gen {id}`"
+            ),
+            _ => format!("write your own tests in {tests}, and a right answer in {folder}/reference.py"),
+        };
+        print(&format!("Made {folder}. Next:\n  {steps};\n  then run `grader check {id}`\n"))?;
         Ok(Status::Fine)
     }
 }

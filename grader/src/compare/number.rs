@@ -13,7 +13,7 @@ const POWERS_OF_TEN: [f64; MAX_ALIKE] =
 impl Tolerance {
     /// Whether both tokens are numbers, and close enough.
     #[inline]
-    pub(super) fn accepts(&self, expected: &[u8], actual: &[u8]) -> bool {
+    pub fn accepts(&self, expected: &[u8], actual: &[u8]) -> bool {
         if self.demands_equality(expected, actual) {
             return integer(expected) == integer(actual);
         }

@@ -9,6 +9,7 @@ use crate::content::{Digest, Source};
 use crate::fault::Fault;
 use crate::language::{Languages, Staged};
 use crate::problem::Kind;
+use crate::runner::is_python;
 
 #[derive(Debug)]
 pub struct Job {
@@ -30,6 +31,12 @@ impl Job {
             Kind::OutputOnly => None,
             _ => Some(known.stage(&source)?),
         };
+        if let Some(Staged { language: name, .. }) = staged.as_ref().filter(|_| task.rules.kind.is_exercise())
+            && let Some(language) = known.get(name).filter(|language| !is_python(name, language))
+        {
+            let (file, title) = (source.name(), &language.title);
+            return Err(Fault::Unusable(format!("{file} is in {title}, and this exercise's tests call Python")));
+        }
         let mut languages = BTreeSet::from_iter(staged.as_ref().map(|staged| staged.language.clone()));
         for (label, source) in task.rules.jury_sources() {
             languages.insert(known.of_source(source).map_err(|fault| fault.of_jury(label))?.to_owned());

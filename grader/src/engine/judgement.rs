@@ -68,6 +68,20 @@ pub struct Evidence {
     /// Of a wrong output's tokens.
     pub output_hash: Option<Digest>,
     pub stderr: String,
+    pub remark: Option<Remark>,
+}
+
+/// What the test of an exercise noticed, besides its verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Remark {
+    /// The test uses this name, which the submission does not define.
+    Missing(String),
+    /// The call printed the very value that it was to return.
+    PrintedAnswer,
+    /// Something was printed, and `None` stood where a value was due.
+    PrintedAndGaveNone,
+    /// A unit test skipped itself.
+    Skipped,
 }
 
 impl Judgement {

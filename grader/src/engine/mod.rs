@@ -29,7 +29,7 @@ pub use self::event::{Event, JobId, Listener};
 pub use self::executor::{Admission, Executor, Machines, Work, fingerprint};
 use self::history::History;
 pub use self::job::Job;
-pub use self::judgement::{Evidence, Judgement, Origin, Outcome, Score};
+pub use self::judgement::{Evidence, Judgement, Origin, Outcome, Remark, Score};
 use self::judging::Judging;
 pub use self::judging::Step;
 pub use self::scheduler::Slots;

@@ -71,6 +71,8 @@ impl<'a> Diagnoser<'a> {
     pub fn diagnose(&self, result: &SubmissionResult) -> Result<Option<Diagnosis>, Fault> {
         let cause = if result.verdict == Verdict::CompileError {
             self.habit_in_compile_error(&result.message)
+        } else if self.evaluator.rules.kind.is_exercise() {
+            self.mistake_in_exercise(&self.choose_tests(result))?
         } else {
             let tests = self.choose_tests(result);
             let cases = Vec::from_iter(tests.failing.iter().chain(&tests.passing).map(|&test| self.case(test)));
@@ -108,7 +110,7 @@ impl<'a> Diagnoser<'a> {
 
     /// `key` is all that the cause depends on, besides the program and the problem's rules. `find` must pass on every
     /// fault of the machine, since what it returns is kept.
-    fn cached(
+    pub fn cached(
         &self,
         key: impl Serialize,
         find: impl FnOnce() -> Result<Option<Cause>, Fault>,

@@ -5,6 +5,7 @@ mod cause;
 mod counterexample;
 mod diagnoser;
 mod elf;
+mod exercise;
 mod experiments;
 mod habits;
 mod labels;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::checker::{CheckerProgram, FeedbackDir};
+use super::exercise::{driver_arguments, judge_report};
 use super::interaction::{Transcript, Turn};
 use crate::compare::Excerpts;
 use crate::content::{Blob, Digest, Source};
@@ -183,8 +184,9 @@ impl Evaluator {
 
     pub(super) fn command(&self, program: &Executable, sandbox: &Sandbox, case: &Case, limits: RunLimits) -> Command {
         let args = &case.setup.args;
-        let driven = self.rules.prompts.then(|| program.driver_command(sandbox, "prompts", args, limits));
-        driven.flatten().unwrap_or_else(|| program.command(sandbox, args, limits))
+        let driven = driver_arguments(&self.rules)
+            .and_then(|(mode, first)| program.driver_command(sandbox, mode, &[first, args.clone()].concat(), limits));
+        driven.unwrap_or_else(|| program.command(sandbox, args, limits))
     }
 
     fn output_file(&self, sandbox: &Sandbox) -> io::Result<Option<File>> {
@@ -209,6 +211,9 @@ impl Evaluator {
         mut output: &File,
         feedback: &mut FeedbackDir,
     ) -> Result<Outcome, Fault> {
+        if self.rules.kind.is_exercise() {
+            return judge_report(&self.rules, case, output);
+        }
         let from_start = |mut output| Seek::rewind(&mut output).map(|()| self.text(output));
         let (mut outcome, mut outputs) = (Outcome::new(Verdict::Accepted, ""), None);
         if self.checkers.is_empty() {
@@ -235,7 +240,7 @@ impl Evaluator {
             from_start(output)?.take(OUTPUT_HASHED).read_to_end(&mut start)?;
             let tokens: Vec<_> = start.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()).collect();
             outcome.evidence =
-                Some(Box::new(Evidence { outputs, output_hash: Some(Digest::of(&tokens)), stderr: String::new() }));
+                Some(Box::new(Evidence { outputs, output_hash: Some(Digest::of(&tokens)), ..Evidence::default() }));
         }
         Ok(outcome)
     }

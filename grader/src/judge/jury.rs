@@ -23,7 +23,7 @@ use crate::sandbox::{RunLimits, RunStats, Termination};
 use crate::units::Size;
 
 const TIME: Duration = Duration::from_secs(60);
-const LIMITS: RunLimits = RunLimits {
+pub(super) const LIMITS: RunLimits = RunLimits {
     cpu: TIME,
     wall: wall_limit(TIME),
     memory: Size::mib(2048).0,
@@ -171,15 +171,19 @@ impl Jury {
     /// A test's input and answer: the stored ones, or else those that its recipe and the reference give.
     pub fn case(&self, problem: &Problem, test: &Test) -> Result<Case, Fault> {
         let input = self.input(problem, test)?;
-        let answer = match &test.answer {
-            Some(path) => self.runner.cache.read(path)?,
-            None => self.answer(problem, &input, &test.setup)?,
+        let answer = match (&test.answer, &test.inline) {
+            (Some(path), _) => self.runner.cache.read(path)?,
+            (None, Some(inline)) => inline.answer.clone(),
+            (None, None) => self.answer(problem, &input, &test.setup)?,
         };
         Ok(Case { input, answer, setup: test.setup.clone() })
     }
 
     /// A test's input: the stored one, or else its recipe's, validated.
     pub fn input(&self, problem: &Problem, test: &Test) -> Result<Blob, Fault> {
+        if let Some(inline) = &test.inline {
+            return Ok(inline.input.clone());
+        }
         let input = match (&test.input, &test.recipe) {
             (Some(path), _) => return Ok(self.runner.cache.read(path)?),
             (None, Some(recipe)) => self.generate(recipe)?,
@@ -274,7 +278,7 @@ impl Jury {
             }
             (Some(reference), _) if !rules.is_dialogue() => {
                 let files = (&rules.input_file, &rules.output_file, &rules.support);
-                let key = (reference.key(), input, setup, rules.binary, rules.prompts, files);
+                let key = (reference.key(), input, setup, rules.binary, rules.prompts, &rules.kind, files);
                 self.cached("answer", &key, || self.solve(&reference, rules, input, setup))
             }
             _ if rules.is_dialogue() || !rules.checkers.is_empty() => Ok(Blob::empty()),

@@ -7,6 +7,7 @@
 mod cargo;
 mod checker;
 mod evaluator;
+mod exercise;
 mod interaction;
 mod jury;
 mod local;
@@ -20,6 +21,7 @@ mod submission;
 use std::sync::Arc;
 
 pub use self::evaluator::Evaluator;
+pub use self::exercise::TestFileFaults;
 pub use self::interaction::{Speaker, Turn};
 pub use self::jury::{Jury, JuryProgram};
 use self::local::LocalExecutor;

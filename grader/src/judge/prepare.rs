@@ -47,6 +47,7 @@ impl Judge {
         problem.defaults.time &= derived.is_none() && selection.time_limit.is_none();
         problem.derived_time = derivation.filter(|_| derived.is_some());
 
+        self.confirm_exercise(&mut problem).with_context(|| origin.clone())?;
         let left_out = select(&mut problem, selection).with_context(|| origin.clone())?;
         add_fresh(&mut problem, selection).with_context(|| origin.clone())?;
         let task = self.task(&problem, !selection.skip_nothing).with_context(|| origin.clone())?;
@@ -54,13 +55,14 @@ impl Judge {
         Ok(PreparedProblem { problem, left_out, task: Arc::new(TaskContext::new(task)), record })
     }
 
-    fn task(&self, problem: &Problem, skip: bool) -> Result<Task> {
+    pub(super) fn task(&self, problem: &Problem, skip: bool) -> Result<Task> {
         ensure!(!problem.tests.is_empty(), "it has no tests; add NAME.in and NAME.ans files, or a recipe");
         let stage = self.stage("preparing tests", problem.tests.len());
         let case = |test: &Test| {
             let case = || self.jury.case(problem, test);
             // Only reading a stored test starts no program.
-            let case = if test.input.is_some() && test.answer.is_some() { case() } else { self.in_slot(case)? };
+            let is_stored = test.inline.is_some() || test.input.is_some() && test.answer.is_some();
+            let case = if is_stored { case() } else { self.in_slot(case)? };
             stage.step();
             case.with_context(|| format!("test {}", test.name))
         };

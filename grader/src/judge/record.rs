@@ -30,11 +30,13 @@ pub fn record(problem: &Problem, task: &Task, selection: &Selection, languages: 
             Kind::Batch => TaskKind::Batch,
             Kind::Interactive(_) => TaskKind::Interactive,
             Kind::OutputOnly => TaskKind::OutputOnly,
+            Kind::Calls { .. } => TaskKind::Calls,
+            Kind::UnitTests { .. } => TaskKind::UnitTests,
         },
         dialogue: rules.is_dialogue(),
         input_file: rules.input_file.clone(),
         output_file: rules.output_file.clone(),
-        comparison: rules.jury().next().is_none().then_some(rules.comparison),
+        comparison: rules.compares().then_some(rules.comparison),
         time_limit_ms: round(limits.time.as_secs_f64() * 1e3, 3),
         memory_limit_kib: limits.memory.0 >> 10,
         output_limit_kib: limits.output.0 >> 10,
@@ -62,6 +64,8 @@ fn summary(problem: &Problem, languages: &Languages) -> String {
     let io = match (&rules.kind, &rules.input_file, &rules.output_file) {
         (Kind::Interactive(interactor), ..) => format!("interactive with {}", interactor.program.label),
         (Kind::OutputOnly, ..) => "output only".to_owned(),
+        (Kind::Calls { module }, ..) => format!("calls of the Python module {module}"),
+        (Kind::UnitTests { module, .. }, ..) => format!("unit tests of the Python module {module}"),
         (Kind::Batch, None, None) => marked("stdin/stdout".to_owned(), defaults.io),
         (Kind::Batch, input, output) => {
             format!("{}/{} or stdin/stdout", input.as_deref().unwrap_or("stdin"), output.as_deref().unwrap_or("stdout"))
@@ -76,7 +80,7 @@ fn summary(problem: &Problem, languages: &Languages) -> String {
     ];
     parts.extend(rules.prompts.then(|| "prompts allowed".to_owned()));
     parts.extend(rules.checkers.iter().map(|checker| format!("checked by {}", checker.program.label)));
-    if rules.jury().next().is_none() {
+    if rules.compares() {
         parts.push(marked(rules.comparison.to_string(), defaults.comparison));
     }
     parts.join(", ")

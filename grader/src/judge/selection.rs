@@ -92,6 +92,22 @@ fn keep_tests(problem: &mut Problem, globs: &[String]) -> Result<Vec<Test>> {
         ensure!(matches.contains(&true), "no test matches `{glob}`; they have names such as {}", examples());
         wanted.iter_mut().zip(matches).for_each(|(wanted, matches)| *wanted |= matches);
     }
+    Ok(keep(problem, wanted))
+}
+
+/// Removes tests of a problem whose groups share their points evenly. The other tests of each group take over.
+pub fn withdraw(problem: &mut Problem, is_withdrawn: &[bool]) -> Vec<Test> {
+    let points: Vec<f64> = problem.groups.iter().map(|group| group.points).collect();
+    let withdrawn = keep(problem, is_withdrawn.iter().map(|is_withdrawn| !is_withdrawn).collect());
+    for (group, points) in problem.groups.iter_mut().zip(points).filter(|(group, _)| !group.members.is_empty()) {
+        let even =
+            Group::even(&group.name, points, group.scoring, Vec::from_iter(group.members.iter().map(|it| it.test)));
+        (group.points, group.members) = (points, even.members);
+    }
+    withdrawn
+}
+
+fn keep(problem: &mut Problem, wanted: Vec<bool>) -> Vec<Test> {
     let new_index: Vec<usize> =
         wanted.iter().scan(0, |next, &wanted| Some(std::mem::replace(next, *next + usize::from(wanted)))).collect();
     for group in &mut problem.groups {
@@ -107,7 +123,7 @@ fn keep_tests(problem: &mut Problem, globs: &[String]) -> Result<Vec<Test>> {
         }
     }
     let mut wanted = wanted.into_iter();
-    Ok(problem.tests.extract_if(.., |_| !wanted.next().unwrap_or(false)).collect())
+    problem.tests.extract_if(.., |_| !wanted.next().unwrap_or(false)).collect()
 }
 
 pub fn add_fresh(problem: &mut Problem, selection: &Selection) -> Result<()> {

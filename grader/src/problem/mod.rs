@@ -6,8 +6,8 @@ mod rules;
 mod scoring;
 
 pub use self::model::{
-    ChosenLimits, Defaults, Expectation, Note, Problem, Recipe, SAMPLE, Solution, Test, TimeRule, Validator,
-    ValidatorArgs, read_capital_c_as_cpp, seed_from,
+    ChosenLimits, Defaults, Expectation, InlineTest, Note, Problem, Recipe, SAMPLE, Solution, Test, TestFile, TimeRule,
+    Validator, ValidatorArgs, read_capital_c_as_cpp, seed_from,
 };
 pub use self::rules::{Checker, Code, Harness, Kind, Limits, PointsScale, Program, Protocol, Rules, Setup};
 pub use self::scoring::{Award, Cap, Group, Member, Scoring};

@@ -49,6 +49,8 @@ pub struct Problem {
     pub default_harness: Option<Harness>,
     /// They are in judging order.
     pub tests: Vec<Test>,
+    /// The file that an exercise's tests are written in.
+    pub test_file: Option<TestFile>,
     /// Every test is in at least one. A group comes after those that it requires.
     pub groups: Vec<Group>,
     /// Its problem.toml names the groups, and each is a folder that takes new tests.
@@ -139,12 +141,33 @@ pub struct Test {
     pub recipe: Option<Recipe>,
     /// Where it is absent, the reference writes it.
     pub answer: Option<PathBuf>,
+    /// A test of an exercise has this instead of files or a recipe.
+    pub inline: Option<Box<InlineTest>>,
     /// Students may see it.
     pub sample: bool,
     pub setup: Setup,
     /// What `{group}` stands for among a validator's arguments.
     pub group: String,
     pub validator_args: ValidatorArgs,
+}
+
+/// A doctest or a unittest file.
+#[derive(Clone, Debug)]
+pub struct TestFile {
+    /// As the user knows it.
+    pub path: PathBuf,
+    /// Its Python, line for line. That of a doctest has the prompts, and none of the expected values.
+    pub code: Blob,
+    /// Each of its unit tests as `Class.method`, excluded ones too.
+    pub methods: Vec<String>,
+}
+
+/// A test that is written in the problem's [`TestFile`].
+#[derive(Clone, Debug)]
+pub struct InlineTest {
+    pub line: usize,
+    pub input: Blob,
+    pub answer: Blob,
 }
 
 /// The arguments that a test gives to validators, after their own.

@@ -84,6 +84,11 @@ impl Rules {
         blobs
     }
 
+    /// Whether the comparison decides, and no program of the jury.
+    pub fn compares(&self) -> bool {
+        self.jury().next().is_none() && !matches!(self.kind, Kind::UnitTests { .. })
+    }
+
     /// Whether a program's output depends on what the jury says to it, so that no stored text can stand for it.
     pub fn is_dialogue(&self) -> bool {
         matches!(self.kind, Kind::Interactive(_)) || self.passes.is_some_and(|passes| passes > 1)
@@ -112,9 +117,24 @@ pub enum Kind {
     Interactive(Box<Checker>),
     /// The submission is a set of outputs, each named as its test's [`Setup::output_name`].
     OutputOnly,
+    /// The submission is imported as this Python module. A test's input is doctest's examples, and its answer is what
+    /// the last of them must give.
+    Calls {
+        module: String,
+    },
+    /// The same, but a test's last argument names a method in `file`, which is among the test's files.
+    UnitTests {
+        module: String,
+        file: String,
+    },
 }
 
 impl Kind {
+    /// Whether tests call the submission's functions.
+    pub fn is_exercise(&self) -> bool {
+        matches!(self, Self::Calls { .. } | Self::UnitTests { .. })
+    }
+
     fn interactor_mut(&mut self) -> Option<&mut Checker> {
         if let Self::Interactive(interactor) = self { Some(interactor) } else { None }
     }

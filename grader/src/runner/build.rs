@@ -27,7 +27,7 @@ pub struct Build {
 pub struct Executable {
     /// The flag of the older standard that it needed, if any.
     pub older_standard: Option<String>,
-    pub(super) key: Digest,
+    pub key: Digest,
     pub(super) state: Arc<ToolchainState>,
     pub(super) files: BTreeMap<String, Blob>,
     pub(super) main: String,

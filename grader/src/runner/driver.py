@@ -1,27 +1,59 @@
 """Starts a beginner's Python program inside the sandbox. `main` is the one entry point.
 
-    driver.py prompts PROGRAM [ARGUMENT...]
+    driver.py prompts PROGRAM [ARGUMENT...]             runs it, with an `input` that prints no prompt
+    driver.py call PROGRAM MODULE                       imports it, and runs the doctest examples on stdin
+    driver.py unit-test PROGRAM MODULE FILE CLASS.METHOD
+    driver.py survey-calls PROGRAM MODULE               only reads the tests, for the sake of their author
+    driver.py survey-unit-tests PROGRAM MODULE FILE
+
+All but the first end with a report on stdout, which judge/exercise reads. Its fields are:
+
+    printed, returned, plain, statement    what a call printed; its value unless None, in two spellings; or it has none
+    raised, classes, exited, missing       an exception; its bases; it is SystemExit; the name that the program lacks
+    passed, failed, skipped, place         how a unit test ended, and at which of its lines
+    fault, line, tests, skipped            what a survey found
 
 Every test pays for what this imports, so a module is imported only where it is needed.
 """
 
+import _ast
 import builtins
+import io
 import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
-    from types import CodeType, FrameType, ModuleType
+    from collections.abc import Callable
+    from types import CodeType, FrameType, ModuleType, TracebackType
+    from typing import Any, NoReturn
+
+    Report = dict[str, str]
 
 DRIVER = __file__
+# The file that tracebacks would name for a doctest's example.
+CALLS = "<call>"
+# The value of `__future__.annotations.compiler_flag`.
+FUTURE_ANNOTATIONS = 0x1000000
 read_line = input
 
 
 def main(arguments: "list[str]") -> None:
-    _, program, *rest = arguments
+    mode, program, *rest = arguments
     sys.path[0] = os.path.dirname(program)
-    run_script(program, rest)
+    if mode == "prompts":
+        return run_script(program, rest)
+
+    script = sys.stdin.read()
+    submission = Submission(program, rest[0])
+    if mode == "call":
+        submission.import_and(lambda: run_call(submission, script))
+    elif mode == "survey-calls":
+        submission.finish(lambda: survey_calls(script))
+    else:
+        tests = UnitTests(submission, rest[1])
+        submission.import_and(tests.survey if mode == "survey-unit-tests" else lambda: tests.run(rest[-1]))
 
 
 def run_script(program: str, arguments: "list[str]") -> None:
@@ -52,11 +84,7 @@ def show_traceback(error: BaseException, hidden_files: "list[str]") -> None:
         link = pending.pop()
         seen.add(id(link))
         pending += [cause for cause in (link.__cause__, link.__context__) if cause and id(cause) not in seen]
-        trace, kept = link.__traceback__, []
-        while trace:
-            if trace.tb_frame.f_code.co_filename not in hidden_files:
-                kept.append(trace)
-            trace = trace.tb_next
+        kept = [step for step in steps_of(link.__traceback__) if step.tb_frame.f_code.co_filename not in hidden_files]
         link.__traceback__ = None
         for trace in reversed(kept):
             trace.tb_next, link.__traceback__ = link.__traceback__, trace
@@ -130,6 +158,307 @@ def names_in(tree: "ast.AST") -> "set[str]":
     import ast
 
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+class Submission:
+    """A program that is imported as a module, with all that it prints kept apart from the report."""
+
+    def __init__(self, program: str, name: str) -> None:
+        self.program, self.name, self.module = program, name, new_module(name, program)
+        # The statements that failed on import, each with the names in it.
+        self.failures: list[tuple[tuple[str, ...], BaseException]] = []
+        self.report_file = open(os.dup(1), "wb")
+        os.dup2(2, 1)
+        self.printed = io.BytesIO()
+        self.stdout = sys.stdout = io.TextIOWrapper(self.printed, "utf-8", "backslashreplace", write_through=True)
+        sys.argv = [program]
+
+    def import_and(self, test: "Callable[[], Report]") -> "NoReturn":
+        """Runs each top-level statement that can do without input, and then the test.
+
+        Beginners try their functions out right below them, or above. A statement that fails or exits is passed over.
+        """
+        tree: Any = compile(read(self.program), self.program, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        statements, flags, stderr = iter(tree.body), 0, sys.stderr
+        is_imported = False
+
+        def carry_on() -> "NoReturn":
+            nonlocal flags, is_imported
+            for statement in statements:
+                code = compile(_ast.Module([statement], []), self.program, "exec", flags, dont_inherit=True)
+                if getattr(statement, "module", None) == "__future__":
+                    flags |= code.co_flags & FUTURE_ANNOTATIONS
+                try:
+                    exec(code, vars(self.module))
+                except BaseException as error:
+                    self.failures.append((code.co_names, error))
+            is_imported, builtins.input, sys.stdout, sys.stderr = True, quiet_input, self.stdout, stderr
+            sys.modules[self.name] = self.module
+            self.finish(test)
+
+        # No exception gets past a loop with a bare `except`, so the rest happens inside `input`, which never returns.
+        builtins.input = lambda prompt="": quiet_input() if is_imported else carry_on()
+        sys.stderr = io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
+        sys.modules.setdefault(self.name, self.module)
+        carry_on()
+
+    def finish(self, test: "Callable[[], Report]") -> "NoReturn":
+        """Writes the test's report, and ends the process whatever threads or exit handlers the program has."""
+        try:
+            self.forget_printed()
+            report = test()
+            report.update(printed=self.printed.getvalue().decode(errors="replace"), end="")
+            for name, text in report.items():
+                value = text.encode(errors="backslashreplace")
+                self.report_file.write(b"%s %d\n%s" % (name.encode(), len(value), value))
+            self.report_file.flush()
+            sys.stderr.flush()
+            os._exit(0)
+        except BaseException as error:
+            show_traceback(error, [DRIVER])
+        finally:
+            os._exit(1)
+
+    def forget_printed(self) -> None:
+        self.stdout.seek(0)
+        self.stdout.truncate()
+
+    def describe(self, error: BaseException, test_file: str) -> "Report":
+        """Reports an exception, or else the earlier one that left a name undefined."""
+        name = str(error).split("'")[-2] if str(error).count("'") >= 2 else ""
+        is_undefined = type(error) is NameError or (
+            isinstance(error, AttributeError) and str(error).startswith(f"module '{self.name}'")
+        )
+        causes = [cause for names, cause in self.failures if is_undefined and name in names]
+        # A statement that only used the name failed for the same lack.
+        cause = next((cause for cause in causes if f"'{name}'" not in str(cause) or isinstance(cause, ImportError)), None)
+        report = {}
+        if cause:
+            error = cause
+        elif not self.is_in(error.__traceback__):
+            owner = str(error).split("'")[1] if name else ""
+            if is_undefined or isinstance(error, AttributeError) and owner in vars(self.module):
+                report["missing"] = name
+        if isinstance(error, SystemExit):
+            report["exited"] = ""
+        classes = [kind.__name__ for kind in type(error).__mro__]
+        report.update(raised=classes[0] + (f": {error}" if str(error) else ""), classes=" ".join(classes))
+        show_traceback(error, [DRIVER, test_file, *(file for file in files_of(error) if "/unittest/" in file)])
+        return report
+
+    def is_in(self, trace: "TracebackType | None") -> bool:
+        return any(self.owns(step.tb_frame) for step in steps_of(trace))
+
+    def owns(self, frame: "FrameType") -> bool:
+        file = frame.f_code.co_filename
+        return file != DRIVER and file.startswith(os.path.dirname(DRIVER) + "/")
+
+
+def steps_of(trace: "TracebackType | None") -> "list[TracebackType]":
+    steps = []
+    while trace:
+        steps.append(trace)
+        trace = trace.tb_next
+    return steps
+
+
+def files_of(error: BaseException) -> "list[str]":
+    return [step.tb_frame.f_code.co_filename for step in steps_of(error.__traceback__)]
+
+
+def examples_in(script: str) -> "list[tuple[int, str]]":
+    """The first line and the source of each."""
+    examples = []
+    for number, line in enumerate(script.split("\n"), 1):
+        if line.startswith(">>>"):
+            examples.append((number, line[4:] + "\n"))
+        elif line:
+            examples[-1] = (examples[-1][0], examples[-1][1] + line[4:] + "\n")
+    return examples
+
+
+def compile_example(source: str) -> "tuple[CodeType, bool]":
+    """Also says whether it is an expression."""
+    try:
+        return compile(source, CALLS, "eval", dont_inherit=True), True
+    except SyntaxError:
+        pass
+    return compile(source, CALLS, "single", dont_inherit=True), False
+
+
+def run_call(submission: Submission, script: str) -> "Report":
+    names = {submission.name: submission.module, **vars(submission.module)}
+    *earlier, (_, last) = examples_in(script)
+    for _, source in earlier:
+        code, _ = compile_example(source)
+        try:
+            value = eval(code, names)
+            if value is not None:
+                names["_"] = value
+        except BaseException as error:
+            # An earlier test has a verdict of its own, and set-up that failed shows where its names are missed.
+            submission.failures.append((code.co_names, error))
+    submission.forget_printed()
+
+    code, is_expression = compile_example(last)
+    try:
+        value = eval(code, names)
+        if value is None:
+            return {} if is_expression else {"statement": ""}
+        text = repr(value)
+        return {"returned": text, "plain": repr(plain(value)) if "(" in text or "np." in text else text}
+    except BaseException as error:
+        return submission.describe(error, CALLS)
+
+
+def plain(value: "Any", depth: int = 0) -> "Any":
+    """An equal value of the built-in types, for a Counter, a named tuple, a NumPy number or the like."""
+    if depth > 20:
+        return value
+    if isinstance(value, dict):
+        return {key: plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return (list if isinstance(value, list) else tuple)(plain(item, depth + 1) for item in value)
+    if type(value).__module__ == "numpy" and getattr(value, "shape", None) == ():
+        return value.item()
+    return value
+
+
+def survey_calls(script: str) -> "Report":
+    for line, source in examples_in(script):
+        try:
+            compile_example(source)
+        except SyntaxError as error:
+            line += min(error.lineno or 1, source.count("\n")) - 1
+            return {"fault": f"{type(error).__name__}: {error.msg}", "line": str(line)}
+    return {}
+
+
+class UnitTests:
+    """The teacher's file. It leaves the working folder before the submission is imported."""
+
+    def __init__(self, submission: Submission, file: str) -> None:
+        import unittest
+
+        self.submission, self.file, self.source = submission, file, read(file).decode()
+        os.remove(file)
+        self.module = new_module(file.partition(".")[0], os.path.abspath(file))
+        # What it imports by name, and the submission lacks.
+        self.missing: set[str] = set()
+        vars(unittest)["main"] = lambda *arguments, **options: None
+
+    def load(self) -> None:
+        from importlib.util import spec_from_file_location
+
+        # Tests may read the program under its expected name, run it again, or import support files.
+        program, own_file = self.submission.module, self.submission.name + ".py"
+        with open(own_file, "wb") as copy:
+            copy.write(read(self.submission.program))
+        program.__spec__ = spec_from_file_location(self.submission.name, self.submission.program)
+        sys.path.append(os.getcwd())
+
+        # One missing function must fail only the tests that use it.
+        tree: Any = compile(self.source, self.file, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        for node in tree.body:
+            if isinstance(node, _ast.ImportFrom) and node.module == self.submission.name:
+                lacking = [alias for alias in node.names if alias.name != "*" and not hasattr(program, alias.name)]
+                self.missing.update(alias.asname or alias.name for alias in lacking)
+                node.names = [alias for alias in node.names if alias not in lacking]
+        tree.body = [node for node in tree.body if not isinstance(node, _ast.ImportFrom) or node.names]
+        sys.modules[self.module.__name__] = self.module
+        exec(compile(tree, self.file, "exec", dont_inherit=True), vars(self.module))
+
+    def run(self, test: str) -> "Report":
+        import unittest
+
+        errors: list[BaseException] = []
+
+        class Result(unittest.TestResult):
+            def addError(self, test: "Any", err: "Any") -> None:
+                errors.append(err[1])
+
+            addFailure = addError
+
+            def addSubTest(self, test: "Any", subtest: "Any", err: "Any") -> None:
+                errors.extend(err[1:2] if err else [])
+
+        def note_skip(skip: unittest.SkipTest, *reason: object) -> None:
+            skip.args = reason
+            frame: FrameType | None = sys._getframe(1)
+            while frame and frame.f_code.co_filename != DRIVER:
+                if self.submission.owns(frame):
+                    errors.append(AssertionError("the program tried to skip the test"))
+                frame = frame.f_back
+
+        setattr(unittest.SkipTest, "__init__", note_skip)  # noqa: B010
+        result = Result()
+        try:
+            self.load()
+            class_name, method = test.split(".")
+            case = getattr(self.module, class_name)(method)
+            # Otherwise `assertRaises(Exception)` would take the lack of a function for its work.
+            code = getattr(getattr(case, method), "__code__", None)
+            for name in sorted(self.missing.intersection(code.co_names if code else [])):
+                raise NameError(f"name '{name}' is not defined")
+            self.submission.forget_printed()
+            unittest.TestSuite([case]).run(result)
+        except BaseException as error:
+            errors.append(error)
+
+        if errors:
+            return self.describe(errors[0])
+        if result.unexpectedSuccesses:
+            return {"failed": "the test was expected to fail"}
+        if result.skipped:
+            return {"skipped": str(result.skipped[0][1])}
+        return {"passed": ""} if result.testsRun else {}
+
+    def describe(self, error: BaseException) -> "Report":
+        line = self.line_of(error)
+        report = {"place": f"in line {line} of {self.file}: " + self.source.split("\n")[line - 1].strip()} if line else {}
+        if isinstance(error, AssertionError) and not self.submission.is_in(error.__traceback__):
+            return {**report, "failed": str(error) or "an assertion failed"}
+        return {**report, **self.submission.describe(error, self.file)}
+
+    def line_of(self, error: BaseException) -> "int | None":
+        if isinstance(error, SyntaxError) and error.filename == self.file:
+            return error.lineno
+        steps = steps_of(error.__traceback__)
+        return next((step.tb_lineno for step in steps if step.tb_frame.f_code.co_filename == self.file), None)
+
+    def survey(self) -> "Report":
+        """With no reference the program is empty, and mocks stand in for whatever the tests take from it."""
+        import unittest
+        from unittest.mock import MagicMock
+
+        def stand_in(name: str) -> object:
+            if name.startswith("__"):
+                raise AttributeError(name)
+            return MagicMock()
+
+        is_empty = not read(self.submission.program).strip()
+        if is_empty:
+            vars(self.submission.module)["__getattr__"] = stand_in
+        # The reference's own file name is not one that every submission has.
+        del sys.path[0]
+        try:
+            self.load()
+        except BaseException as error:
+            if is_empty and ("Mock" in str(error) or isinstance(error, NameError) and "import *" in self.source):
+                return {}
+            fault = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+            if isinstance(error, ModuleNotFoundError):
+                fault += f"; the student's file is imported as `{self.submission.name}`"
+            return {"fault": fault, "line": str(self.line_of(error))}
+
+        tests, skipped = [], []
+        for name, kind in vars(self.module).items():
+            if isinstance(kind, type) and issubclass(kind, unittest.TestCase) and kind not in vars(self.submission.module).values():
+                for method in unittest.TestLoader().getTestCaseNames(kind):
+                    tests.append(f"{name}.{method}")
+                    if any(getattr(owner, "__unittest_skip__", False) for owner in (kind, getattr(kind, method))):
+                        skipped.append(tests[-1])
+        return {"tests": "\n".join(tests), "skipped": "\n".join(skipped)}
 
 
 if __name__ == "__main__":

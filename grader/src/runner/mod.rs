@@ -14,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::build::{Build, Executable};
 pub use self::command::{describe, wall_limit};
+pub use self::driver::is_python;
 pub use self::memo::Memo;
 pub use self::precompile::BuildStep;
 use crate::cache::Cache;

@@ -49,6 +49,7 @@ impl<'a> StressContext<'a> {
     fn find_programs(judge: &'a Judge, prepared: &'a PreparedProblem, group: Option<&str>) -> Result<Self> {
         let (problem, rules) = (&prepared.problem, &prepared.task.rules);
         ensure!(!matches!(rules.kind, Kind::OutputOnly), "its submissions are outputs, which no new input can break");
+        ensure!(!rules.kind.is_exercise(), "its tests call functions, so there are no inputs to generate");
         let generator = problem.generator.as_ref().context("it has no `generator`; name one in its problem.toml")?;
         ensure!(rules.comparison.takes_output_as_answer(), "in the mode `pattern`, a new input would have no answer");
         ensure!(can_judge(problem), "it has no `reference` to give the answers; name one in its problem.toml");

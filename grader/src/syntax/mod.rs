@@ -2,6 +2,7 @@
 
 mod family;
 mod lexer;
+pub mod python;
 
 pub use family::Family;
 pub use lexer::{Token, TokenKind, tokens};

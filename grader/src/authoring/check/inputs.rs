@@ -95,6 +95,10 @@ impl ProblemCheck<'_> {
 
     fn check_test(self, test: &Test, groups: &[&str], broken: &BrokenPrograms, check: &mut TestCheck) -> Result<()> {
         let Self { judge, problem } = self;
+        if let Some(inline) = &test.inline {
+            check.identity = Some(Digest::of(&(&inline.input, &test.setup)));
+            return Ok(());
+        }
         let mut fail = |kind, file, message: &str| {
             check.findings.push(self.test_finding(Level::Failure, kind, test, file, message));
         };

@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use self::problem_check::ProblemCheck;
 pub use self::report::{CheckReport, Finding, GroupRule, Level, ProblemReport, ProblemStatus, SolutionReport, Topic};
 use crate::engine::Judgement;
-use crate::judge::{Judge, PreparedProblem, Selection};
+use crate::judge::{Judge, PreparedProblem, Selection, TestFileFaults};
 use crate::problem::Problem;
 use crate::results::GroupRecord;
 
@@ -101,6 +101,8 @@ fn prepare(
     let origin = problem.origin.clone();
     match judge.prepare(problem, selection) {
         Ok(mut prepared) => {
+            // Unit tests that skip themselves have been withdrawn.
+            report.tests = report.tests.min(prepared.problem.tests.len() + prepared.left_out.len());
             // The jury's solutions are held to the limit as far as it is known.
             if let Some(untimed) = prepared.problem.untimed.take() {
                 let message = format!("the derived time limit may be too short: {untimed}");
@@ -109,7 +111,13 @@ fn prepare(
             Some(prepared)
         }
         Err(error) => {
-            report.findings.push(Level::Error.finding(Topic::Problem, origin, format!("{error:#}")));
+            match error.downcast_ref() {
+                Some(TestFileFaults { path, faults }) => report.findings.extend(faults.iter().map(|fault| Finding {
+                    line: fault.line,
+                    ..Level::Failure.finding(Topic::Answer, path, &fault.message)
+                })),
+                None => report.findings.push(Level::Error.finding(Topic::Problem, origin, format!("{error:#}"))),
+            }
             None
         }
     }

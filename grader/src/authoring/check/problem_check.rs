@@ -27,6 +27,9 @@ impl ProblemCheck<'_> {
         file: &Option<PathBuf>,
         message: &str,
     ) -> Finding {
+        if let (Some(file), Some(inline)) = (&self.problem.test_file, &test.inline) {
+            return Finding { line: Some(inline.line), ..level.finding(kind, &file.path, message) };
+        }
         // A zip's files lie in the cache.
         match file.as_deref().filter(|file| !file.starts_with(self.judge.cache().location())) {
             Some(file) => level.finding(kind, file, message),

@@ -29,7 +29,8 @@ struct Example {
 impl ProblemCheck<'_> {
     pub fn check_examples(self, task: &Task) -> Result<Vec<Finding>> {
         let Some(path) = &self.problem.statement else { return Ok(Vec::new()) };
-        if self.problem.rules.is_dialogue() || path.extension().is_none_or(|extension| extension != "md") {
+        let has_no_outputs = self.problem.rules.is_dialogue() || self.problem.rules.kind.is_exercise();
+        if has_no_outputs || path.extension().is_none_or(|extension| extension != "md") {
             return Ok(Vec::new());
         }
         let evaluator = self.judge.evaluator(&task.rules)?;

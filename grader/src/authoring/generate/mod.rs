@@ -37,6 +37,10 @@ pub struct GenReport {
 
 /// With `force`, recipes and the reference overrule what a person wrote. After an error, at most whole files differ.
 pub fn generate(judge: &Judge, problem: &Problem, extra: Option<&ExtraTests>, force: bool) -> Result<GenReport> {
+    if let Some(file) = &problem.test_file {
+        ensure!(extra.is_none(), "its tests are in {}; add more there", file.path.display());
+        return Ok(GenReport { tests: problem.tests.len(), ..GenReport::default() });
+    }
     let mut folder = TestFolder::open(problem, judge.cache())?;
     let group = target_group(problem, extra.and_then(|extra| extra.group.as_deref()))?;
     let mut leftovers = folder.leftovers()?;

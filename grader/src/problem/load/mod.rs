@@ -3,6 +3,7 @@
 mod bulgarian;
 mod cms;
 mod context;
+mod doctest;
 mod groups;
 mod jury;
 mod kattis;
@@ -13,6 +14,7 @@ mod paths;
 mod polygon;
 mod properties;
 mod themis;
+mod unittest;
 mod unsupported;
 mod xml;
 mod yaml;
@@ -22,6 +24,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 pub use self::context::{LoadContext, ParentWorkspace};
+pub use self::native::module_name;
 use self::package::Package;
 pub use self::pairs::{holds_a_test, is_named_like_a_test};
 pub use self::paths::{id_of, is_archive, is_hidden};

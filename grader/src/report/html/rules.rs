@@ -12,6 +12,9 @@ pub fn in_plain_words(problem: &ProblemRecord, result: &SubmissionResult) -> Str
         TaskKind::Interactive => {
             return format!("{limits} The program talks to the judge on standard input and output.");
         }
+        TaskKind::Calls | TaskKind::UnitTests => {
+            return format!("{limits} The tests import the Python file and call its functions.");
+        }
         TaskKind::OutputOnly => "The outputs are handed in, not a program.".to_owned(),
     };
     match problem.comparison {

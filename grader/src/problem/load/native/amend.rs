@@ -17,6 +17,8 @@ pub fn amend(package: &Package, mut problem: Problem) -> Result<Problem> {
         ("interactor", keys.interactor.is_some()),
         ("passes", keys.passes.is_some()),
         ("output_only", keys.output_only.is_some()),
+        ("calls", keys.calls.is_some()),
+        ("unit_tests", keys.unit_tests.is_some()),
         ("harness", !keys.harness.is_empty()),
         ("exclude", keys.exclude.is_some()),
         ("group", !keys.group.is_empty()),

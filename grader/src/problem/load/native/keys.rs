@@ -40,6 +40,8 @@ pub struct ProblemToml {
     pub interactor: Option<ProgramKey>,
     pub passes: Option<Spanned<u32>>,
     pub output_only: Option<Spanned<bool>>,
+    pub calls: Option<Spanned<String>>,
+    pub unit_tests: Option<Spanned<String>>,
     pub harness: BTreeMap<Spanned<String>, HarnessKeys>,
 
     pub exclude: Option<Names>,

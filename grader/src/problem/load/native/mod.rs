@@ -2,6 +2,7 @@
 
 mod amend;
 mod data_files;
+mod exercise;
 mod groups;
 mod keys;
 mod programs;
@@ -14,6 +15,7 @@ use anyhow::{Result, bail};
 use toml::Spanned;
 
 pub use self::amend::{amend, names_checker};
+pub use self::exercise::module_name;
 use self::keys::{CompareKeys, ProblemToml};
 use super::package::Package;
 use super::paths::is_plain_name;
@@ -83,8 +85,12 @@ impl NativeLoader<'_> {
 
         self.read_programs(&mut problem)?;
         self.read_rules(&mut problem)?;
+        let exercise = self.read_exercise(&mut problem)?;
         self.read_tests(&mut problem)?;
         self.read_groups(&mut problem)?;
+        if let Some(exercise) = exercise {
+            exercise.complete(&mut problem)?;
+        }
         self.read_solutions(&mut problem)?;
         Ok(problem)
     }
@@ -165,7 +171,7 @@ impl NativeLoader<'_> {
 
     /// To compare outputs where the jury meant its own program to decide would give wrong verdicts.
     fn unused_jury_program(&self, problem: &Problem) -> Result<Option<String>> {
-        if !problem.defaults.comparison || !problem.harnesses.is_empty() {
+        if !problem.defaults.comparison || !problem.harnesses.is_empty() || problem.test_file.is_some() {
             return Ok(None);
         }
         let is_program = |name: &String| {

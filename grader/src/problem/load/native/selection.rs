@@ -6,6 +6,7 @@ use globset::Glob;
 use super::NativeLoader;
 use super::keys::Names;
 use crate::config::{Parsed, suggest};
+use crate::content::paths::base_name;
 use crate::problem::Test;
 use crate::problem::load::paths::lies_in;
 
@@ -24,8 +25,13 @@ impl NativeLoader<'_> {
                     || lies_in(name, pattern.trim_end_matches('/'))
                     || glob.as_ref().is_some_and(|glob| glob.is_match(name))
             };
+            // A unit test also goes by its method's name, and by unittest's `Class.method`.
+            let is_named = |test: &Test| {
+                matches(&test.name)
+                    || test.setup.args.iter().any(|method| matches(method) || matches(base_name(&test.name)))
+            };
             let before = chosen.len();
-            chosen.extend((0..tests.len()).filter(|&index| matches(&tests[index].name)));
+            chosen.extend((0..tests.len()).filter(|&index| is_named(&tests[index])));
             if chosen.len() == before && !tests.is_empty() {
                 let cure = suggest(pattern, tests.iter().map(|test| test.name.as_str()));
                 bail!(self.file.error_at(key, format!("no test is named `{pattern}`; {cure}")));

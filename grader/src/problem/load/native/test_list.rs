@@ -36,6 +36,10 @@ impl NativeLoader<'_> {
             self.add_recipe(table, problem, &mut parts)?;
         }
         let mut tests = self.merge(parts, &problem.id)?;
+        if problem.test_file.is_some() {
+            let stored = std::mem::replace(&mut tests, std::mem::take(&mut problem.tests));
+            problem.strays.extend(stored.into_iter().flat_map(|test| test.input.into_iter().chain(test.answer)));
+        }
         let excluded = self.keys.exclude.as_ref().map(|key| self.select(key, &tests)).transpose()?.unwrap_or_default();
         problem.excluded = excluded.iter().map(|&test| tests[test].name.clone()).collect();
 
@@ -43,8 +47,11 @@ impl NativeLoader<'_> {
         let needs_no_answers = problem.reference.is_some() || matches!(problem.rules.kind, Kind::Interactive(_));
         let mut kept = (0..).map(|index| excluded.binary_search(&index).is_err());
         tests.retain(|_| kept.next() == Some(true));
-        let is_whole =
-            |test: &Test| test.recipe.is_some() || test.input.is_some() && (test.answer.is_some() || needs_no_answers);
+        let is_whole = |test: &Test| {
+            test.recipe.is_some()
+                || test.inline.is_some()
+                || test.input.is_some() && (test.answer.is_some() || needs_no_answers)
+        };
         let incomplete = tests.extract_if(.., |test| !is_whole(test));
         problem.strays.extend(incomplete.flat_map(|test| test.input.into_iter().chain(test.answer)));
         problem.tests = tests;
@@ -93,10 +100,14 @@ impl NativeLoader<'_> {
         let package = self.package;
         // What lies beside problem.toml cannot spoil tests that are kept elsewhere.
         let has_testdata = package.workspace().is_some_and(|workspace| workspace.testdata.exists());
-        let mut own = PairedFiles::find_except(package, &self.support_paths())
+        let mut known = self.support_paths();
+        known.extend(self.exercise_key().map(|key| key.get_ref().as_str()));
+        let mut own = PairedFiles::find_except(package, &known)
             .or_else(|error| if has_testdata { Ok(PairedFiles::default()) } else { Err(error) })?;
         if let Some(workspace) = package.workspace() {
-            let has_own = own.whole().next().is_some() || TEST_FOLDERS.iter().any(|folder| package.has(folder));
+            let has_own = own.whole().next().is_some()
+                || !own.attached.is_empty()
+                || TEST_FOLDERS.iter().any(|folder| package.has(folder));
             if has_testdata || !has_own {
                 let mut stored = PairedFiles::find(&package.testdata(workspace))?;
                 self.refuse_unread_settings(own.others.iter().chain(&stored.others), problem)?;
