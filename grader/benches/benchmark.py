@@ -130,6 +130,24 @@ def languages(bench: Bench) -> None:
         row(f"A new .{extension} source on 50 tests", times[0], "a shell loop", times[1])
 
 
+def exercises(bench: Bench) -> None:
+    """A class on each kind of exercise, beside one interpreter for each test and one for each student."""
+    bench.write("judge.toml", "")
+    for kind, (students, tests) in itertools.product(("prompts", "calls", "unit_tests"), ((20, 10), (100, 20))):
+        name = f"{kind}{tests}"
+        each_test, each_student = workloads.exercise(bench, name, kind, students, tests)
+        command = f"grader grade {name} --out results"
+        ours = bench.median(command, 3, before=bench.forget)
+        if f"{students} AC" not in bench.log():
+            raise RuntimeError(bench.log())
+        job, loop = f"`{kind}`: {students} students × {tests} tests", f"ls -d {name}/* | xargs -P {JOBS} -I@ sh -c"
+        plain = bench.once(f"{loop} 'cd @ && for n in $(seq {tests}); do {each_test} || exit; done'")
+        row(job, ours, "a shell loop over the tests", plain)
+        if each_student:
+            row("The same", ours, "one Python for each student", bench.once(f"{loop} 'cd @ && {each_student}'"))
+        row("That class again", bench.median(command), "from an empty cache", ours)
+
+
 def authoring(bench: Bench) -> None:
     programs = {"sum.c": SUM["c"], "gen.c": workloads.GENERATOR, "valid.c": workloads.VALIDATOR}
     settings = "reference = 'sum.c'\ngenerator = 'gen.c'\nvalidator = 'valid.c'\n[[generate]]\nname = 'r'\ncount = 2000"
@@ -204,7 +222,8 @@ def scale(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tiny, classes, diff, outputs, languages, authoring, term, scale, endurance)}
+    every = (tiny, classes, diff, outputs, languages, exercises, authoring, term, scale, endurance)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--grader", type=Path, help="a release binary to time, instead of building one")

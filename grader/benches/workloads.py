@@ -72,6 +72,36 @@ def usual_class(bench: Bench) -> None:
         bench.write(f"tests/{test}.out", f"{len(set(values))}\n")
 
 
+def exercise(bench: Bench, name: str, kind: str, students: int, tests: int) -> tuple[str, str]:
+    """A problem and a class, both of this name. Returns the plain commands for test $n and for all of the tests."""
+    problem, numbers = f"problems/{name}", range(1, tests + 1)
+    program = "def double(x):\n    return 2 * x\n"
+    if kind == "prompts":
+        program += 'print(double(int(input("x: "))))\ninput("Press Enter")\n'
+        bench.write(f"{problem}/problem.toml", "prompts = true")
+        for n in numbers:
+            bench.write(f"testdata/{name}/{n}.in", f"{n}\n")
+            bench.write(f"testdata/{name}/{n}.ans", f"{2 * n}\n")
+        commands = f"yes $n | python3 -B {name}.py", ""
+    elif kind == "calls":
+        calls = [f">>> from {name} import double\n", *(f">>> double({n})\n{2 * n}\n" for n in numbers)]
+        bench.write(f"{problem}/problem.toml", "calls = 'calls.txt'")
+        bench.write(f"{problem}/calls.txt", "".join(calls))
+        bench.write(f"{problem}/one.txt", "".join(calls[:2]))
+        doctest = f"python3 -B -m doctest ../../{problem}"
+        commands = f"{doctest}/one.txt", f"{doctest}/calls.txt"
+    else:
+        methods = "".join(f"    def test_{n}(self): self.assertEqual(double({n}), {2 * n})\n" for n in numbers)
+        header = f"import unittest\nfrom {name} import double\nclass T(unittest.TestCase):\n"
+        bench.write(f"{problem}/problem.toml", "unit_tests = 'tests.py'")
+        bench.write(f"{problem}/tests.py", header + methods)
+        unittest = f"PYTHONPATH=../../{problem} python3 -B -m unittest tests"
+        commands = f"{unittest}.T.test_$n", unittest
+    for number in range(students):
+        bench.write(f"{name}/s{number}/{name}.py", f"# s{number}\n{program}")
+    return commands
+
+
 def numbers(megabytes: int, form: str, seed: int, shift: float = 0) -> str:
     """Lines of random numbers. Texts of one seed have equally many, whatever their form."""
     chance = random.Random(seed)

@@ -12,4 +12,4 @@ mod test_folder;
 pub use self::catalogue::{ProblemSummary, catalogue};
 pub use self::generate::{ChangeKind, ExtraTests, GenReport, generate};
 pub use self::new_tests::{add_test, target_group, testdata};
-pub use self::starter::{init, new_problem, ProblemKind};
+pub use self::starter::{ProblemKind, init, new_problem};

@@ -36,7 +36,9 @@ impl Diagnoser<'_> {
                 let input = String::from_utf8_lossy(&case.input.bytes()?).into_owned();
                 let cause = match &evidence.remark {
                     // The name comes from the program's process, which could put a test's data in its place.
-                    Some(Remark::Missing(name)) if tested.contains(name.as_str()) && code.contains(&format!("{name}(")) => {
+                    Some(Remark::Missing(name))
+                        if tested.contains(name.as_str()) && code.contains(&format!("{name}(")) =>
+                    {
                         Some(missing(name, &untested))
                     }
                     Some(Remark::PrintedAnswer) => called(&functions, &input).find(|it| it.prints).map(printing),
@@ -94,14 +96,16 @@ fn called<'a>(functions: &'a [Function], input: &str) -> impl Iterator<Item = &'
 
 fn printing(Function { name, place, .. }: &Function) -> Cause {
     let message = format!("{name} prints its result, so its caller gets None; write `return` in place of `print`");
-    Cause::new(&format!("the function {name} prints its result instead of returning it"), message).at(Some(place.clone()))
+    Cause::new(&format!("the function {name} prints its result instead of returning it"), message)
+        .at(Some(place.clone()))
 }
 
 /// `untested` are the functions that no test names.
 fn missing(wanted: &str, untested: &[&Function]) -> Cause {
     let others = Vec::from_iter(untested.iter().filter(|it| it.name != "main" && !it.name.starts_with("__")));
     let close = nearest(wanted, others.iter().map(|function| function.name.as_str()));
-    let Some(Function { name, place, .. }) = others.iter().find(|it| close.map_or(others.len() == 1, |close| it.name == close))
+    let Some(Function { name, place, .. }) =
+        others.iter().find(|it| close.map_or(others.len() == 1, |close| it.name == close))
     else {
         let message = format!("the tests call {wanted}, and the file defines nothing of that name");
         return Cause::new(&format!("there is no function named {wanted}"), message);
@@ -115,5 +119,8 @@ fn other_parameters(Function { name, place, .. }: &Function, failure: &str) -> O
     let (_, complaint) = error.split_once(&format!("{name}() "))?;
     let complaint = complaint.lines().next()?.split(", expected ").next()?;
     let kind = format!("the function {name} has other parameters than the task asks for");
-    Some(Cause::new(&kind, format!("{name} {complaint}; give it the parameters that the task asks for")).at(Some(place.clone())))
+    Some(
+        Cause::new(&kind, format!("{name} {complaint}; give it the parameters that the task asks for"))
+            .at(Some(place.clone())),
+    )
 }

@@ -160,6 +160,16 @@ def names_in(tree: "ast.AST") -> "set[str]":
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
+class Sink(io.BytesIO):
+    """It stays open when a program replaces the stream around it, as some do to choose an encoding."""
+
+    def close(self) -> None:
+        pass
+
+    def text(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self, "utf-8", "backslashreplace", write_through=True)
+
+
 class Submission:
     """A program that is imported as a module, with all that it prints kept apart from the report."""
 
@@ -169,8 +179,7 @@ class Submission:
         self.failures: list[tuple[tuple[str, ...], BaseException]] = []
         self.report_file = open(os.dup(1), "wb")
         os.dup2(2, 1)
-        self.printed = io.BytesIO()
-        self.stdout = sys.stdout = io.TextIOWrapper(self.printed, "utf-8", "backslashreplace", write_through=True)
+        self.printed = Sink()
         sys.argv = [program]
 
     def import_and(self, test: "Callable[[], Report]") -> "NoReturn":
@@ -192,13 +201,13 @@ class Submission:
                     exec(code, vars(self.module))
                 except BaseException as error:
                     self.failures.append((code.co_names, error))
-            is_imported, builtins.input, sys.stdout, sys.stderr = True, quiet_input, self.stdout, stderr
+            is_imported, builtins.input, sys.stdout, sys.stderr = True, quiet_input, self.printed.text(), stderr
             sys.modules[self.name] = self.module
             self.finish(test)
 
         # No exception gets past a loop with a bare `except`, so the rest happens inside `input`, which never returns.
         builtins.input = lambda prompt="": quiet_input() if is_imported else carry_on()
-        sys.stderr = io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
+        sys.stdout, sys.stderr = self.printed.text(), Sink().text()
         sys.modules.setdefault(self.name, self.module)
         carry_on()
 
@@ -220,8 +229,8 @@ class Submission:
             os._exit(1)
 
     def forget_printed(self) -> None:
-        self.stdout.seek(0)
-        self.stdout.truncate()
+        self.printed.seek(0)
+        self.printed.truncate()
 
     def describe(self, error: BaseException, test_file: str) -> "Report":
         """Reports an exception, or else the earlier one that left a name undefined."""

@@ -23,7 +23,8 @@ struct Class {
 pub fn test_methods(text: &str) -> Result<Vec<TestMethod>, (usize, String)> {
     let statements = python::statements(text);
     let (mut classes, mut tests) = (HashMap::<&str, Class>::new(), Vec::new());
-    for definition in python::definitions(&statements).iter().filter(|definition| definition.is_class) {
+    let definitions = python::definitions(&statements);
+    for definition in definitions.iter().filter(|definition| definition.is_class) {
         let mut class = Class::default();
         for method in python::definitions(definition.body) {
             if method.name.starts_with("test") && !method.is_class {
@@ -50,6 +51,19 @@ pub fn test_methods(text: &str) -> Result<Vec<TestMethod>, (usize, String)> {
         if classes.insert(definition.name, class).is_some_and(|earlier| !earlier.methods.is_empty()) {
             let message = format!("there is a class `{}` already; rename one", definition.name);
             return Err((*definition.lines.start(), message));
+        }
+    }
+
+    // Tests in pytest's style would silently count for nothing.
+    for Definition { name, is_class, lines, .. } in &definitions {
+        let is_used = || python::names(text).filter(|other| other == name).nth(1).is_some();
+        let is_lost = classes.get(name).is_some_and(|class| !class.is_test_case && !class.methods.is_empty());
+        if is_lost && !is_used() {
+            return Err((*lines.start(), format!("`{name}` has tests, so derive it from unittest.TestCase")));
+        }
+        if !is_class && name.starts_with("test") && !is_used() {
+            let cure = "make it a method of a class that derives from unittest.TestCase";
+            return Err((*lines.start(), format!("unittest would not run `{name}`; {cure}")));
         }
     }
     Ok(tests)

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use self::lab::{Lab, SUM_SH, assert_class, class, entries};
+use crate::exercises::{with_calls, with_unit_tests};
 use crate::support::{Desk, Ran, SUM_CPP, SUM_PY, assert_verdict, verdicts};
 
 /// The results, less what is measured and who measured it.
@@ -165,4 +166,27 @@ fn interactors_executables_and_outputs_travel() {
     let desk = Desk::with_sum("output_only = true");
     desk.write("outputs/1.out", "3\n").write("outputs/2.out", "41\n");
     assert_eq!(verdicts(&lab.grader(&desk, "run outputs").exits(1).entry()), "AC WA WA");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn exercises_prompts_and_data_files_give_the_local_results() {
+    let unit = "class T(unittest.TestCase):\n  def test_a(self): self.assertEqual(task.f(), 'ab')";
+    let prompts = Desk::new();
+    prompts.write("judge.toml", "").write("problems/task/problem.toml", "prompts = true\nsupport = 'a'");
+    prompts.test("testdata/task/1", "\n", "ab");
+    let lab = Lab::new();
+    let _worker = lab.worker_at(Desk::new(), "a", &["python3"]);
+    for (desk, test) in
+        [(with_calls(">>> f()\n'ab'", "support = 'a'"), "1"), (with_unit_tests(unit, "support = 'a'"), "T/test_a"), (prompts, "1")]
+    {
+        desk.write("problems/task/a", "a").write(format!("testdata/task/{test}.files/b"), "b");
+        for (student, result) in [("s1", "open('a').read() + open('b').read()"), ("s2", "'x'"), ("s3", "1 / 0")] {
+            desk.write(format!("class/{student}/task.py"), format!("input('?')\ndef f(): return {result}\nprint(f())"));
+        }
+        let remote = lab.grader(&desk, "grade class").exits(0);
+        assert!(entries(&remote).iter().all(|entry| entry["worker"] == "a"));
+        assert_eq!(Vec::from_iter(entries(&remote).iter().map(verdicts)), ["AC", "WA", "RE"]);
+        assert_eq!(substance(&remote), substance(&desk.grader("grade class --format json --no-cache").exits(0)));
+    }
 }
