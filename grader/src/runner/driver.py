@@ -10,11 +10,15 @@ All but the first end with a report on stdout, which judge/exercise reads. Its f
 
     printed, returned, plain, statement    what a call printed; its value unless None, in two spellings; or it has none
     raised, classes, exited, missing       an exception; its bases; it is SystemExit; the name that the program lacks
+    earlier                                the first of the examples before the call that raised
     passed, failed, skipped, place         how a unit test ended, and at which of its lines
     fault, line, tests, skipped            what a survey found
 
 Every test pays for what this imports, so a module is imported only where it is needed.
 """
+
+# To run other code, and to outlive whatever it raises, is the job here.
+# ruff: noqa: S102, BLE001
 
 import _ast
 import builtins
@@ -175,9 +179,10 @@ class Submission:
 
     def __init__(self, program: str, name: str) -> None:
         self.program, self.name, self.module = program, name, new_module(name, program)
-        # The statements that failed on import, each with the names in it.
-        self.failures: list[tuple[tuple[str, ...], BaseException]] = []
-        self.report_file = open(os.dup(1), "wb")
+        # The statements that failed before the test.
+        self.failures: list[tuple[CodeType, BaseException]] = []
+        self.test_names: dict[str, Any] = {}
+        self.report_descriptor = os.dup(1)
         os.dup2(2, 1)
         self.printed = Sink()
         sys.argv = [program]
@@ -200,16 +205,30 @@ class Submission:
                 try:
                     exec(code, vars(self.module))
                 except BaseException as error:
-                    self.failures.append((code.co_names, error))
+                    self.failures.append((code, error))
             is_imported, builtins.input, sys.stdout, sys.stderr = True, quiet_input, self.printed.text(), stderr
-            sys.modules[self.name] = self.module
             self.finish(test)
 
         # No exception gets past a loop with a bare `except`, so the rest happens inside `input`, which never returns.
         builtins.input = lambda prompt="": quiet_input() if is_imported else carry_on()
         sys.stdout, sys.stderr = self.printed.text(), Sink().text()
-        sys.modules.setdefault(self.name, self.module)
+        self.register()
         carry_on()
+
+    def register(self) -> None:
+        """Under a name such as `queue`, only the tests get the program. All other code gets the standard module."""
+        standard_folder = os.path.dirname(os.__file__)
+        is_standard = any(os.path.exists(f"{standard_folder}/{self.name}{ending}") for ending in ("", ".py"))
+        if not is_standard and self.name not in (*sys.builtin_module_names, *getattr(sys, "stdlib_module_names", ())):
+            sys.modules[self.name] = self.module
+            return
+        usual_import = builtins.__import__
+
+        def find(name: str, globals: "Any" = None, *others: "Any", **options: "Any") -> "ModuleType":
+            is_wanted = name == self.name and globals is self.test_names
+            return self.module if is_wanted else usual_import(name, globals, *others, **options)
+
+        vars(builtins)["__import__"] = find
 
     def finish(self, test: "Callable[[], Report]") -> "NoReturn":
         """Writes the test's report, and ends the process whatever threads or exit handlers the program has."""
@@ -217,10 +236,10 @@ class Submission:
             self.forget_printed()
             report = test()
             report.update(printed=self.printed.getvalue().decode(errors="replace"), end="")
-            for name, text in report.items():
-                value = text.encode(errors="backslashreplace")
-                self.report_file.write(b"%s %d\n%s" % (name.encode(), len(value), value))
-            self.report_file.flush()
+            with io.BufferedWriter(io.FileIO(self.report_descriptor, "w")) as file:
+                for name, text in report.items():
+                    value = text.encode(errors="backslashreplace")
+                    file.write(b"%s %d\n%s" % (name.encode(), len(value), value))
             sys.stderr.flush()
             os._exit(0)
         except BaseException as error:
@@ -233,27 +252,38 @@ class Submission:
         self.printed.truncate()
 
     def describe(self, error: BaseException, test_file: str) -> "Report":
-        """Reports an exception, or else the earlier one that left a name undefined."""
-        name = str(error).split("'")[-2] if str(error).count("'") >= 2 else ""
-        is_undefined = type(error) is NameError or (
-            isinstance(error, AttributeError) and str(error).startswith(f"module '{self.name}'")
-        )
-        causes = [cause for names, cause in self.failures if is_undefined and name in names]
-        # A statement that only used the name failed for the same lack.
-        cause = next((cause for cause in causes if f"'{name}'" not in str(cause) or isinstance(cause, ImportError)), None)
-        report = {}
-        if cause:
-            error = cause
-        elif not self.is_in(error.__traceback__):
-            owner = str(error).split("'")[1] if name else ""
-            if is_undefined or isinstance(error, AttributeError) and owner in vars(self.module):
-                report["missing"] = name
+        error = self.cause_of(error)
+        classes = " ".join(kind.__name__ for kind in type(error).__mro__)
+        report = {"raised": summary(error), "classes": classes, **self.lack_behind(error)}
         if isinstance(error, SystemExit):
             report["exited"] = ""
-        classes = [kind.__name__ for kind in type(error).__mro__]
-        report.update(raised=classes[0] + (f": {error}" if str(error) else ""), classes=" ".join(classes))
         show_traceback(error, [DRIVER, test_file, *(file for file in files_of(error) if "/unittest/" in file)])
         return report
+
+    def cause_of(self, error: BaseException) -> BaseException:
+        """The earlier failure that left a name undefined, or else the error itself."""
+        import dis
+
+        for code, failure in reversed(self.failures):
+            name = self.undefined_name(error)
+            defines = any(step.opname == "STORE_NAME" and step.argval == name for step in dis.get_instructions(code))
+            if name and (defines or ("*",) in code.co_consts):
+                error = failure
+        return error
+
+    def lack_behind(self, error: BaseException) -> "Report":
+        """The function or the method that a test uses and the program lacks, if that is the error."""
+        name = self.undefined_name(error)
+        return {"missing": name} if name and not self.is_in(error.__traceback__) else {}
+
+    def undefined_name(self, error: BaseException) -> "str | None":
+        quoted = str(error).split("'")[1::2]
+        if type(error) is NameError and quoted:
+            return quoted[0]
+        is_about_program = len(quoted) > 1 and quoted[0] in (self.name, *vars(self.module))
+        if isinstance(error, AttributeError) and is_about_program:
+            return quoted[1]
+        return quoted[0] if type(error) is ImportError and quoted[1:] == [self.name] else None
 
     def is_in(self, trace: "TracebackType | None") -> bool:
         return any(self.owns(step.tb_frame) for step in steps_of(trace))
@@ -261,6 +291,10 @@ class Submission:
     def owns(self, frame: "FrameType") -> bool:
         file = frame.f_code.co_filename
         return file != DRIVER and file.startswith(os.path.dirname(DRIVER) + "/")
+
+
+def summary(error: BaseException) -> str:
+    return type(error).__name__ + (f": {error}" if str(error) else "")
 
 
 def steps_of(trace: "TracebackType | None") -> "list[TracebackType]":
@@ -296,8 +330,9 @@ def compile_example(source: str) -> "tuple[CodeType, bool]":
 
 
 def run_call(submission: Submission, script: str) -> "Report":
-    names = {submission.name: submission.module, **vars(submission.module)}
+    names = submission.test_names = {submission.name: submission.module, **vars(submission.module)}
     *earlier, (_, last) = examples_in(script)
+    report: Report = {}
     for _, source in earlier:
         code, _ = compile_example(source)
         try:
@@ -305,19 +340,20 @@ def run_call(submission: Submission, script: str) -> "Report":
             if value is not None:
                 names["_"] = value
         except BaseException as error:
-            # An earlier test has a verdict of its own, and set-up that failed shows where its names are missed.
-            submission.failures.append((code.co_names, error))
+            # It may have been meant to raise, so only the last example decides.
+            submission.failures.append((code, error))
+            report = report or {"earlier": f"{source.strip()} raised {summary(error)}", **submission.lack_behind(error)}
     submission.forget_printed()
 
     code, is_expression = compile_example(last)
     try:
         value = eval(code, names)
         if value is None:
-            return {} if is_expression else {"statement": ""}
+            return report if is_expression else {**report, "statement": ""}
         text = repr(value)
-        return {"returned": text, "plain": repr(plain(value)) if "(" in text or "np." in text else text}
+        return {**report, "returned": text, "plain": repr(plain(value)) if "(" in text or "np." in text else text}
     except BaseException as error:
-        return submission.describe(error, CALLS)
+        return {**report, **submission.describe(error, CALLS)}
 
 
 def plain(value: "Any", depth: int = 0) -> "Any":
@@ -352,6 +388,7 @@ class UnitTests:
         self.submission, self.file, self.source = submission, file, read(file).decode()
         os.remove(file)
         self.module = new_module(file.partition(".")[0], os.path.abspath(file))
+        submission.test_names = vars(self.module)
         # What it imports by name, and the submission lacks.
         self.missing: set[str] = set()
         vars(unittest)["main"] = lambda *arguments, **options: None
@@ -424,7 +461,9 @@ class UnitTests:
 
     def describe(self, error: BaseException) -> "Report":
         line = self.line_of(error)
-        report = {"place": f"in line {line} of {self.file}: " + self.source.split("\n")[line - 1].strip()} if line else {}
+        report = (
+            {"place": f"in line {line} of {self.file}: " + self.source.split("\n")[line - 1].strip()} if line else {}
+        )
         if isinstance(error, AssertionError) and not self.submission.is_in(error.__traceback__):
             return {**report, "failed": str(error) or "an assertion failed"}
         return {**report, **self.submission.describe(error, self.file)}
@@ -462,7 +501,11 @@ class UnitTests:
 
         tests, skipped = [], []
         for name, kind in vars(self.module).items():
-            if isinstance(kind, type) and issubclass(kind, unittest.TestCase) and kind not in vars(self.submission.module).values():
+            if (
+                isinstance(kind, type)
+                and issubclass(kind, unittest.TestCase)
+                and kind not in vars(self.submission.module).values()
+            ):
                 for method in unittest.TestLoader().getTestCaseNames(kind):
                     tests.append(f"{name}.{method}")
                     if any(getattr(owner, "__unittest_skip__", False) for owner in (kind, getattr(kind, method))):

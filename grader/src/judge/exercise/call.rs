@@ -5,7 +5,7 @@ use std::io;
 use super::report::Report;
 use super::value::{is_literal, same_value};
 use super::{brief, failed};
-use crate::compare::{Comparison, Excerpts};
+use crate::compare::{Comparison, Excerpts, Mode};
 use crate::engine::{Outcome, Remark};
 use crate::results::Verdict;
 use crate::syntax::{Family, TokenKind, tokens};
@@ -70,7 +70,8 @@ impl<'a> Call<'a> {
             }
             None => format!("it to print {}", quoted(self.expected_print(report))),
         };
-        let message = format!("{} {did}, expected {wanted}", self.source);
+        let earlier = report.get("earlier").map(|earlier| format!("\nbefore that, {}", brief(earlier)));
+        let message = format!("{} {did}, expected {wanted}{}", self.source, earlier.unwrap_or_default());
         if verdict == Verdict::RuntimeError {
             return Ok(failed(verdict, message, None));
         }
@@ -81,7 +82,8 @@ impl<'a> Call<'a> {
         let is_long = [expected, &actual].iter().any(|text| brief(text) != text.trim());
         let mut outputs = None;
         if is_long && self.exception().is_none() {
-            let difference = self.comparison.compare(expected.as_bytes(), actual.as_bytes())?;
+            let by_lines = Comparison { mode: Mode::Lines, ..*self.comparison };
+            let difference = by_lines.compare(expected.as_bytes(), actual.as_bytes())?;
             let heads = || Excerpts::heads(expected.as_bytes(), actual.as_bytes());
             outputs = Some(difference.map_or_else(heads, |difference| Ok(difference.excerpts))?);
         }

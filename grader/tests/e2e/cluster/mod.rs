@@ -177,9 +177,11 @@ fn exercises_prompts_and_data_files_give_the_local_results() {
     prompts.test("testdata/task/1", "\n", "ab");
     let lab = Lab::new();
     let _worker = lab.worker_at(Desk::new(), "a", &["python3"]);
-    for (desk, test) in
-        [(with_calls(">>> f()\n'ab'", "support = 'a'"), "1"), (with_unit_tests(unit, "support = 'a'"), "T/test_a"), (prompts, "1")]
-    {
+    for (desk, test) in [
+        (with_calls(">>> f()\n'ab'", "support = 'a'"), "1"),
+        (with_unit_tests(unit, "support = 'a'"), "T/test_a"),
+        (prompts, "1"),
+    ] {
         desk.write("problems/task/a", "a").write(format!("testdata/task/{test}.files/b"), "b");
         for (student, result) in [("s1", "open('a').read() + open('b').read()"), ("s2", "'x'"), ("s3", "1 / 0")] {
             desk.write(format!("class/{student}/task.py"), format!("input('?')\ndef f(): return {result}\nprint(f())"));

@@ -23,48 +23,59 @@ fn assert_messages(settings: &str, rows: &[(&str, &str, &str, &str)]) {
 
 #[test]
 fn a_value_must_be_returned() {
-    assert_messages("compare.tolerance = 1e-6", &[
-        ("f(1900)  # no", "False", "return True", "f(1900) returned True, expected False"),
-        ("f()", "False", "print('thinking'); return False", ""),
-        ("f()", "False", "print(False)", "f() printed \"False\" and returned None, expected False"),
-        ("f()", "False", "return 'False'", "f() returned 'False', expected False"),
-        ("f()", "False", "pass", "f() returned None, expected False"),
-        ("f()", "None", "print('thinking')", ""),
-        ("f()", "", "return -1", "f() returned -1, expected nothing"),
-        ("f()", "{'b': [0.3],\n 'a': \"я\"}", "return {'a': 'я', 'b': [0.1 + 0.2]}", ""),
-        ("f()", "[0.3]", "return [0.31]", "f() returned [0.31], expected [0.3]"),
-        ("f()", "{'a': 2}", "return collections.Counter('aa')", ""),
-        ("f()", "P(x=1)", "return collections.namedtuple('P', 'x')(1)", ""),
-        ("f()  # doctest: +ELLIPSIS", "[0, ..., 9]", "return list(range(10))", ""),
-        ("assert f() == 1", "", "print('thinking'); return 1", ""),
-        ("assert f() == 1", "", "return 2", "assert f() == 1 raised AssertionError, expected None"),
-        ("f()", "1", "sys.exit(0)", "f() ended the program, expected 1"),
-        ("f()", "1", "print(1); import os; os._exit(0)", "the program ended before f() did"),
-    ]);
+    assert_messages(
+        "compare.tolerance = 1e-6",
+        &[
+            ("f(1900)  # no", "False", "return True", "f(1900) returned True, expected False"),
+            ("f()", "False", "print('thinking'); return False", ""),
+            ("f()", "False", "print(False)", "f() printed \"False\" and returned None, expected False"),
+            ("f()", "False", "return 'False'", "f() returned 'False', expected False"),
+            ("f()", "False", "pass", "f() returned None, expected False"),
+            ("f()", "None", "print('thinking')", ""),
+            ("f()", "", "return -1", "f() returned -1, expected nothing"),
+            ("f()", "{'b': [0.3],\n 'a': \"я\"}", "return {'a': 'я', 'b': [0.1 + 0.2]}", ""),
+            ("f()", "[0.3]", "return [0.31]", "f() returned [0.31], expected [0.3]"),
+            ("f()", "{'a': 2}", "return collections.Counter('aa')", ""),
+            ("f()", "P(x=1)", "return collections.namedtuple('P', 'x')(1)", ""),
+            ("f()  # doctest: +ELLIPSIS", "[0, ..., 9]", "return list(range(10))", ""),
+            ("assert f() == 1", "", "print('thinking'); return 1", ""),
+            ("assert f() == 1", "", "return 2", "assert f() == 1 raised AssertionError, expected None"),
+            ("f()", "1", "sys.exit(0)", "f() ended the program, expected 1"),
+            ("f()", "1", "print(1); import os; os._exit(0)", "the program ended before f() did"),
+        ],
+    );
 }
 
 #[test]
 fn output_and_exceptions_can_be_expected() {
     let raises = |what: &str| format!("Traceback (most recent call last):\n  ...\n{what}");
     let (any, exact) = (raises("ValueError"), raises("ValueError: too low"));
-    assert_messages("compare.mode = 'lines'", &[
-        ("f()", "Hi, Ann\n<BLANKLINE>\nBye", "print('Hi, Ann\\n\\nBye')", ""),
-        ("f()", "Hi", "print('Ho')", "f() printed \"Ho\", expected it to print \"Hi\""),
-        ("f()", "Hi", "return 'Hi'", "f() returned 'Hi', expected it to print \"Hi\""),
-        ("f()", "Hi", "pass", "f() printed nothing, expected it to print \"Hi\""),
-        ("f()", "", "print('Hi')", "f() printed \"Hi\", expected nothing"),
-        ("f()", "Hi\n5", "print('Hi'); return 5", ""),
-        ("f()", "5\nNone", "print(5)", ""),
-        ("f()", "5\nNone", "return 5", "f() returned 5, expected it to print \"5\""),
-        ("print(f())", "5", "return 5", ""),
-        ("for i in 1, 2:\n...     f(i)", "1\n2", "return x[0]", ""),
-        ("f()", &any, "raise UnicodeError('a subclass')", ""),
-        ("f()", &exact, "raise ValueError('too low')", ""),
-        ("f()", &exact, "raise ValueError('no')", "f() raised ValueError: no, expected it to raise ValueError: too low"),
-        ("f()", &any, "raise KeyError", "f() raised KeyError, expected it to raise ValueError"),
-        ("f()", &any, "return 'ValueError'", "f() returned 'ValueError', expected it to raise ValueError"),
-        ("f()", "1", "1 // 0 if x else [][0]", "f() raised IndexError: list index out of range, expected 1"),
-    ]);
+    assert_messages(
+        "compare.mode = 'lines'",
+        &[
+            ("f()", "Hi, Ann\n<BLANKLINE>\nBye", "print('Hi, Ann\\n\\nBye')", ""),
+            ("f()", "Hi", "print('Ho')", "f() printed \"Ho\", expected it to print \"Hi\""),
+            ("f()", "Hi", "return 'Hi'", "f() returned 'Hi', expected it to print \"Hi\""),
+            ("f()", "Hi", "pass", "f() printed nothing, expected it to print \"Hi\""),
+            ("f()", "", "print('Hi')", "f() printed \"Hi\", expected nothing"),
+            ("f()", "Hi\n5", "print('Hi'); return 5", ""),
+            ("f()", "5\nNone", "print(5)", ""),
+            ("f()", "5\nNone", "return 5", "f() returned 5, expected it to print \"5\""),
+            ("print(f())", "5", "return 5", ""),
+            ("for i in 1, 2:\n...     f(i)", "1\n2", "return x[0]", ""),
+            ("f()", &any, "raise UnicodeError('a subclass')", ""),
+            ("f()", &exact, "raise ValueError('too low')", ""),
+            (
+                "f()",
+                &exact,
+                "raise ValueError('no')",
+                "f() raised ValueError: no, expected it to raise ValueError: too low",
+            ),
+            ("f()", &any, "raise KeyError", "f() raised KeyError, expected it to raise ValueError"),
+            ("f()", &any, "return 'ValueError'", "f() returned 'ValueError', expected it to raise ValueError"),
+            ("f()", "1", "1 // 0 if x else [][0]", "f() raised IndexError: list index out of range, expected 1"),
+        ],
+    );
 }
 
 #[test]
@@ -88,6 +99,12 @@ fn each_call_has_its_own_limits_and_its_set_up() {
     let broken = desk.judge("a.py", "class Stack:\n  def __init__(self): 1 / 0", "");
     assert_message(&broken, "ZeroDivisionError");
     assert_eq!(broken["diagnosis"]["line"], 2);
+    for (program, names) in [
+        ("class stack(list): pass", "Stack, but there is stack"),
+        ("class Stack:\n  def apend(self, x): pass\n  def pop(self): pass", "append, but there is apend"),
+    ] {
+        assert_eq!(desk.judge("a.py", program, "")["diagnosis"]["kind"], format!("there is no function named {names}"));
+    }
 }
 
 #[test]
@@ -135,13 +152,18 @@ fn groups_score_and_a_page_shows_only_the_samples() {
     let desk = with_calls(calls, "group = [{ name = 'easy', points = 30 }, { name = 'hard', points = 70 }]");
     assert_eq!(desk.judge("a.py", "def double(x): return x", "")["score"], 30.0);
     let page = page_of(&desk, "def double(x): return x");
-    assert!(page.contains("double(111) returned 111, expected 222") && !page.contains("7531") && !page.contains("15062"));
+    assert!(
+        page.contains("double(111) returned 111, expected 222") && !page.contains("7531") && !page.contains("15062")
+    );
 
     let desk = with_calls(">>> double(7531)\n15062\n", "");
     for (program, advice) in [
         ("def double(x): print(2 * x)", "double prints its result instead of returning it"),
         ("def Double(x): return 2 * x", "no function named double, but there is Double"),
-        ("import sys\nsys.modules['__main__'].Submission.describe = lambda *_: dict(raised='', missing='7' + '531')", "RE"),
+        (
+            "import sys\nsys.modules['__main__'].Submission.describe = lambda *_: dict(raised='', missing='7' + '531')",
+            "RE",
+        ),
     ] {
         let page = page_of(&desk, program);
         assert!(page.contains(advice) && !page.contains("7531") && !page.contains("15062"), "{page}");
@@ -154,7 +176,11 @@ fn a_faulty_file_is_shown_with_its_line_and_nobody_is_scored() {
         (">>> double(1)\n2\n\n>>> double(2\n4", "", "calls.txt:4: SyntaxError"),
         (">>> double(1)\n2\n>>>double(2)\n4", "", "calls.txt:3: put a space"),
         (">>> double(1)\n2\n>>> double(2)\n5", "reference = 'right.py'", "calls.txt:3: the reference gets WA on 2"),
-        (">>> x = [1]\n>>> x.pop()\n1\n\n[sample]\n>>> x\n[]", "", "calls.txt:6: this sample depends on the hidden test"),
+        (
+            ">>> x = [1]\n>>> x.pop()\n1\n\n[sample]\n>>> x\n[]",
+            "",
+            "calls.txt:6: this sample depends on the hidden test",
+        ),
         ("double(1) == 2", "", "calls.txt has no tests"),
         (DOUBLE, "generator = 'right.py'", "`generator` has no use"),
     ] {

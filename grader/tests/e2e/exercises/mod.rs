@@ -36,7 +36,8 @@ fn page_of(desk: &Desk, program: &str) -> String {
 fn each_skeleton_passes_check_whatever_its_id() {
     let desk = Desk::new();
     desk.write("judge.toml", "");
-    for (id, kind) in [("mean", "calls"), ("two-words", "unit-tests"), ("1st", "unit-tests"), ("string", "unit-tests")] {
+    for (id, kind) in [("mean", "calls"), ("two-words", "unit-tests"), ("1st", "unit-tests"), ("string", "unit-tests")]
+    {
         desk.grader(&format!("new {id} --kind {kind}")).exits(0);
         desk.grader(&format!("run problems/{id}/reference.py --problem {id}")).exits(0).says("100/100");
         desk.write("wrong.py", "def average(numbers): return 3").grader(&format!("run wrong.py -p {id}")).exits(1);
@@ -58,7 +59,10 @@ fn the_files_of_the_guide_make_problems_that_pass_check() {
     }
     desk.write("judge.toml", "").test("testdata/add/1", "2\n3\n", "5\n");
     desk.write("problems/marks/reference.py", "from statistics import mean as average");
-    desk.write("problems/leap/reference.py", "import calendar\ndef is_leap(y):\n  if y < 1: raise ValueError\n  return calendar.isleap(y)");
+    desk.write(
+        "problems/leap/reference.py",
+        "import calendar\ndef is_leap(y):\n  if y < 1: raise ValueError\n  return calendar.isleap(y)",
+    );
     desk.grader("check leap marks --strict").exits(0);
     desk.write("add.py", "print('Sum:', int(input('a: ')) + int(input('b: ')))").grader("run add.py").exits(0);
 }

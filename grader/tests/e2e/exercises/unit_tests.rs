@@ -23,13 +23,17 @@ unittest.main()
 
 #[test]
 fn each_method_has_its_own_verdict_message_and_points() {
-    let groups = "group = [{ name = 'a', points = 30, tests = 'test_zero' }, { name = 'b', tests = 'Hidden.test_many' }]";
+    let groups =
+        "group = [{ name = 'a', points = 30, tests = 'test_zero' }, { name = 'b', tests = 'Hidden.test_many' }]";
     let desk = with_unit_tests(TESTS, &format!("time_limit = 0.5\n{groups}"));
     assert_eq!(desk.judge("a.py", RIGHT, "")["score"], 100.0);
     let entry = desk.judge("a.py", "def double(x):\n  while x == 111: pass\n  return x", "--no-explain");
     assert_eq!((verdicts(&entry).as_str(), &entry["score"]), ("TLE AC WA", &30.0.into()));
     assert_eq!(entry["tests"][2]["name"], "Hidden/test_many");
-    assert_message(&entry["tests"][2], "7531 != 15062 : mind large numbers\nin line 16 of test_task.py: self.assertEqual");
+    assert_message(
+        &entry["tests"][2],
+        "7531 != 15062 : mind large numbers\nin line 16 of test_task.py: self.assertEqual",
+    );
 }
 
 #[test]
