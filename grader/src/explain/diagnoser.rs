@@ -72,7 +72,7 @@ impl<'a> Diagnoser<'a> {
         let cause = if result.verdict == Verdict::CompileError {
             self.habit_in_compile_error(&result.message)
         } else if self.evaluator.rules.kind.is_exercise() {
-            self.mistake_in_exercise(&self.choose_tests(result))?
+            self.mistake_in_exercise(result.verdict, &self.choose_tests(result))?
         } else {
             let tests = self.choose_tests(result);
             let cases = Vec::from_iter(tests.failing.iter().chain(&tests.passing).map(|&test| self.case(test)));

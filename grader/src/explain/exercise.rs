@@ -20,15 +20,14 @@ struct Function {
 }
 
 impl Diagnoser<'_> {
-    pub fn mistake_in_exercise(&self, tests: &ChosenTests) -> Result<Option<Cause>, Fault> {
-        let functions = self.functions();
-        let code = self.prepared.problem.test_file.as_ref().map(|file| file.code.bytes()).transpose()?;
-        let code = String::from_utf8_lossy(code.as_deref().unwrap_or_default());
-        let tested: HashSet<&str> = python::names(&code).collect();
-        let untested = Vec::from_iter(functions.iter().filter(|function| !tested.contains(function.name.as_str())));
-
+    pub fn mistake_in_exercise(&self, verdict: Verdict, tests: &ChosenTests) -> Result<Option<Cause>, Fault> {
+        let has_ended = matches!(verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
+        let Some(file) = self.prepared.problem.test_file.as_ref().filter(|_| has_ended) else { return Ok(None) };
         let cases = Vec::from_iter(tests.failing.iter().map(|&test| (test, self.case(test))));
-        self.cached((&cases, Vec::from_iter(untested.iter().map(|function| &function.name))), || {
+        self.cached((&cases, &file.code), || {
+            let (functions, code) = (self.functions(), String::from_utf8_lossy(&file.code.bytes()?).into_owned());
+            let tested: HashSet<&str> = python::names(&code).collect();
+            let untested = Vec::from_iter(functions.iter().filter(|function| !tested.contains(function.name.as_str())));
             let program = self.judge.runner.build(&self.build)?;
             for &(test, case) in &cases {
                 let outcome = judged(self.evaluator.test(&program, case))?;
@@ -36,11 +35,7 @@ impl Diagnoser<'_> {
                 let input = String::from_utf8_lossy(&case.input.bytes()?).into_owned();
                 let cause = match &evidence.remark {
                     // The name comes from the program's process, which could put a test's data in its place.
-                    Some(Remark::Missing(name))
-                        if tested.contains(name.as_str()) && code.contains(&format!("{name}(")) =>
-                    {
-                        Some(missing(name, &untested))
-                    }
+                    Some(Remark::Missing(name)) if tested.contains(name.as_str()) => Some(missing(name, &untested)),
                     Some(Remark::PrintedAnswer) => called(&functions, &input).find(|it| it.prints).map(printing),
                     Some(Remark::PrintedAndGaveNone) => {
                         called(&functions, &input).find(|it| it.prints && !it.returns_value).map(printing)
@@ -50,7 +45,7 @@ impl Diagnoser<'_> {
                 let crash = || {
                     trace::crash(&self.build.staged.language, &evidence.stderr, &self.own_files)
                         .or_else(|| called(&functions, &input).find_map(|it| other_parameters(it, &outcome.message)))
-                        .filter(|_| outcome.verdict == Verdict::RuntimeError)
+                        .filter(|_| verdict == Verdict::RuntimeError)
                 };
                 if let Some(cause) = cause.or_else(crash) {
                     return Ok(Some(cause.on_test(test)));

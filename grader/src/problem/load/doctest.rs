@@ -122,7 +122,7 @@ impl Example {
         let words: Vec<&str> = statements.iter().flat_map(python::Statement::words).collect();
         let names = |words: &[&str]| BTreeSet::from_iter(python::names(&words.join(" ")).map(str::to_owned));
         let (mut is_set_up, mut is_common) = (true, false);
-        match (&words[..], assignment(&words)) {
+        match (words.as_slice(), assignment(&words)) {
             (["import" | "from", ..], _) => {
                 imported.extend(names(&words).into_iter().filter(|name| name != module));
                 is_common = true;
