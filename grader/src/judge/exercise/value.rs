@@ -71,8 +71,7 @@ fn same_parts(comparison: &Comparison, expected: &[Part], actual: &[Part]) -> bo
 }
 
 fn parse(text: &str) -> Option<Vec<Part>> {
-    let mut items = parse_items(&mut text.chars().peekable(), None, 0)?;
-    items.pop().filter(|_| items.is_empty())
+    parse_items(&mut text.chars().peekable(), None, 0)?.pop()
 }
 
 fn parse_items(letters: &mut Peekable<Chars>, closing: Option<char>, depth: usize) -> Option<Vec<Vec<Part>>> {
@@ -84,6 +83,7 @@ fn parse_items(letters: &mut Peekable<Chars>, closing: Option<char>, depth: usiz
             return Some(items);
         }
         match letter? {
+            ',' if depth == 0 => return None,
             ',' => items.push(std::mem::take(&mut parts)),
             quote @ ('\'' | '"') => parts.push(Part::Text(parse_string(letters, quote)?)),
             opening @ ('(' | '[' | '{') if depth < MAX_DEPTH => {

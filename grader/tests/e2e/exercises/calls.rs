@@ -196,7 +196,7 @@ fn a_faulty_file_is_shown_with_its_line_and_nobody_is_scored() {
 #[test]
 fn a_file_from_windows_or_markdown_gives_the_same_tests() {
     let markdown = format!("# Calls\n\n  ```\n  {}```\n", DOUBLE.replace('\n', " \n  "));
-    for calls in [format!("\u{feff}{}", DOUBLE.replace('\n', "\r\n")), markdown] {
+    for calls in [format!("\u{feff}{}", DOUBLE.replace('\n', "\r\n")), DOUBLE.replace('\n', "\r"), markdown] {
         assert_eq!(verdicts(&with_calls(&calls, "").judge("a.py", RIGHT, "")), "AC AC AC");
     }
 }

@@ -36,7 +36,7 @@ impl NativeLoader<'_> {
         let path = self.package.path(name).map_err(|error| self.unreadable(name, key, &error))?;
         let label = self.package.label(name);
         ensure!(path.metadata()?.len() <= MAX_SIZE.0, "{label} is over {MAX_SIZE}; move its data to `support` files");
-        let text = files::read_text(&path)?;
+        let text = files::read_text(&path)?.replace("\r\n", "\n").replace('\r', "\n");
         problem.defaults.io = false;
 
         let (tests, code) = if self.keys.calls.is_some() {
