@@ -134,9 +134,16 @@ impl Evaluator {
             let (stats, mut outcome) = match &self.interactor {
                 Some(interactor) => self.interact(interactor, executable, current, &mut feedback, transcript)?,
                 None => {
-                    let Attempt { stats, output } = self.attempt_within(executable, current, limits)?;
+                    let Attempt { mut stats, output } = self.attempt_within(executable, current, limits)?;
                     let outcome = failure(&stats, &limits)?
                         .map_or_else(|| self.judge_output(current, &output, &mut feedback), Ok)?;
+                    // The driver reports a crash and exits normally. The machine may be to blame for it all the same.
+                    if outcome.verdict == Verdict::RuntimeError
+                        && self.rules.kind.is_exercise()
+                        && stats.termination == Termination::Exited(0)
+                    {
+                        stats.termination = Termination::Exited(1);
+                    }
                     (stats, outcome)
                 }
             };
