@@ -239,6 +239,9 @@ pub struct Diagnosis {
     /// The test that showed the fault.
     pub test: Option<String>,
     pub file: Option<String>,
+    /// In a notebook, the cell that `line` is counted in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<u32>,
     pub line: Option<u32>,
     /// The other students whose outputs are wrong in the same way on the same tests.
     #[serde(skip_serializing_if = "Vec::is_empty")]

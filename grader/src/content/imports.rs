@@ -32,7 +32,7 @@ pub enum ImportKind {
 /// What the source called `name` may import. A commented-out statement may count too, since a spare file does no harm.
 pub fn imports(name: &str, text: &str) -> Vec<Import> {
     let mut imports = match paths::extension(name).as_str() {
-        "py" | "py3" => python(text),
+        "py" | "py3" | "ipynb" => python(text),
         "js" | "cjs" | "mjs" => javascript(text),
         "rs" => rust(paths::stem(name), text),
         "pas" | "pp" | "dpr" => pascal(text),

@@ -3,6 +3,7 @@
 mod blob;
 mod digest;
 mod imports;
+pub mod notebook;
 pub mod paths;
 mod program;
 mod source;

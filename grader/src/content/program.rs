@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::symbols::Symbols;
-use super::{Blob, Import, ImportKind, imports, is_elf, is_header, paths};
+use super::{Blob, Import, ImportKind, imports, is_elf, is_header, notebook, paths};
 use crate::files;
 use crate::units::Size;
 
@@ -31,6 +31,7 @@ impl ProgramFile {
     }
 
     /// The file's bytes, or why they cannot be read. They are held in memory, unless the file is large.
+    /// Of a notebook they are its script.
     pub fn blob(&self) -> Result<Blob, String> {
         self.read(MAX_TEXT, Blob::from_file)
     }
@@ -40,12 +41,16 @@ impl ProgramFile {
         let read = |path: &Path| {
             let (mut file, metadata) = files::open(path)?;
             anyhow::ensure!(metadata.len() <= MAX_SIZE.0, "it is over {MAX_SIZE}, the limit for a program");
-            if metadata.len() > max_in_memory.0 {
+            // A class's file names are repaired, so `sum.py.ipynb` and `sum.ipynb.py` are told apart on disk.
+            let on_disk = path.to_string_lossy();
+            let is_notebook = notebook::is_notebook(&on_disk)
+                || notebook::is_notebook(&self.path) && !paths::has_extension(&on_disk, &["py"]);
+            if metadata.len() > max_in_memory.0 && !is_notebook {
                 return hash(path);
             }
             let mut bytes = vec![0; metadata.len() as usize];
             file.read_exact(&mut bytes)?;
-            Ok(Blob::from_bytes(bytes))
+            Ok(Blob::from_bytes(if is_notebook { notebook::to_script(&bytes)?.into_bytes() } else { bytes }))
         };
         self.blob.get_or_init(|| read(self.origin.as_ref()?).map_err(|error| error.root_cause().to_string())).clone()
     }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::cause::Cause;
+use super::cause::{Cause, SourceLine};
+use crate::content::notebook::{self, CellLine};
 use crate::content::{Blob, Source};
 use crate::engine::{Case, Outcome};
 use crate::fault::Fault;
@@ -79,16 +80,21 @@ impl<'a> Diagnoser<'a> {
             self.cached((result.verdict, &tests.failing, &tests.passing, cases), || self.cause(result.verdict, &tests))?
         };
         let Some(Cause { kind, message, test, place }) = cause else { return Ok(None) };
+        let in_cell = place.as_ref().and_then(|place| self.place_in_notebook(place));
         let (file, line) = place.map(|place| (self.own_name(&place.file), place.line)).unzip();
+        let (cell, line) = (in_cell.map(|place| place.cell), in_cell.map(|place| place.line).or(line));
         let test = test.map(|test| result.tests[test].name.to_string());
-        Ok(Some(Diagnosis { kind, message, test, file, line, shared_with: Vec::new() }))
+        Ok(Some(Diagnosis { kind, message, test, file, cell, line, shared_with: Vec::new() }))
     }
 
     /// The line and the fault with which the program crashes on this case.
     pub fn describe_crash(&self, case: &Case) -> Result<Option<String>, Fault> {
         let cause = self.cached(case, || self.crash(&*self.judge.runner.build(&self.build)?, case))?;
         Ok(cause.map(|Cause { message, place, .. }| match place {
-            Some(place) => format!("{}:{}: {message}", self.own_name(&place.file), place.line),
+            Some(place) => match self.place_in_notebook(&place) {
+                Some(CellLine { cell, line }) => format!("cell {cell}, line {line}: {message}"),
+                None => format!("{}:{}: {message}", self.own_name(&place.file), place.line),
+            },
             None => message,
         }))
     }
@@ -128,6 +134,11 @@ impl<'a> Diagnoser<'a> {
 
     pub fn case(&self, test: usize) -> &Case {
         &self.prepared.task.cases[test]
+    }
+
+    fn place_in_notebook(&self, place: &SourceLine) -> Option<CellLine> {
+        let script = self.source.files.get(&self.own_name(&place.file))?.bytes().ok()?;
+        notebook::place_of(&String::from_utf8_lossy(&script), place.line)
     }
 
     /// A file may be built under another name than its author gave it.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::cause::Cause;
 use super::diagnoser::{ChosenTests, Diagnoser, MAX_TEXT, Observation};
 use super::{elf, near_miss, trace};
+use crate::content::notebook::is_notebook;
 use crate::engine::Case;
 use crate::fault::Fault;
 use crate::language::Variant;
@@ -122,6 +123,12 @@ impl Diagnoser<'_> {
             if !is_harmless {
                 return Ok(Some(caught));
             }
+        }
+        if symptom.as_ref().is_some_and(|cause| cause.kind == near_miss::NO_OUTPUT)
+            && is_notebook(&self.build.staged.main)
+        {
+            let message = "the output is empty: Jupyter shows a cell's last value, but only `print` counts as output";
+            return Ok(Some(Cause::new(near_miss::NO_OUTPUT, message)));
         }
         Ok(self.undefined_behaviour(program, tests)?.or(symptom))
     }

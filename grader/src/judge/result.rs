@@ -37,7 +37,7 @@ impl PreparedProblem {
             Err(fault) => {
                 let (verdict, message) = fault.verdict();
                 let score = (verdict != Verdict::JudgeError).then_some(0.0);
-                return SubmissionResult { verdict, score, message: with_own_name(&message, source), ..result };
+                return SubmissionResult { verdict, score, message: in_own_terms(&message, source), ..result };
             }
         };
         result.tests = self.test_results(score, source);
@@ -119,7 +119,7 @@ impl PreparedProblem {
             input: String::from_utf8_lossy(&start).into_owned(),
             input_bytes: if (start.len() as u64) < INPUT_SHOWN { start.len() as u64 } else { input.size() },
             outputs: evidence.outputs,
-            stderr: with_own_name(&evidence.stderr, source),
+            stderr: in_own_terms(&evidence.stderr, source),
         }
     }
 }
@@ -139,6 +139,10 @@ fn add_origins(result: &mut SubmissionResult, source: &Source, origins: &[Arc<Or
         let compiler = list(origins.iter().map(|origin| origin.compiler.as_str()).collect(), "; ");
         result.build = Some(BuildRecord { source_hash, compiler, command: first.command.clone() });
     }
+}
+
+fn in_own_terms(message: &str, source: &Source) -> String {
+    crate::content::notebook::name_cells(with_own_name(message, source), source)
 }
 
 /// A lone file is built under a standard name, which its author would not know.

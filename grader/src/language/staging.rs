@@ -6,7 +6,8 @@ use encoding_rs::Encoding;
 use serde::Serialize;
 
 use super::{Language, Languages, java};
-use crate::content::{Blob, ImportKind, Source, imports, is_elf, is_header};
+use crate::content::notebook::is_notebook;
+use crate::content::{Blob, ImportKind, Source, imports, is_elf, is_header, paths};
 use crate::fault::Fault;
 use crate::text;
 use crate::units::Size;
@@ -103,6 +104,11 @@ impl Languages {
             if is_code {
                 path_staged = staged_name(path, language, is_alone);
             }
+            // A harness can import a notebook's script only under a module's name.
+            let as_module = || format!("{}{}.py", paths::split(path).0, paths::stem(path));
+            if is_notebook(path) && path != entry && !source.files.contains_key(&as_module()) {
+                path_staged = as_module();
+            }
             if is_text {
                 let mut bytes = text::clean(&blob.bytes()?);
                 if !language.can_read(&bytes) {
@@ -164,7 +170,7 @@ fn entry<'a>(source: &'a Source, language: &Language) -> Result<&'a String, Faul
         let stem = path.rsplit_once('.').map_or(path.as_str(), |(stem, _)| stem);
         let named_main = stem.trim_matches('_').eq_ignore_ascii_case("main");
         let has_main = language.owns(path) && memchr::memmem::find(&blob.head(MAX_TEXT.0)?, b"main").is_some();
-        ranked.push((!language.owns(path), !named_main, !has_main, path));
+        ranked.push((!language.owns(path), !named_main, !has_main, is_notebook(path), path));
     }
     ranked.into_iter().min().map(|(.., path)| path).ok_or_else(no_files)
 }

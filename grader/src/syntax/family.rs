@@ -30,7 +30,7 @@ impl Family {
             "javascript" | "js" | "cjs" | "mjs" | "ts" => Self::JavaScript,
             "go" => Self::Go,
             "rust" | "rs" => Self::Rust,
-            "python" | "pypy" | "py" | "py3" => Self::Python,
+            "python" | "pypy" | "py" | "py3" | "ipynb" => Self::Python,
             "pascal" | "pas" | "pp" | "dpr" => Self::Pascal,
             _ => return None,
         })

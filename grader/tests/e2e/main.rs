@@ -20,6 +20,7 @@ mod libraries;
 mod machine;
 mod manual;
 mod measurement;
+mod notebooks;
 mod packages;
 mod pages;
 mod results_folder;

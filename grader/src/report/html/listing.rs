@@ -7,6 +7,7 @@ use askama::filters::Escaper;
 
 use super::Extras;
 use super::markup::AsText;
+use crate::content::notebook::{self, CellLine};
 use crate::results::SubmissionResult;
 use crate::syntax::{self, SourceFile, TokenKind};
 
@@ -28,7 +29,9 @@ pub fn of_submission(result: &SubmissionResult, extras: &Extras) -> Vec<SourceLi
     let files = SourceFile::all_of(&submitted.source);
     let fault = result.diagnosis.as_ref().and_then(|diagnosis| {
         let named = |file: &SourceFile| diagnosis.file.as_ref().is_some_and(|name| *name == file.name);
-        Some((files.iter().position(named).or((files.len() == 1).then_some(0))?, diagnosis.line? as usize))
+        let (at, line) = (files.iter().position(named).or((files.len() == 1).then_some(0))?, diagnosis.line?);
+        let Some(cell) = diagnosis.cell else { return Some((at, line as usize)) };
+        Some((at, 1 + notebook::places(&files[at].text).position(|place| place == CellLine { cell, line })?))
     });
 
     let mut room = MAX_BYTES;
@@ -51,6 +54,8 @@ pub fn of_submission(result: &SubmissionResult, extras: &Extras) -> Vec<SourceLi
 pub fn lines(file: &SourceFile, shown: RangeInclusive<usize>, marked: Option<usize>) -> String {
     let mut html = String::new();
     let (mut line, mut open) = (1, false);
+    // A notebook's lines are numbered anew in each cell.
+    let places: Vec<_> = notebook::places(&file.text).collect();
     for token in syntax::tokens(&file.text, file.family) {
         // One-letter elements keep a report of 5,000 sources small. The style sheet gives them their colours.
         let (before, after) = match token.kind {
@@ -63,10 +68,13 @@ pub fn lines(file: &SourceFile, shown: RangeInclusive<usize>, marked: Option<usi
         };
         for piece in token.text.split_inclusive('\n') {
             if shown.contains(&line) {
+                let number = places.get(line - 1).map_or(line, |place| place.line as usize);
                 if html.is_empty() {
-                    _ = write!(html, "<ol class=\"code\" start=\"{line}\">");
+                    _ = write!(html, "<ol class=\"code\" start=\"{number}\">");
                 }
-                if !open {
+                if !open && number == 0 {
+                    html.push_str("<li value=\"0\">");
+                } else if !open {
                     html.push_str(if marked == Some(line) { "<li class=\"fault\">" } else { "<li>" });
                 }
                 html.push_str(before);

@@ -55,6 +55,7 @@ pub fn for_student(
             test: diagnosis.test.clone().filter(|_| open),
             // A program can forge a trace that names its input as the file.
             file: diagnosis.file.clone().filter(|file| open || listings.iter().any(|own| own.file == *file)),
+            cell: diagnosis.cell,
             line: diagnosis.line,
             shared_with: Vec::new(),
         }

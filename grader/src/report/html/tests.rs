@@ -53,6 +53,7 @@ fn result(student: &str) -> SubmissionResult {
         message: "HIDDENsummary".into(),
         tests: vec![failed("sample", "OPEN"), failed("secret", "HIDDEN")],
         diagnosis: Some(Diagnosis {
+            cell: None,
             kind: "index out of bounds".into(),
             message: "HIDDENdiagnosis".into(),
             test: Some("secret".into()),

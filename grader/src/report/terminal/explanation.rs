@@ -22,7 +22,8 @@ pub fn explanations(results: &Results) -> String {
             if results.results.len() > 1 { (&*file, format!(" {file} fails")) } else { ("it", "".into()) };
         if let Some(diagnosis) = cause(result) {
             let name = diagnosis.file.as_deref().unwrap_or(&file);
-            let place = diagnosis.line.map(|line| format!("{}:{line}: ", printable(name))).unwrap_or_default();
+            let cell = diagnosis.cell.map_or(":".to_owned(), |cell| format!(", cell {cell}, line "));
+            let place = diagnosis.line.map(|line| format!("{}{cell}{line}: ", printable(name))).unwrap_or_default();
             let test = diagnosis.test.as_ref().map(|test| format!(" (test {})", printable(test))).unwrap_or_default();
             let (title, message) = (paint(STRONG, &format!("Why{verb}:")), printable_lines(&diagnosis.message));
             text += &format!("\n{title} {place}{message}{}\n", paint(FAINT, &test));
@@ -78,7 +79,8 @@ fn reasons(result: &SubmissionResult) -> Vec<String> {
     let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
     let mut reasons = Vec::new();
     if let Some(diagnosis) = cause(result) {
-        let place = diagnosis.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        let cell = diagnosis.cell.map(|cell| format!("cell {cell}, ")).unwrap_or_default();
+        let place = diagnosis.line.map(|line| format!("{cell}line {line}: ")).unwrap_or_default();
         reasons.push(place + &diagnosis.message);
     }
     if let Some(found) = &result.counterexample {
