@@ -476,9 +476,9 @@ fn helpers_and_copies_give_way_and_an_unknown_language_is_not_missing() {
         ("a/main.cpp", "#include \"u.h\""),
         ("a/u (1).h", "old"),
         ("a/u.h", "new"),
-        ("b/chess.kt", ""),
+        ("b/chess.hs", ""),
     ]);
-    check(fixture.problems("chess"), &["a chess main.cpp u.h", "b chess chess.kt", "? a/test_chess.py", "? a/u (1).h"]);
+    check(fixture.problems("chess"), &["a chess main.cpp u.h", "b chess chess.hs", "? a/test_chess.py", "? a/u (1).h"]);
     let fixture = Fixture::of(&["a_chess.c", "b.c"]).problems("camelot");
     check(Fixture { others: vec!["chess".into()], ..fixture }, &["a", "b camelot b.c"]);
     assert_eq!(lines(&Fixture::of(&["s1/main.c"]).problems("chess").find_in("s1")), ["s1 chess main.c"]);

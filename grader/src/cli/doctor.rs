@@ -39,7 +39,8 @@ impl Args {
         let safe = findings.iter().all(|finding| finding.health != Health::Bad);
         print(&terminal::findings("Sandbox", &findings))?;
 
-        let languages = context.workspace.languages.iter().filter(|(_, language)| !language.extensions.is_empty());
+        let is_tried = |language: &Language| !language.extensions.is_empty() || !language.hello.is_empty();
+        let languages = context.workspace.languages.iter().filter(|(_, language)| is_tried(language));
         let examine = |(name, language): (&str, &Language)| match try_language(&judge.runner, name, language) {
             Ok(detail) => DoctorFinding::new(&language.title, Health::Good, detail),
             Err(fault) => DoctorFinding::new(&language.title, Health::Lacking, fault.to_string()),

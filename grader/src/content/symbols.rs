@@ -43,17 +43,29 @@ impl Symbols {
         }
         let definition = match paths::extension(path).as_str() {
             "go" => regex!(r"(?m-u)^(?:func|type|var|const)\s+(\w+)|^func\s*\([\w\s*]*\)\s*(\w+)"),
-            "java" | "kt" | "cs" | "scala" => regex!(r"(?-u)\b(?:class|interface|enum|record|struct|object)\s+(\w+)"),
+            "kt" => regex!(
+                r"(?m-u)\b(?:class|interface|object|typealias)\s+(\w+)|^(?:\w+ )*(?:fun|val|var) [\w<>,.? ]*\b(\w+)"
+            ),
+            "java" | "cs" | "scala" => regex!(r"(?-u)\b(?:class|interface|enum|record|struct|object)\s+(\w+)"),
             "rs" => return Self { has_main: Some(text.contains("fn main")), ..Self::default() },
             _ => return Self::default(),
         };
         let code = code();
-        Self {
-            defines: captured(definition, &code),
-            uses: words(&code).map(str::to_owned).collect(),
-            has_main: Some(regex!(r"(?-u)\b(?:void|int|func|fun|def)\s+[mM]ain\s*\(").is_match(&code)),
-        }
+        let has_main = regex!(r"(?-u)\b(?:void|int|func|fun|def|Task(?:<int>)?)\s+[mM]ain\s*\(").is_match(&code)
+            || paths::has_extension(path, &["cs"]) && starts_with_statement(&code);
+        let mut defines = captured(definition, &code);
+        // Every program has its own, so it never asks for another file's.
+        defines.remove("main");
+        Self { defines, uses: words(&code).map(str::to_owned).collect(), has_main: Some(has_main) }
     }
+}
+
+/// A C# program may do without `Main`. Its statements then come before any namespace or type.
+fn starts_with_statement(code: &str) -> bool {
+    let preamble = regex!(r"\A(?:\s+|#.*|\[[^\]]*\]|(?:global\s+)?using\s+(?:static\s+)?[\w.]+\s*(?:=[^;]*)?;)*");
+    let rest = &code[preamble.find(code).map_or(0, |found| found.end())..];
+    let declaration = regex!(r"\A(?:\w+\s+)*(?:namespace|class|struct|interface|enum|record|delegate)\b");
+    !rest.is_empty() && !declaration.is_match(rest)
 }
 
 /// Whether a source may need files that it does not name.

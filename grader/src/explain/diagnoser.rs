@@ -58,8 +58,8 @@ pub struct Observation {
 
 impl<'a> Diagnoser<'a> {
     pub fn new(judge: &'a Judge, prepared: &'a PreparedProblem, source: &'a Source) -> Result<Self, Fault> {
-        let (build, harnesses) = (judge.plan(&prepared.problem, source)?, &prepared.problem.harnesses);
-        let harness = harnesses.get(&build.staged.language).or(harnesses.get(""));
+        let build = judge.plan(&prepared.problem, source)?;
+        let harness = prepared.problem.harness(&build.staged.language);
         let mut own_files = BTreeMap::new();
         for (name, file) in &build.staged.files {
             if file.size() <= MAX_TEXT && !harness.is_some_and(|harness| harness.files.contains_key(name)) {

@@ -55,7 +55,8 @@ impl Diagnoser<'_> {
             let message = format!("the output is right, but the program ends with exit status {status} instead of 0");
             return Ok(Some(Cause::new("non-zero exit status", message)));
         }
-        if reported.as_ref().is_some_and(|cause| cause.place.is_some()) {
+        // Optimised C# often names a line before the right one.
+        if reported.as_ref().is_some_and(|cause| cause.place.is_some()) && self.build.staged.language != "csharp" {
             return Ok(reported);
         }
         // Checks make frames larger, so they can overflow a stack that was not what failed.

@@ -19,7 +19,8 @@ static HABITS: LazyLock<Habits> =
     LazyLock::new(|| toml::from_str(include_str!("habits.toml")).expect("habits.toml is tested"));
 /// The line on which a compiler or a linker reports an error. Lines that quote the source are indented.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    let line = r"(?m)^(\S.*[:)] )?((fatal )?error|\w*Error|Fatal)(\[\w+\])?: |^\S.*undefined reference|^\S+\.go:\d";
+    let line =
+        r"(?m)^(\S.*[:)] )?((fatal )?error|\w*Error|Fatal)(\[\w+\]| CS\d+)?: |^\S.*undefined reference|^\S+\.go:\d";
     Regex::new(line).expect("the pattern is tested")
 });
 /// The file and the line that an error starts with, as GCC and Free Pascal write them.
@@ -189,6 +190,7 @@ mod tests {
             ("a.pas(1,5) Warning: x\n", "a.pas(2,6) Fatal: Syntax error"),
             ("warning: unused\n", "error[E0425]: cannot find value"),
             ("# command-line-arguments\n", "./a.go:3:2: undefined: x"),
+            ("a.cs(1,5): warning CS0168: x\n", "a.cs(2,6): error CS1002: ; expected"),
             ("", "the build failed"),
         ];
         for (before, error) in errors {

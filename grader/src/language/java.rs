@@ -1,6 +1,6 @@
 //! Java wants a file named after its public class, and the name of the class that has `main`.
 
-use crate::content::paths::base_name;
+use crate::content::paths::{base_name, stem};
 use anyhow::Result;
 
 use crate::content::Blob;
@@ -34,7 +34,9 @@ pub fn main_class<'a>(files: impl Iterator<Item = (&'a String, &'a Blob)>, entry
         if has(b"\x01\x00\x04main") {
             let takes_arguments = has(b"\x01\x00\x16([Ljava/lang/String;)V");
             let name = base_name(class);
-            let is_entry = base_name(entry).strip_suffix(".java") == Some(name);
+            // Kotlin puts the functions of `sum.kt` into a class `SumKt`.
+            let is_entry = stem(entry) == name
+                || name.strip_suffix("Kt").is_some_and(|name| name.eq_ignore_ascii_case(stem(entry)));
             candidates
                 .push(((!takes_arguments, !is_entry, name != "Main", name.contains('$')), class.replace('/', ".")));
         }

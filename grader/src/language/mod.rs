@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::java::main_class;
 pub use self::staging::{STEM, Staged};
-pub use self::toolchain::Toolchain;
+pub use self::toolchain::{Toolchain, named_tool};
 
 /// How to build and run programs of one language. docs/languages.md lists the placeholders.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,7 +58,11 @@ pub struct Language {
     pub any_encoding: bool,
     /// Whether a source may name its encoding in a `coding:` comment, as in Python.
     pub declares_encoding: bool,
-    /// The package that usually provides it.
+    /// Folders beside its compiler that are a part of its installation.
+    pub installed_beside: Vec<String>,
+    /// The commands for a machine that lacks its tools, as Mono stands in for .NET.
+    pub fallback: Option<Box<Language>>,
+    /// The Debian package that provides it, or else the words that say how to get it.
     pub install: String,
     /// A program that prints `hello`, to tell a broken toolchain from a broken submission.
     pub hello: String,
@@ -146,11 +150,21 @@ impl Languages {
     pub fn new(changes: &BTreeMap<String, toml::Table>) -> Result<Self> {
         let mut tables: BTreeMap<String, toml::Table> = toml::from_str(include_str!("languages.toml"))?;
         for (name, keys) in changes {
-            tables.entry(name.clone()).or_default().extend(keys.clone());
+            let table = tables.entry(name.clone()).or_default();
+            // Commands that the coach has chosen are never swapped for others.
+            if keys.contains_key("compile") || keys.contains_key("run") {
+                table.remove("fallback");
+            }
+            table.extend(keys.clone());
         }
         let mut languages = BTreeMap::new();
-        for (name, table) in tables {
-            let language = table.try_into::<Language>()?.checked(&name)?;
+        for (name, mut table) in tables {
+            let fallback = table.remove("fallback").map(|keys| keys.try_into::<toml::Table>()).transpose()?;
+            let fallback = fallback.map(|keys| toml::Table::from_iter(table.clone().into_iter().chain(keys)));
+            let mut language = table.try_into::<Language>()?.checked(&name)?;
+            if let Some(table) = fallback {
+                language.fallback = Some(Box::new(table.try_into::<Language>()?.checked(&name)?));
+            }
             languages.insert(name, language);
         }
         // A language that is given an extension takes it from the one that had it.

@@ -119,7 +119,8 @@ impl Languages {
                     staged.assumed_encoding = Some(encoding.name());
                 }
                 let code = String::from_utf8_lossy(&bytes);
-                if let Some(class) = language.runs_with("{class}").then(|| java::public_type(&code)).flatten() {
+                let is_java = language.runs_with("{class}") && paths::has_extension(&path_staged, &["java"]);
+                if let Some(class) = is_java.then(|| java::public_type(&code)).flatten() {
                     let folder = path_staged.rfind('/').map_or("", |slash| &path_staged[..=slash]);
                     path_staged = format!("{folder}{class}.java");
                 }

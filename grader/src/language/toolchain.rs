@@ -66,7 +66,10 @@ struct InstalledTool {
 
 impl Toolchain {
     pub fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self, Fault> {
-        let installation = Installation::find(name, language, cache)?;
+        let installation = match (Installation::find(name, language, cache), &language.fallback) {
+            (Err(Fault::MissingTool(_)), Some(fallback)) => return Self::find(name, fallback, cache),
+            (found, _) => found?,
+        };
         let libraries = Libraries::scan(&installation.libraries, cache);
         let exposed: Vec<_> = language.expose.iter().flat_map(|pattern| files::matching(pattern)).collect();
         let contents: Vec<_> = installation.tools.values().map(|tool| tool.content).collect();
@@ -110,10 +113,12 @@ impl Toolchain {
             let target = path.parent()?.join(path.read_link().ok()?);
             Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
         };
-        let tool = command.first().and_then(|word| self.tool(word)).map(Path::to_owned);
+        let tools = tools_of(command).filter_map(|word| self.tool(word)).map(Path::to_owned);
+        let links = tools.flat_map(|tool| std::iter::successors(Some(tool), follow).take(16));
         let mut expose = self.language.expose.clone();
         expose.extend(self.installation.libraries.iter().filter(|folder| !folder.starts_with("/usr")).cloned());
-        for path in std::iter::successors(tool, follow).take(16).filter(|path| !path.starts_with("/usr")) {
+        for path in links.filter(|path| !path.starts_with("/usr")) {
+            expose.extend(self.language.installed_beside.iter().map(|folder| path.with_file_name(folder)));
             if let Some(root) = path.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent) {
                 let is_private = root.ends_with(".local") || private.iter().any(|folder| folder.starts_with(root));
                 expose.extend(if is_private {
@@ -131,13 +136,25 @@ impl Toolchain {
     }
 }
 
+/// The tool that a word such as `{tool:java}` hands to a script.
+pub fn named_tool(word: &str) -> Option<&str> {
+    word.strip_prefix("{tool:")?.strip_suffix('}')
+}
+
+/// What a command needs on PATH. A script's own tools come before its shell, since they tell the version.
+fn tools_of(command: &[String]) -> impl Iterator<Item = &str> {
+    let first = command.first().map(String::as_str).filter(|word| !word.contains('{'));
+    command.iter().filter_map(|word| named_tool(word)).chain(first)
+}
+
 impl Installation {
     fn find(name: &str, language: &Language, cache: &Cache) -> Result<Self, Fault> {
         let mut on_path: Vec<(&str, PathBuf)> = Vec::new();
-        for tool in [&language.compile, &language.run].into_iter().flat_map(|command| command.first()) {
-            if !tool.contains('{') && on_path.iter().all(|(known, _)| known != tool) {
+        for tool in tools_of(&language.compile).chain(tools_of(&language.run)) {
+            if on_path.iter().all(|(known, _)| *known != tool) {
                 let cure = match language.install.as_str() {
                     "" => format!("install it, or change [languages.{name}] in judge.toml"),
+                    words if words.contains(' ') => words.to_owned(),
                     package => format!("install it (on Debian and Ubuntu: apt install {package})"),
                 };
                 let missing =

@@ -74,7 +74,8 @@ pub struct Problem {
 impl Problem {
     /// The jury's files that a submission in this language is built with.
     pub fn harness(&self, language: &str) -> Option<&Harness> {
-        self.harnesses.get(language).or(self.default_harness.as_ref())
+        let python = self.harnesses.get("python").filter(|_| language == "pypy");
+        self.harnesses.get(language).or(python).or(self.default_harness.as_ref())
     }
 
     /// Sets the limits that are stated, and leaves the others as they are.

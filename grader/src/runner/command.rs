@@ -9,7 +9,7 @@ use super::{Executable, Runner};
 use crate::content::Blob;
 use crate::fault::Fault;
 use crate::files;
-use crate::language::Toolchain;
+use crate::language::{Toolchain, named_tool};
 use crate::sandbox::{self, Command, Folder, Limit, RunLimits, RunStats, Sandbox, Termination};
 use crate::units::{Size, show_time};
 
@@ -32,7 +32,10 @@ impl Placeholders<'_> {
             match word.as_str() {
                 "{sources}" => args.extend(self.sources.iter().map(|name| as_operand(name))),
                 "{main}" => args.push(as_operand(self.main)),
-                word => args.push(self.fill(word)),
+                word => match named_tool(word).and_then(|name| toolchain.tool(name)) {
+                    Some(tool) => args.push(tool.to_string_lossy().into_owned()),
+                    None => args.push(self.fill(word)),
+                },
             }
         }
         let mut path = "PATH=".to_owned();
@@ -71,6 +74,7 @@ impl Placeholders<'_> {
             "main" => self.main.to_owned(),
             "memory" => memory.to_string(),
             "heap" => heap.to_string(),
+            "heap_hex" => format!("{:x}", heap << 20),
             "young" => young.to_string(),
             "semi" => young.div_ceil(4).to_string(),
             // Half of the memory, so that endless recursion is a stack overflow. The JVM takes 1 GiB at most.

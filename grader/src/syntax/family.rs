@@ -12,6 +12,8 @@ pub enum Family {
     /// C and C++.
     C,
     Java,
+    Kotlin,
+    CSharp,
     JavaScript,
     Go,
     Rust,
@@ -27,6 +29,8 @@ impl Family {
         Some(match name.to_ascii_lowercase().as_str() {
             "c" | "cpp" | "cc" | "cxx" | "c++" | "h" | "hh" | "hpp" | "hxx" => Self::C,
             "java" => Self::Java,
+            "kotlin" | "kt" => Self::Kotlin,
+            "csharp" | "cs" => Self::CSharp,
             "javascript" | "js" | "cjs" | "mjs" | "ts" => Self::JavaScript,
             "go" => Self::Go,
             "rust" | "rs" => Self::Rust,
@@ -70,6 +74,19 @@ impl Family {
                  if implements import instanceof interface new null package private protected public return static
                  super switch this throw throws true try while",
                 "boolean byte char double float int long short var void Boolean Character Double Integer Long String",
+            ),
+            Self::Kotlin => (
+                "as break by catch class companion const continue data do downTo else enum false finally for fun if
+                 import in interface is null object override package private return step super this throw true try
+                 typealias until val var when while",
+                "Any Boolean Byte Char Double Float Int Long Short String Unit",
+            ),
+            Self::CSharp => (
+                "abstract as async await base break case catch checked class const continue default do else enum false
+                 finally for foreach goto if in interface internal is namespace new null out override private protected
+                 public readonly record ref return static struct switch this throw true try typeof using virtual while
+                 yield",
+                "bool byte char decimal double float int long object sbyte short string uint ulong ushort var void",
             ),
             Self::JavaScript => (
                 "async await break case catch class const continue default delete do else export extends false

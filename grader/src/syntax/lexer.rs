@@ -70,8 +70,10 @@ fn after_symbol(symbol: &str, rest: &str, family: Family) -> (TokenKind, usize) 
         ("//", _) => (TokenKind::Comment, line_length(rest)),
         ("{", Family::Pascal) => (TokenKind::Comment, through("}", rest)),
         ("(", Family::Pascal) if rest.starts_with('*') => (TokenKind::Comment, through("*)", rest)),
-        ("/*", Family::Rust) => (TokenKind::Comment, nested_comment(rest)),
+        ("/*", Family::Rust | Family::Kotlin) => (TokenKind::Comment, nested_comment(rest)),
         ("/*", _) => (TokenKind::Comment, through("*/", rest)),
+        ("#", Family::CSharp) => (TokenKind::Directive, line_length(rest)),
+        ("@", Family::CSharp) if rest.starts_with('"') => (TokenKind::Text, verbatim(rest)),
         ("#", Family::C) => {
             let word = rest.trim_start_matches([' ', '\t']);
             let whole = word.starts_with("include") || word.starts_with("pragma");
@@ -88,6 +90,7 @@ fn quoted(quote: &str, rest: &str, family: Family) -> Option<usize> {
         ("\"", Family::Python | Family::Java | Family::Generic) if rest.starts_with("\"\"") => {
             2 + escaped("\"\"\"", &rest[2..], true)
         }
+        ("\"", Family::Kotlin | Family::CSharp) if rest.starts_with("\"\"") => 2 + through("\"\"\"", &rest[2..]),
         ("'", Family::Python) if rest.starts_with("''") => 2 + escaped("'''", &rest[2..], true),
         ("`", Family::Go) => through("`", rest),
         ("`", Family::JavaScript) | ("\"", Family::Rust) => escaped(quote, rest, true),
@@ -127,6 +130,15 @@ fn escaped(closing: &str, rest: &str, multiline: bool) -> usize {
         }
     }
     rest.len()
+}
+
+/// C#'s `@"…"`, from its first quote. A backslash is plain there, and a quote is doubled.
+fn verbatim(rest: &str) -> usize {
+    let mut length = 0;
+    while rest[length..].starts_with('"') {
+        length += 1 + through("\"", &rest[length + 1..]);
+    }
+    length
 }
 
 fn nested_comment(rest: &str) -> usize {
@@ -177,6 +189,8 @@ mod tests {
         assert_eq!(of_kind(TokenKind::Text, r##"&'a str, 'é', r#"a"b"#"##, Rust), ["'é'", r##"r#"a"b"#"##]);
         assert_eq!(of_kind(TokenKind::Text, "'''a\n'b''' + ''", Python), ["'''a\n'b'''", "''"]);
         assert_eq!(of_kind(TokenKind::Text, "`a\\` + \"open\nb", Go), ["`a\\`", "\"open"]);
+        assert_eq!(of_kind(TokenKind::Text, r#"@"a""\" + "b""#, CSharp), [r#"@"a""\""#, r#""b""#]);
+        assert_eq!(of_kind(TokenKind::Text, r#""""a\""" + x"#, Kotlin), [r#""""a\""""#]);
         assert_eq!(of_kind(TokenKind::Text, r"'\' + x", Pascal), [r"'\'"]);
     }
 
@@ -190,8 +204,8 @@ mod tests {
         #![proptest_config(crate::seeded(512))]
 
         #[test]
-        fn tokens_are_the_whole_text(text in "[rR#\"'`\\\\/*(){}=\n 1.aя😀\0]{0,24}") {
-            for family in [C, Java, JavaScript, Go, Rust, Python, Pascal, Generic] {
+        fn tokens_are_the_whole_text(text in "[rR@#\"'`\\\\/*(){}=\n 1.aя😀\0]{0,24}") {
+            for family in [C, Java, Kotlin, CSharp, JavaScript, Go, Rust, Python, Pascal, Generic] {
                 prop_assert_eq!(&tokens(&text, family).map(|token| token.text).collect::<String>(), &text);
             }
         }

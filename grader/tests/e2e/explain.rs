@@ -4,7 +4,7 @@ use crate::stress::{VALIDATED, desk, summing};
 use crate::support::{Desk, SUM_CPP, SUM_PY, assert_verdict};
 
 #[track_caller]
-fn assert_cause(result: &Value, kind: &str, line: Option<u32>, words: &str) {
+pub fn assert_cause(result: &Value, kind: &str, line: Option<u32>, words: &str) {
     let diagnosis = &result["diagnosis"];
     assert_eq!(diagnosis["kind"], kind, "{result:#}");
     assert_eq!(diagnosis["line"].as_u64(), line.map(u64::from), "{result:#}");

@@ -1,14 +1,22 @@
 //! Every shipped language: its standard library, its compile errors and its memory.
 
+use crate::explain::assert_cause;
 use crate::support::*;
 
 /// Each program in programs/ reads a mode and a number of MiB, and prints `ok`.
 fn behaves(file: &str) {
+    behaves_under("", 179, file);
+}
+
+/// `live` is how many MiB of small objects must fit in the limit.
+fn behaves_under(judge_toml: &str, live: u32, file: &str) {
     let source = std::fs::read(format!("{}/tests/e2e/programs/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     for host in ["plain", "no-namespaces"] {
         let desk = Desk::new();
+        desk.write("judge.toml", judge_toml);
         desk.write("tests/problem.toml", "time_limit = 30\nmemory_limit = 256").write(file, &source);
-        let memory = ["array 179", "objects 179", "array 512", "objects 512"].into_iter().filter(|_| host == "plain");
+        let objects = format!("objects {live}");
+        let memory = ["array 179", &objects, "array 512", "objects 512"].into_iter().filter(|_| host == "plain");
         for (test, input) in ["library 0", "crash 0"].into_iter().chain(memory).enumerate() {
             desk.test(&format!("tests/{test}"), input, "ok");
         }
@@ -62,6 +70,72 @@ fn go() {
 #[ignore = "needs Free Pascal"]
 fn pascal() {
     behaves("exercise.pas");
+}
+
+const PYPY: &str = "[languages.pypy]\nextensions = ['py', 'ipynb']";
+
+#[test]
+#[ignore = "needs PyPy"]
+fn pypy() {
+    behaves_under(PYPY, 128, "exercise.py");
+    let desk = Desk::with_sum("prompts = true");
+    let source = "import sys\ninput('?')\nprint([1, 2][len(sys.pypy_version_info)])";
+    assert_eq!(desk.judge("a.py", source, "")["language"], "python");
+    let entry = desk.write("judge.toml", PYPY).judge("a.py", source, "");
+    assert_eq!(entry["language"], "pypy");
+    assert_cause(&entry, "index out of bounds", Some(3), "IndexError");
+}
+
+#[test]
+#[ignore = "needs Kotlin"]
+fn kotlin() {
+    behaves("exercise.kt");
+    let desk = Desk::with_sum("");
+    desk.write("tools.kt", "fun third(words: List<String>) =\n    words[2]").write("other.kt", "fun main() = draft");
+    let entry = desk.judge("My Sum.kt", "public class Aid\nfun main() = println(third(readln().split(' ')))", "");
+    assert_cause(&entry, "index out of bounds", Some(2), "Index 2 out of bounds");
+    assert_eq!(entry["diagnosis"]["file"], "tools.kt");
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn csharp() {
+    behaves("exercise.cs");
+    let desk = Desk::with_sum("");
+    desk.write("Tools.cs", "namespace School;\nstatic class Tools { public static int Sum(int[] n) => n.Sum(); }");
+    let read = "using School;\nvar numbers = Console.ReadLine().Split().Select(int.Parse).ToArray();\n";
+    let entry = desk.judge("a.cs", format!("{read}Console.WriteLine(Tools.Sum(numbers));\nConsole.ReadKey();"), "");
+    assert_cause(&entry, "waits for a key", Some(4), "remove it");
+    let entry =
+        desk.judge("b.cs", format!("{read}var a = 1;\na += numbers[2];\nConsole.WriteLine(Tools.Sum([a]));"), "");
+    assert_cause(&entry, "index out of bounds", Some(4), "IndexOutOfRangeException");
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn csharp_falls_back_on_mono() {
+    let desk = Desk::with_sum("");
+    let source = "class A {\n static void Main() {\n  var a = new int[1];\n  a[1] = 0;\n }\n}";
+    std::fs::create_dir(desk.path("bin")).unwrap();
+    let grader = |args: &str| Ran::from(desk.command(args).env("PATH", desk.path("bin")).output().unwrap());
+    desk.write("a.cs", source);
+    assert_judge_error(&grader("run a.cs --format json").entry(), "install the .NET SDK");
+    for tool in ["mcs", "mono"] {
+        std::os::unix::fs::symlink(which::which(tool).unwrap(), desk.path("bin").join(tool)).unwrap();
+    }
+    assert_cause(&grader("run a.cs --format json").entry(), "index out of bounds", Some(4), "IndexOutOfRange");
+    grader("doctor").says("Mono C# compiler");
+
+    desk.write("tests/problem.toml", "time_limit = 30\nmemory_limit = 256");
+    desk.write("b.cs", include_str!("programs/exercise.cs")).write("c.cs", "this is ( no program");
+    for (test, input) in
+        ["library 0", "crash 0", "array 179", "objects 150", "array 512", "objects 512"].iter().enumerate()
+    {
+        desk.test(&format!("tests/{test}"), input, "ok");
+    }
+    let judged = |file: &str| grader(&format!("run {file} -p tests --no-explain --format json")).entry();
+    assert_eq!(verdicts(&judged("b.cs")), "AC RE AC AC MLE MLE");
+    assert_verdict(&judged("c.cs"), "CE");
 }
 
 #[test]

@@ -407,7 +407,7 @@ fn kattis_programs_find_their_files_and_capital_c_is_cpp() {
 
 #[test]
 fn a_derived_limit_fails_nobody_while_a_jury_solution_cannot_be_timed() {
-    for (file, source) in [("slow.kt", ""), ("slow.c", "no C"), ("slow.py", "import not_installed")] {
+    for (file, source) in [("slow.hs", ""), ("slow.c", "no C"), ("slow.py", "import not_installed")] {
         let desk = Desk::new();
         desk.write("p/problem.yaml", "limits: { time_resolution: 0.2, time_multiplier: 1 }")
             .test("p/data/secret/1", "1\n", "1\n")

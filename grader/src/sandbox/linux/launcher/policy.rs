@@ -201,8 +201,8 @@ pub fn rules(isolation: Isolation, processes: bool, bypass: BypassToken) -> Vec<
     let locks = [F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW];
     rules.extend(locks.map(|command| rule(SYS_fcntl, &[equal(1, command)], Action::Fail(0))));
     rules.extend(fail_all(&[SYS_flock], 0));
-    // .NET ends if it cannot choose its cores, and no program needs to.
-    rules.extend(fail_all(&[SYS_sched_setaffinity], 0));
+    // .NET ends if it cannot choose its cores, and Mono if it cannot set its priority. No program needs either.
+    rules.extend(fail_all(&[SYS_sched_setaffinity, SYS_sched_setscheduler], 0));
     // Runtimes try these and carry on without them, so they explain no failure.
     rules.extend(fail_all(&[SYS_ioctl], ENOTTY));
     rules.extend(fail_all(&[SYS_fcntl, SYS_prctl], EINVAL));
