@@ -182,7 +182,11 @@ impl Args {
                 self.judging.format.remark(&transcript(&judge, &problems[*problem], source, result)?)?;
             }
         }
-        missing_files.warnings(problems.len()).iter().for_each(|warning| terminal::warning(warning));
+        let judged = results.results.iter().zip(&solutions);
+        let judged =
+            judged.map(|(result, it)| JudgedSubmission { prepared: &problems[it.problem], source: &it.source, result });
+        let advice = crate::explain::warnings(&judge, &Vec::from_iter(judged))?;
+        [missing_files.warnings(problems.len()), advice].concat().iter().for_each(|warning| terminal::warning(warning));
         Ok(status_of(&results.results, Status::Failed))
     }
 

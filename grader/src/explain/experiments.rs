@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cause::Cause;
 use super::diagnoser::{ChosenTests, Diagnoser, MAX_TEXT, Observation};
-use super::{elf, near_miss, trace};
+use super::{elf, modules, near_miss, trace};
 use crate::content::notebook::is_notebook;
 use crate::engine::Case;
 use crate::fault::Fault;
@@ -48,7 +48,13 @@ impl Diagnoser<'_> {
 
     pub fn crash(&self, program: &Executable, case: &Case) -> Result<Option<Cause>, Fault> {
         let observed = self.observe(program, case)?;
-        let reported = self.reported_crash(&observed);
+        let mut reported = self.reported_crash(&observed);
+        if let Some(crash) = reported.take() {
+            reported = Some(match modules::failed_import(&observed.stderr) {
+                Some(import) => import.at(crash.place),
+                None => self.reading_mistake(crash, &observed.stderr, case)?,
+            });
+        }
         if let (None, Some(Termination::Exited(status @ 1..))) = (&reported, observed.termination)
             && self.accepts(case, observed.output.as_deref())?
         {
@@ -87,6 +93,9 @@ impl Diagnoser<'_> {
             }
             caught = caught.or(self.caught_exception(&observed.stderr).map(|cause| cause.on_test(test)));
             let (Some(answer), Some(output)) = (answer, output) else { break };
+            if let Some(cause) = self.computes_with_text(case, &output)? {
+                return Ok(Some(cause.on_test(test)));
+            }
             let comparison = case.setup.comparison.unwrap_or(self.evaluator.rules.comparison);
             failed.push(near_miss::FailedTest {
                 answer,

@@ -10,7 +10,9 @@ mod experiments;
 mod habits;
 mod labels;
 mod missing_file;
+mod modules;
 mod near_miss;
+mod reading;
 mod shared_mistakes;
 mod trace;
 
@@ -52,6 +54,11 @@ impl Explanation {
     }
 }
 
+/// What the coach should know of these results, with or without explanations.
+pub fn warnings(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<String>, Fault> {
+    Ok([modules::warnings(judge, submissions), labels::warnings(judge, submissions)?].concat())
+}
+
 /// An explanation for each submission, in their order. It fails only if it is cancelled.
 pub fn explain(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<Explanation>, Fault> {
     let judge = &judge.clone().with_priority(Priority::Low);
@@ -60,13 +67,14 @@ pub fn explain(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<Ex
     }
     let failures = submissions.iter().filter(|submission| submission.has_failed()).count();
     if failures == 0 {
-        return Ok(vec![Explanation::default(); submissions.len()]);
+        let diagnoses = submissions.iter().map(|submission| modules::lacking_library(submission.result));
+        return Ok(diagnoses.map(|diagnosis| Explanation { diagnosis, counterexample: None }).collect());
     }
 
     let stage = judge.stage("looking for causes", failures);
     let mut diagnoses = judge.map(submissions, |submission| {
         if !submission.has_failed() {
-            return None;
+            return modules::lacking_library(submission.result);
         }
         let diagnoser = Diagnoser::new(judge, submission.prepared, submission.source);
         let diagnosis = diagnoser.and_then(|diagnoser| diagnoser.diagnose(submission.result));

@@ -122,7 +122,11 @@ impl<'a> Grading<'a> {
             feedback: plan.finder.workspace.settings.feedback,
             ..Extras::default()
         };
-        let warnings = [warnings, carried.warnings, missing_files.warnings(self.problems.len())].concat();
+        let all = self.sources(class).zip(&results.results);
+        let all =
+            all.filter_map(|((prepared, source), result)| Some(JudgedSubmission { prepared, source: source?, result }));
+        let advice = crate::explain::warnings(self.judge, &Vec::from_iter(all))?;
+        let warnings = [warnings, carried.warnings, missing_files.warnings(self.problems.len()), advice].concat();
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 

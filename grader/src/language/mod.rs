@@ -2,6 +2,7 @@
 
 mod java;
 mod libraries;
+mod python;
 mod staging;
 mod toolchain;
 
@@ -12,6 +13,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use self::java::main_class;
+pub use self::python::{Library, missing_module};
 pub use self::staging::{STEM, Staged};
 pub use self::toolchain::{Toolchain, named_tool};
 
@@ -50,6 +52,8 @@ pub struct Language {
     pub out_of_memory: Vec<String>,
     /// What its runtime prints on stderr when the stack may have run out.
     pub out_of_stack: Vec<String>,
+    /// In Python, the verdict for importing a well-known library that is not installed.
+    pub missing_library: MissingLibrary,
     /// Multiplies every time limit.
     pub time_factor: Option<f64>,
     /// Whether its programs may start other processes.
@@ -66,6 +70,17 @@ pub struct Language {
     pub install: String,
     /// A program that prints `hello`, to tell a broken toolchain from a broken submission.
     pub hello: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum MissingLibrary {
+    /// The program may be right, and nobody can tell until the library is there.
+    #[default]
+    #[serde(rename = "JE", alias = "je")]
+    JudgeError,
+    /// The course does not allow it.
+    #[serde(rename = "RE", alias = "re")]
+    RuntimeError,
 }
 
 /// Work that all builds share, done once by running `compile` on these files.

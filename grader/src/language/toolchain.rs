@@ -15,7 +15,7 @@ use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 use serde::{Deserialize, Serialize};
 
 use super::libraries::{Libraries, system_fingerprint};
-use super::{Language, Variant};
+use super::{Language, Library, MissingLibrary, Variant, missing_module};
 use crate::cache::Cache;
 use crate::content::Digest;
 use crate::fault::Fault;
@@ -83,6 +83,16 @@ impl Toolchain {
 
     pub fn version(&self) -> &str {
         &self.installation.version
+    }
+
+    /// The library for want of which a program ended, if that is the machine's lack. A program can print anything,
+    /// so the library must really be absent.
+    pub fn lacking_library(&self, stderr: &str) -> Option<Library> {
+        let library = Library::named(missing_module(stderr)?)?;
+        let is_in =
+            |folder: &PathBuf| ["", "py"].iter().any(|end| folder.join(library.module).with_extension(end).exists());
+        let is_lacking = !self.installation.libraries.iter().any(is_in);
+        (is_lacking && self.language.missing_library == MissingLibrary::JudgeError).then_some(library)
     }
 
     pub fn varied(&self, variant: &Variant) -> Self {

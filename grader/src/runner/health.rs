@@ -7,7 +7,7 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Executable, Runner, ToolchainState, describe};
+use super::{Executable, Runner, ToolchainState, describe, is_python};
 use crate::content::{Blob, Digest, Source};
 use crate::fault::Fault;
 use crate::sandbox::{self, RunLimits, RunStats, Termination};
@@ -44,6 +44,13 @@ impl Runner {
             return Err(Fault::Machine(format!(
                 "programs cannot reserve over {space} here, and it may need more; raise `ulimit -v`"
             )));
+        }
+
+        if stats.termination != Termination::Exited(0)
+            && is_python(&toolchain.name, &toolchain.language)
+            && let Some(library) = toolchain.lacking_library(&stderr)
+        {
+            return Err(Fault::MissingTool(library.lack()));
         }
 
         let has_runtime = toolchain.tool(&toolchain.language.run[0]).is_some();

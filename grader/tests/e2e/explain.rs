@@ -71,7 +71,7 @@ fn other_runtimes_traces_are_read() {
     let desk = Desk::with_sum("");
     let java = "public class Sum {\n public static void main(String[] args) {\n  Integer.parseInt(\"1 2\");\n }\n}\n";
     let result = desk.judge("a.java", java, "");
-    assert_cause(&result, "input read wrongly", Some(3), "NumberFormatException");
+    assert_cause(&result, "reads a whole line as one number", Some(3), "NumberFormatException");
     assert_eq!(result["diagnosis"]["file"], "a.java");
     assert_cause(
         &desk.judge("a.js", "const a = {};\nconsole.log(a.b.c);\n", ""),

@@ -1,6 +1,7 @@
 //! Tests of the real binary, with real compilers and the real sandbox.
 
 mod background;
+mod beginners;
 mod browser;
 mod check;
 mod checkers;
