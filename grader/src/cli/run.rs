@@ -12,7 +12,7 @@ use super::watch::{self, WatchedFiles};
 use super::{Status, print};
 use crate::class::parse_encoding;
 use crate::content::Source;
-use crate::explain::{JudgedSubmission, explain};
+use crate::explain::{self, JudgedSubmission, explain};
 use crate::grading::MissingFiles;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission};
 use crate::problem::{Kind, Problem};
@@ -161,15 +161,13 @@ impl Args {
         if self.judging.format == Format::Text {
             print(&terminal::runs(&results))?;
         }
+        let judged = results.results.iter().zip(&solutions);
+        let judged =
+            judged.map(|(result, it)| JudgedSubmission { prepared: &problems[it.problem], source: &it.source, result });
+        let judged = Vec::from_iter(judged);
+        let advice = explain::warnings(&judge, &judged)?;
         if !self.no_explain {
-            let judged = results.results.iter().zip(&solutions);
-            let judged = judged.map(|(result, it)| JudgedSubmission {
-                prepared: &problems[it.problem],
-                source: &it.source,
-                result,
-            });
-            for (explanation, result) in explain(&judge, &Vec::from_iter(judged))?.into_iter().zip(&mut results.results)
-            {
+            for (explanation, result) in explain(&judge, &judged)?.into_iter().zip(&mut results.results) {
                 explanation.store_in(result);
             }
         }
@@ -182,10 +180,6 @@ impl Args {
                 self.judging.format.remark(&transcript(&judge, &problems[*problem], source, result)?)?;
             }
         }
-        let judged = results.results.iter().zip(&solutions);
-        let judged =
-            judged.map(|(result, it)| JudgedSubmission { prepared: &problems[it.problem], source: &it.source, result });
-        let advice = crate::explain::warnings(&judge, &Vec::from_iter(judged))?;
         [missing_files.warnings(problems.len()), advice].concat().iter().for_each(|warning| terminal::warning(warning));
         Ok(status_of(&results.results, Status::Failed))
     }

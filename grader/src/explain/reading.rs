@@ -24,7 +24,10 @@ const CURE_FOR_SPLIT: &str = "`input().split()` gives text, not numbers: write `
 const NUMERIC_INPUT: &str = "\
 def _number(text):
     for kind in int, float:
-        try: return kind(text)
+        class Number(kind):
+            def strip(self, *how): return self
+            def split(self, *how): return [self]
+        try: return Number(text)
         except ValueError: pass
     return _Line(text)
 class _Line(str):

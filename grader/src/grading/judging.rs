@@ -14,7 +14,7 @@ use super::settings::shown;
 use crate::class::{Class, StudentSubmission};
 use crate::content::{Blob, Digest};
 use crate::course::{ClassAttempts, Counts, StudentRules};
-use crate::explain::{JudgedSubmission, explain};
+use crate::explain::{self, JudgedSubmission, explain};
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission};
 use crate::problem::{Checker, Code};
@@ -98,14 +98,17 @@ impl<'a> Grading<'a> {
         }
 
         let (mut indices, mut judged, mut missing_files) = (Vec::new(), Vec::new(), MissingFiles::default());
+        let mut all = Vec::new();
         for (index, (result, prepared)) in results.results.iter().zip(self.problems.iter().cycle()).enumerate() {
             let Some(StudentSubmission { source: Ok(source), .. }) = counted[index] else { continue };
             missing_files.check(&prepared.task.rules, result, source);
+            all.push(JudgedSubmission { prepared, source, result });
             if explains_all || carried.to_explain.contains(&index) {
                 indices.push(index);
                 judged.push(JudgedSubmission { prepared, source, result });
             }
         }
+        warnings.extend(explain::warnings(self.judge, &all)?);
         for (index, explanation) in indices.into_iter().zip(explain(self.judge, &judged)?) {
             explanation.store_in(&mut results.results[index]);
         }
@@ -122,11 +125,7 @@ impl<'a> Grading<'a> {
             feedback: plan.finder.workspace.settings.feedback,
             ..Extras::default()
         };
-        let all = self.sources(class).zip(&results.results);
-        let all =
-            all.filter_map(|((prepared, source), result)| Some(JudgedSubmission { prepared, source: source?, result }));
-        let advice = crate::explain::warnings(self.judge, &Vec::from_iter(all))?;
-        let warnings = [warnings, carried.warnings, missing_files.warnings(self.problems.len()), advice].concat();
+        let warnings = [warnings, carried.warnings, missing_files.warnings(self.problems.len())].concat();
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 

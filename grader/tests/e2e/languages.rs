@@ -109,6 +109,10 @@ fn csharp() {
     let entry =
         desk.judge("b.cs", format!("{read}var a = 1;\na += numbers[2];\nConsole.WriteLine(Tools.Sum([a]));"), "");
     assert_cause(&entry, "index out of bounds", Some(4), "IndexOutOfRangeException");
+    let entry = desk.judge("c.cs", "Console.ReadLine();\nint.Parse(Console.ReadLine());", "");
+    assert_cause(&entry, "reads more than the input has", Some(2), "Console.ReadLine()");
+    let entry = desk.judge("d.cs", "int.Parse(Console.ReadLine());", "");
+    assert_cause(&entry, "reads a whole line as one number", Some(1), "`1 2`");
 }
 
 #[test]
