@@ -21,6 +21,8 @@ use crate::runner::describe;
 
 /// A message lists no more faults than this.
 const MAX_LISTED: usize = 10;
+/// A test repeats no more lines of a doctest than this.
+const MAX_REPEATED: usize = 2000;
 
 /// What is wrong in a file of tests.
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +52,8 @@ impl fmt::Display for TestFileFaults {
 }
 
 impl Judge {
-    /// It also withdraws the tests that skip themselves, and learns from the reference which results are printed.
+    /// It also withdraws the tests that skip themselves, and learns from the reference which results are printed,
+    /// and which depend on earlier calls.
     pub(in crate::judge) fn confirm_exercise(&self, problem: &mut Problem) -> Result<()> {
         let Some(file) = problem.test_file.clone() else { return Ok(()) };
         let blame = |faults| Err(TestFileFaults { path: file.path.clone(), faults }.into());
@@ -71,6 +74,10 @@ impl Judge {
                 }
             }
             self.withdraw_skipped(problem, outcomes.iter().map(|outcome| has(outcome, Remark::Skipped)).collect())?;
+            outcomes = self.judge_reference(problem)?;
+        }
+
+        if matches!(problem.rules.kind, Kind::Calls { .. }) && repeat_earlier_calls(problem, &file, &outcomes)? {
             outcomes = self.judge_reference(problem)?;
         }
 
@@ -141,6 +148,28 @@ impl Judge {
         judgement.result.as_ref().map_err(|fault| Fault::clone(fault).of_jury(&program.label))?;
         Ok(judgement.outcomes().iter().flatten().cloned().collect())
     }
+}
+
+/// The reference may fail a call only because it keeps state between calls. Such a test is made to repeat the whole file
+/// above it, as doctest would. Returns whether there is any.
+fn repeat_earlier_calls(problem: &mut Problem, file: &TestFile, outcomes: &[Outcome]) -> Result<bool> {
+    let code = String::from_utf8_lossy(&file.code.bytes()?).into_owned();
+    let hidden = problem.tests.iter().filter(|test| !test.sample).filter_map(|test| Some(test.inline.as_ref()?.line));
+    let (first_hidden, mut is_changed) = (hidden.min().unwrap_or(usize::MAX), false);
+    for (test, outcome) in problem.tests.iter_mut().zip(outcomes) {
+        let has_failed = matches!(outcome.verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
+        let Some(inline) = test.inline.as_mut().filter(|inline| has_failed && inline.line <= MAX_REPEATED) else {
+            continue;
+        };
+        if !test.sample || inline.line < first_hidden {
+            let lines =
+                (1..).zip(code.lines()).take_while(|(line, text)| *line <= inline.line || text.starts_with("..."));
+            let script: String =
+                lines.filter(|(_, text)| !text.is_empty()).map(|(_, text)| format!("{text}\n")).collect();
+            (inline.input, is_changed) = (Blob::from_bytes(script.as_bytes()), true);
+        }
+    }
+    Ok(is_changed)
 }
 
 fn fault_in(survey: &Report, file: &TestFile) -> Option<LineFault> {

@@ -88,6 +88,15 @@ fn the_reference_says_whether_a_number_is_printed() {
 }
 
 #[test]
+fn the_reference_says_whether_a_call_depends_on_earlier_ones() {
+    let desk = with_calls(">>> deposit(5)\n5\n>>> deposit(\n... 3)\n8\n>>> deposit(1)\n9", "reference = 'bank.py'");
+    let bank = "paid = []\ndef deposit(x):\n  paid.append(x)\n  return sum(paid)";
+    desk.write("problems/task/bank.py", bank);
+    assert_eq!(verdicts(&desk.judge("a.py", bank, "")), "AC AC AC");
+    assert_eq!(verdicts(&desk.judge("a.py", "def deposit(x): return x", "")), "AC WA WA");
+}
+
+#[test]
 fn each_call_has_its_own_limits_and_its_set_up() {
     let program = "def double(x):\n  while x == 1: pass\n  return 2 * x if x == 3 else bytearray(b'x') * (300 << 20)";
     let entry = with_calls(DOUBLE, "time_limit = 0.5\nmemory_limit = 100").judge("a.py", program, "--no-explain");
