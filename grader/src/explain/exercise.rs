@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::cause::{Cause, SourceLine};
 use super::diagnoser::{ChosenTests, Diagnoser, judged};
-use super::trace;
+use super::{modules, trace};
 use crate::engine::Remark;
 use crate::fault::Fault;
 use crate::results::Verdict;
@@ -44,6 +44,10 @@ impl Diagnoser<'_> {
                 };
                 let crash = || {
                     trace::crash(&self.build.staged.language, &evidence.stderr, &self.own_files)
+                        .map(|crash| match modules::failed_import(&evidence.stderr) {
+                            Some(import) => import.at(crash.place),
+                            None => crash,
+                        })
                         .or_else(|| called(&functions, &input).find_map(|it| other_parameters(it, &outcome.message)))
                         .filter(|_| verdict == Verdict::RuntimeError)
                 };

@@ -192,25 +192,38 @@ class Submission:
 
         Beginners try their functions out right below them, or above. A statement that fails or exits is passed over.
         """
-        tree: Any = compile(read(self.program), self.program, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-        statements, flags, stderr = iter(tree.body), 0, sys.stderr
+        pending, stderr = statements_of(self.program, vars(self.module)), sys.stderr
         is_imported = False
 
         def carry_on() -> "NoReturn":
-            nonlocal flags, is_imported
-            for statement in statements:
-                code = compile(_ast.Module([statement], []), self.program, "exec", flags, dont_inherit=True)
-                if getattr(statement, "module", None) == "__future__":
-                    flags |= code.co_flags & FUTURE_ANNOTATIONS
+            nonlocal is_imported
+            while pending:
+                code, names = pending.pop()
                 try:
-                    exec(code, vars(self.module))
+                    exec(code, names)
                 except BaseException as error:
                     self.failures.append((code, error))
-            is_imported, builtins.input, sys.stdout, sys.stderr = True, quiet_input, self.printed.text(), stderr
+            is_imported, builtins.input = True, quiet_input
+            sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.printed.text(), stderr
             self.finish(test)
 
+        def leave_statement(prompt: object = "") -> str:
+            if is_imported:
+                return quiet_input()
+            frames = [sys._getframe(1)]
+            while frames[-1].f_back and frames[-1].f_back.f_code is not carry_on.__code__:
+                frames.append(frames[-1].f_back)
+            # If it is importing more of the program's files, their other statements run, and then it runs again.
+            statement = frames.pop()
+            files = [frame for frame in reversed(frames) if frame.f_code.co_name == "<module>" and self.owns(frame)]
+            if files:
+                pending.append((statement.f_code, statement.f_globals))
+            for file in files:
+                pending.extend(statements_of(file.f_code.co_filename, file.f_globals, file.f_lineno))
+            carry_on()
+
         # No exception gets past a loop with a bare `except`, so the rest happens inside `input`, which never returns.
-        builtins.input = lambda prompt="": quiet_input() if is_imported else carry_on()
+        builtins.input = leave_statement
         sys.stdout, sys.stderr = self.printed.text(), Sink().text()
         self.register()
         carry_on()
@@ -240,7 +253,6 @@ class Submission:
                 for name, text in report.items():
                     value = text.encode(errors="backslashreplace")
                     file.write(b"%s %d\n%s" % (name.encode(), len(value), value))
-            sys.stderr.flush()
             os._exit(0)
         except BaseException as error:
             show_traceback(error, [DRIVER])
@@ -291,6 +303,19 @@ class Submission:
     def owns(self, frame: "FrameType") -> bool:
         file = frame.f_code.co_filename
         return file != DRIVER and file.startswith(os.path.dirname(DRIVER) + "/")
+
+
+def statements_of(file: str, names: "dict[str, Any]", after_line: int = 0) -> "list[tuple[CodeType, dict[str, Any]]]":
+    """Each with the names to run it in, the last one first."""
+    tree: Any = compile(read(file), file, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    statements, flags = [], 0
+    for statement in tree.body:
+        code = compile(_ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
+        if getattr(statement, "module", None) == "__future__":
+            flags |= code.co_flags & FUTURE_ANNOTATIONS
+        if statement.lineno > after_line:
+            statements.append((code, names))
+    return statements[::-1]
 
 
 def summary(error: BaseException) -> str:

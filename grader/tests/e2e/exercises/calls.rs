@@ -135,6 +135,12 @@ fn what_a_file_does_on_import_does_not_count() {
     }
     let entry = desk.judge("a.py", "import no_such_thing as it\ndef double(x): return it.double(x)", "");
     assert_message(&entry, "No module named 'no_such_thing'");
+    assert_eq!(entry["diagnosis"]["kind"], "module not installed");
+    let entry = desk.judge("a.py", "import seaborn\ndef double(x): return seaborn.double(x)", "");
+    assert_judge_error(&entry, "seaborn");
+    desk.write("own/helper.py", "def one(): return 1\nn = input()\nm = input()\ndef two(): return 2");
+    let program = "from helper import one, two\ndef double(x): return one() * two()";
+    assert_verdict(&desk.judge("own/a.py", program, ""), "AC");
     assert_verdict(&desk.judge("a.py", "def double(x) return 2", ""), "CE");
     assert_judge_error(&desk.judge("a.cpp", SUM_CPP, ""), "this exercise's tests call Python");
 }
