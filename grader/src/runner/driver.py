@@ -245,6 +245,7 @@ class Submission:
 
     def finish(self, test: "Callable[[], Report]") -> "NoReturn":
         """Writes the test's report, and ends the process whatever threads or exit handlers the program has."""
+        status = 1
         try:
             self.forget_printed()
             report = test()
@@ -253,11 +254,14 @@ class Submission:
                 for name, text in report.items():
                     value = text.encode(errors="backslashreplace")
                     file.write(b"%s %d\n%s" % (name.encode(), len(value), value))
-            os._exit(0)
+            status = 0
         except BaseException as error:
             show_traceback(error, [DRIVER])
+        # PyPy holds stderr back.
+        try:
+            sys.stderr.flush()
         finally:
-            os._exit(1)
+            os._exit(status)
 
     def forget_printed(self) -> None:
         self.printed.seek(0)
