@@ -150,8 +150,8 @@ impl Judge {
     }
 }
 
-/// The reference may fail a call only because it keeps state between calls. Such a test is made to repeat the whole file
-/// above it, as doctest would. Returns whether there is any.
+/// The reference may fail a call only because it keeps state between calls. Such a test is made to repeat the whole
+/// file above it, as doctest would. Returns whether there is any.
 fn repeat_earlier_calls(problem: &mut Problem, file: &TestFile, outcomes: &[Outcome]) -> Result<bool> {
     let code = String::from_utf8_lossy(&file.code.bytes()?).into_owned();
     let hidden = problem.tests.iter().filter(|test| !test.sample).filter_map(|test| Some(test.inline.as_ref()?.line));

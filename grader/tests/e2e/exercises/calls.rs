@@ -102,7 +102,8 @@ fn each_call_has_its_own_limits_and_its_set_up() {
     let entry = with_calls(DOUBLE, "time_limit = 0.5\nmemory_limit = 100").judge("a.py", program, "--no-explain");
     assert_eq!(verdicts(&entry), "TLE MLE AC");
 
-    let calls = ">>> from task import Stack as S\n>>> s = S()\n>>> s.append(1)\n>>> s.append(2)\n>>> s.pop()\n2\n>>> s.pop()\n1";
+    let calls = ">>> from task import Stack as S\n>>> s = S()\n>>> s.append(1)\n\
+                 >>> s.append(2)\n>>> s.pop()\n2\n>>> s.pop()\n1";
     let desk = with_calls(calls, "");
     assert_eq!(verdicts(&desk.judge("a.py", "class Stack(list): pass", "")), "AC AC");
     let broken = desk.judge("a.py", "class Stack:\n  def __init__(self): 1 / 0", "");

@@ -48,7 +48,8 @@ fn exiting_printing_ok_or_skipping_earns_nothing() {
     ] {
         assert_eq!(desk.judge("a.py", program, "--no-explain")["score"], 0.0, "{program}");
     }
-    let tests = "from task import double\nclass T(unittest.TestCase):\n  def test_a(self):\n    with self.assertRaises(Exception): double()";
+    let tests = "from task import double\nclass T(unittest.TestCase):\n  def test_a(self):\n    \
+                 with self.assertRaises(Exception): double()";
     assert_eq!(with_unit_tests(tests, "").judge("a.py", "", "")["score"], 0.0);
 }
 
