@@ -28,7 +28,6 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import ast
     from collections.abc import Callable
     from types import CodeType, FrameType, ModuleType, TracebackType
     from typing import Any, NoReturn
@@ -113,55 +112,70 @@ def quiet_input(prompt: object = "") -> str:
 
 def is_pause(caller: "FrameType") -> bool:
     """Whether this call of `input` only waits for Enter: nothing reads its line, or looks out for the input's end."""
-    import ast
-
     try:
-        tree = ast.parse(read(caller.f_code.co_filename))
+        tree = parse(caller.f_code.co_filename)
     except (OSError, SyntaxError):
         return False
-    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    parents = {child: node for node in walk(tree) for child in children(node)}
 
-    def around(node: "ast.AST") -> "list[ast.AST]":
+    def around(node: _ast.AST) -> "list[_ast.AST]":
         return [node, *around(parents[node])] if node in parents else [node]
 
-    def scope(node: "ast.AST") -> "ast.AST":
-        scopes = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp, ast.Module)
+    def scope(node: _ast.AST) -> _ast.AST:
+        scopes = (_ast.FunctionDef, _ast.Lambda, _ast.GeneratorExp, _ast.Module)
         return next(outer for outer in around(node) if isinstance(outer, scopes))
 
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and names_in(node.func) == {"input"}]
+    calls = [node for node in walk(tree) if isinstance(node, _ast.Call) and names_in(node.func) == {"input"}]
     calls = [call for call in calls if call.lineno <= caller.f_lineno <= (call.end_lineno or 0)]
     if len(calls) != 1:
         return False
     statement = parents[calls[0]]
     enclosing = around(statement)
-    loops = [node for node in enclosing if isinstance(node, (ast.For, ast.While))]
+    loops = [node for node in enclosing if isinstance(node, (_ast.For, _ast.While))]
 
     for inner, node in enumerate(enclosing[1:]):
-        if isinstance(node, ast.Try) and enclosing[inner] in node.body:
+        if isinstance(node, _ast.Try) and enclosing[inner] in node.body:
             for handler in node.handlers:
                 caught = names_in(handler.type) if handler.type else {"Exception"}
                 if "EOFError" in caught or loops and caught & {"Exception", "BaseException"}:
                     return False
 
-    if not isinstance(statement, ast.Assign) or not all(isinstance(name, ast.Name) for name in statement.targets):
-        return isinstance(statement, ast.Expr)
+    if not isinstance(statement, _ast.Assign) or not all(isinstance(name, _ast.Name) for name in statement.targets):
+        return isinstance(statement, _ast.Expr)
     variables = names_in(statement) - names_in(statement.value)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.AugAssign):
+    for node in walk(tree):
+        if isinstance(node, _ast.AugAssign):
             node = node.target
-        elif not isinstance(getattr(node, "ctx", None), ast.Load):
+        elif not isinstance(getattr(node, "ctx", None), _ast.Load):
             continue
-        if isinstance(node, ast.Name) and node.id in variables:
+        if isinstance(node, _ast.Name) and node.id in variables:
             is_past = node.lineno < statement.lineno and scope(node) is scope(statement)
             if not is_past or any(loop in around(node) for loop in loops):
                 return False
     return bool(variables)
 
 
-def names_in(tree: "ast.AST") -> "set[str]":
-    import ast
+# The module `ast` has these three, but takes longer to import than most tests take to run.
+def parse(file: str) -> "Any":
+    return compile(read(file), file, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
 
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+def children(node: _ast.AST) -> "list[_ast.AST]":
+    values = [getattr(node, field, None) for field in node._fields]
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return [item for item in items if isinstance(item, _ast.AST)]
+
+
+def walk(tree: _ast.AST) -> "list[_ast.AST]":
+    nodes, visited = [tree], 0
+    while visited < len(nodes):
+        nodes += children(nodes[visited])
+        visited += 1
+    return nodes
+
+
+def names_in(tree: _ast.AST) -> "set[str]":
+    return {node.id for node in walk(tree) if isinstance(node, _ast.Name)}
 
 
 class Sink(io.BytesIO):
@@ -311,7 +325,7 @@ class Submission:
 
 def statements_of(file: str, names: "dict[str, Any]", after_line: int = 0) -> "list[tuple[CodeType, dict[str, Any]]]":
     """Each with the names to run it in, the last one first."""
-    tree: Any = compile(read(file), file, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree = parse(file)
     statements, flags = [], 0
     for statement in tree.body:
         code = compile(_ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
