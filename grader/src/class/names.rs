@@ -78,7 +78,7 @@ pub fn is_auxiliary(path: &str) -> bool {
 
 /// A source, though perhaps in no language that the grader has been told of.
 pub fn is_in_another_language(path: &str) -> bool {
-    is_among(&extension(path), "fs vb rb hs swift scala php ts lua nim jl ml pl zig dart")
+    is_among(&extension(path), "kt cs fs vb rb hs swift scala php ts lua nim jl ml pl zig dart ipynb")
 }
 
 /// Whether a word, in lower case, is one that anybody might use for a program, its folder or one of its versions.

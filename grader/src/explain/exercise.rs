@@ -44,10 +44,7 @@ impl Diagnoser<'_> {
                 };
                 let crash = || {
                     trace::crash(&self.build.staged.language, &evidence.stderr, &self.own_files)
-                        .map(|crash| match modules::failed_import(&evidence.stderr) {
-                            Some(import) => import.at(crash.place),
-                            None => crash,
-                        })
+                        .map(|crash| modules::explain_import(crash, &evidence.stderr))
                         .or_else(|| called(&functions, &input).find_map(|it| other_parameters(it, &outcome.message)))
                         .filter(|_| verdict == Verdict::RuntimeError)
                 };

@@ -48,13 +48,8 @@ impl Diagnoser<'_> {
 
     pub fn crash(&self, program: &Executable, case: &Case) -> Result<Option<Cause>, Fault> {
         let observed = self.observe(program, case)?;
-        let mut reported = self.reported_crash(&observed);
-        if let Some(crash) = reported.take() {
-            reported = Some(match modules::failed_import(&observed.stderr) {
-                Some(import) => import.at(crash.place),
-                None => self.reading_mistake(crash, &observed.stderr, case)?,
-            });
-        }
+        let reported = self.reported_crash(&observed).map(|crash| modules::explain_import(crash, &observed.stderr));
+        let reported = reported.map(|crash| self.reading_mistake(crash, &observed.stderr, case)).transpose()?;
         if let (None, Some(Termination::Exited(status @ 1..))) = (&reported, observed.termination)
             && self.accepts(case, observed.output.as_deref())?
         {

@@ -28,15 +28,15 @@ fn is_for_windows(module: &str) -> bool {
     WINDOWS_ONLY.iter().any(|start| module.starts_with(start))
 }
 
-/// The cause of a crash, if it is an import.
-pub fn failed_import(stderr: &str) -> Option<Cause> {
-    let module = missing_module(stderr).filter(|module| !is_for_windows(module))?;
+/// The same crash, in a beginner's words if it is an import that failed.
+pub fn explain_import(crash: Cause, stderr: &str) -> Cause {
+    let Some(module) = missing_module(stderr).filter(|module| !is_for_windows(module)) else { return crash };
     let advice = match meant(module) {
         Some(name) if name == module => "it is not installed on the judge, so do without it".to_owned(),
         Some(name) => format!("did you mean `{name}`? If it is a file of your own, hand it in too"),
         None => format!("it is not installed on the judge; if it is your own, hand in {module}.py too"),
     };
-    Some(Cause::new(NOT_INSTALLED, shorten(&format!("there is no module `{module}`: {advice}"), 200)))
+    Cause::new(NOT_INSTALLED, shorten(&format!("there is no module `{module}`: {advice}"), 200)).at(crash.place)
 }
 
 /// The diagnosis of a submission that is JE because the machine lacks a library.

@@ -1,4 +1,4 @@
-//! A beginner's mistakes with Python's `input`. Each is named only if a copy of the program without it does better.
+//! A beginner's mistakes with Python's `input`: reading past the end, and computing with the text that it gives.
 
 use std::sync::LazyLock;
 

@@ -141,3 +141,12 @@ fn ending_is_not_offered_where_it_would_pass_a_wrong_program() {
     let ran = desk.write("sum.py", "print('It is not prime')").grader("run sum.py").exits(1);
     assert!(!ran.stderr.contains("would accept"), "{}", ran.stderr);
 }
+
+#[test]
+fn a_misspelt_module_is_named_in_a_function_exercise() {
+    let desk = Desk::new();
+    desk.write("judge.toml", "").write("problems/root/problem.toml", "calls = 'calls.txt'");
+    desk.write("problems/root/calls.txt", ">>> root(4)\n2.0\n");
+    let result = desk.judge("root.py", "import maths\ndef root(n):\n    return maths.sqrt(n)", "");
+    assert_cause(&result, "module not installed", Some(1), "did you mean `math`?");
+}

@@ -55,7 +55,10 @@ proptest! {
     #![proptest_config(crate::seeded(300))]
 
     #[test]
-    fn agrees_with_a_search_in_memory(pattern in r"(([aé.]|\\s|\(a\|é \))[*?]?|\\b|\$|\|){0,5}", output in "[aé \n]{0,4}") {
+    fn agrees_with_a_search_in_memory(
+        pattern in r"(([aé.]|\\s|\(a\|é \))[*?]?|\\b|\$|\|){0,5}",
+        output in "[aé \n]{0,4}",
+    ) {
         let whole = regex::Regex::new(&format!(r"\A(?m:{pattern})\s*\z")).unwrap();
         prop_assert_eq!(fits(&pattern, &output), whole.is_match(&format!("{output}\n")));
     }

@@ -55,7 +55,7 @@ pub fn is_notebook(path: &str) -> bool {
 /// The code cells in order, each with as many lines as it had.
 pub fn to_script(bytes: &[u8]) -> Result<String> {
     let cure = "save it again from Jupyter, or hand in its code as a .py file";
-    let notebook: Notebook = serde_json::from_str(&String::from_utf8_lossy(&text::clean(bytes)))
+    let notebook: Notebook = serde_json::from_str(&as_strict_json(&String::from_utf8_lossy(&text::clean(bytes))))
         .map_err(|error| anyhow!("it is a damaged notebook, or none at all ({error}); {cure}"))?;
     let language =
         ["/kernelspec/language", "/language_info/name"].iter().find_map(|key| notebook.metadata.pointer(key));
@@ -79,6 +79,20 @@ pub fn to_script(bytes: &[u8]) -> Result<String> {
         script += &magics::without_magics(&String::from_utf8_lossy(&text::clean(code.as_bytes())));
     }
     Ok(script)
+}
+
+/// Python writes `NaN` and `Infinity` into a saved chart's data, and JSON has neither. Jupyter puts each value on a
+/// line of its own, and no string can end a line without its quote, so code is never touched.
+fn as_strict_json(text: &str) -> String {
+    let mut strict = String::with_capacity(text.len());
+    for line in text.lines() {
+        let value = line.trim_end_matches(',');
+        match value.strip_suffix("NaN").or(value.strip_suffix("Infinity")) {
+            Some(start) => strict.extend([start, "0", &line[value.len()..], "\n"]),
+            None => strict.extend([line, "\n"]),
+        }
+    }
+    strict
 }
 
 /// The place in its notebook of each line of a script. A heading is line 0 of its cell. An ordinary script has none.

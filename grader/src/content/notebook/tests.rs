@@ -57,6 +57,13 @@ fn code_cells_are_taken_in_order_and_their_lines_traced_back() {
 }
 
 #[test]
+fn a_saved_output_may_hold_what_json_forbids() {
+    let text =
+        "{\"cells\": [{\"cell_type\": \"code\", \"outputs\": [\nNaN,\n-Infinity\n], \"source\": \"a = NaN\"\n}]}";
+    assert_eq!(to_script(text.as_bytes()).unwrap(), "# ---- cell 1 ----\na = NaN\n");
+}
+
+#[test]
 fn what_is_no_python_notebook_is_named() {
     for (text, reason) in [
         ("", "damaged"),
