@@ -33,6 +33,7 @@ pub use self::finder::ClassFinder;
 pub use self::known_students::KnownStudents;
 pub use self::lms::{Lms, UploadName, read_upload_path, team_key};
 pub use self::model::{Class, Student, StudentSubmission, Unplaced};
+pub use self::pattern::check_pattern;
 pub use self::people::{Identity, Person, identify, loose_id, unaccented, words};
 pub use self::problems::problem_named;
 pub use self::roster::{Member, Roster};

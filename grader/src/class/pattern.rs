@@ -30,17 +30,28 @@ pub struct PatternMatch {
     skipped: usize,
 }
 
+/// Finds the mistakes that show without knowing the problems.
+pub fn check_pattern(pattern: &str) -> Result<()> {
+    ensure!(pattern.matches("{student}").count() == 1, "it needs {{student}}, once");
+    ensure!(pattern.matches("{group}").count() <= 1, "it may have {{group}} only once");
+    Ok(())
+}
+
 impl<'a> LayoutPattern<'a> {
     pub fn new(text: &'a str, problems: &'a Problems) -> Result<Self> {
         let attempt = || {
             let tidy = text.nfc().collect::<String>().replace('\\', "/");
             let tidy = tidy.trim_start_matches("./").trim_matches('/');
-            ensure!(tidy.matches("{student}").count() == 1, "it needs {{student}}, once");
-            ensure!(tidy.matches("{group}").count() <= 1, "it may have {{group}} only once");
+            check_pattern(tidy)?;
             let student = tidy.find("{student}").unwrap_or(0);
             let home = tidy[student..].find('/').map(|slash| &tidy[..student + slash]);
             let whole = compile(tidy, "(?:/.*)?", problems)?;
-            Ok(Self { text, problems, whole, home: home.map(|home| compile(home, "/.*", problems)).transpose()? })
+            anyhow::Ok(Self {
+                text,
+                problems,
+                whole,
+                home: home.map(|home| compile(home, "/.*", problems)).transpose()?,
+            })
         };
         attempt()
             .with_context(|| format!("cannot use --pattern {text:?}; one that works is '{{student}}/{{problem}}.*'"))

@@ -75,6 +75,17 @@ impl Roster {
         members.filter(|member| !member.id.is_empty()).collect()
     }
 
+    /// One person may be in several classes, but two people cannot share an id.
+    pub fn ensure_distinct_ids(&self) -> Result<()> {
+        let (read, mut known) = (self.member_reader(), HashMap::new());
+        for (row, Member { id, name, .. }) in self.rows.iter().map(|row| (row, read(row))) {
+            let (line, first_name) = known.entry(id.clone()).or_insert((row.line, name.clone()));
+            let cure = "give each student of the course an id of their own";
+            ensure!(*first_name == name, "{}, line {}: line {line} has the id {id} too; {cure}", self.file, row.line);
+        }
+        Ok(())
+    }
+
     /// The rows of one class. The error says what is wrong with that name.
     pub fn of_class(&self, class: &str) -> Result<Self, String> {
         let column = self.class_column().ok_or_else(|| format!("{} has no column \"class\"", self.file))?;

@@ -15,6 +15,8 @@ pub struct CsvTable {
     separator: u8,
     ends_lines_with_crlf: bool,
     has_byte_order_mark: bool,
+    /// The line of a quotation mark that is not closed, and so swallows the rows after it.
+    open_quote: Option<u64>,
     pub rows: Vec<CsvRow>,
 }
 
@@ -53,6 +55,9 @@ impl CsvTable {
         let table = best
             .filter(|table| !table.rows.iter().all(CsvRow::is_blank))
             .with_context(|| format!("{name} is empty"))?;
+        if let Some(line) = table.open_quote {
+            bail!("{name}, line {line}: a quotation mark is not closed; close it, or take it away");
+        }
         // A spreadsheet reads the UTF-8 copy of a file in a code page rightly only if it is marked.
         let has_byte_order_mark = bytes.starts_with(b"\xef\xbb\xbf") || encoding.output_encoding() != UTF_8;
         Ok(Self { has_byte_order_mark, ..table })
@@ -74,15 +79,26 @@ impl CsvTable {
             .has_headers(false)
             .flexible(true)
             .from_reader(text.as_bytes());
-        let row = |record: csv::StringRecord| {
+        let (mut record, mut rows, mut open_quote) = (csv::StringRecord::new(), Vec::new(), None);
+        while reader.read_record(&mut record)? {
             // A record's position is where the one before it ended.
             let (line, start) = record.position().map_or((1, 0), |position| (position.line(), position.byte()));
-            let ends = text.bytes().skip(start as usize).take_while(|byte| b"\r\n".contains(byte));
+            let written = &text[start as usize..reader.position().byte() as usize];
+            let ends = written.bytes().take_while(|byte| b"\r\n".contains(byte));
             let line = line + ends.filter(|byte| *byte == b'\n').count() as u64;
-            CsvRow { line, cells: record.iter().map(str::to_owned).collect() }
-        };
-        let rows = reader.records().map(|record| record.map(row)).collect::<Result<_, _>>()?;
-        Ok(Self { separator, ends_lines_with_crlf: text.contains("\r\n"), has_byte_order_mark: false, rows })
+            let is_closed = |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+            if record.iter().any(|cell| cell.contains(['\n', '\r']) && !is_closed(cell)) {
+                open_quote.get_or_insert(line);
+            }
+            rows.push(CsvRow { line, cells: record.iter().map(str::to_owned).collect() });
+        }
+        Ok(Self {
+            separator,
+            ends_lines_with_crlf: text.contains("\r\n"),
+            has_byte_order_mark: false,
+            open_quote,
+            rows,
+        })
     }
 
     /// How many rows have several cells, none of them left in quotes.

@@ -159,12 +159,15 @@ impl Args {
             other_words.extend(["--out".to_owned(), out.display().to_string()]);
         }
         other_words.extend(self.layout.one_student.then(|| "--one-student".to_owned()));
-        let gradebook = self.gradebook.as_deref().or(assignment.and_then(|it| it.gradebook.as_deref()));
+        let gradebook = match (&self.gradebook, assignment.and_then(|assignment| assignment.gradebook.as_ref())) {
+            (None, Some(key)) => Some(course.existing_file(key)?),
+            (given, _) => given.clone(),
+        };
         let mut finder = self.layout.finder(context);
         // These may lie in a class's folder, but are no student's.
-        finder
-            .excluded
-            .extend([out].into_iter().chain(gradebook).chain(self.adjustments.as_deref()).map(Path::to_owned));
+        finder.excluded.extend(
+            [out].into_iter().chain(gradebook.as_deref()).chain(self.adjustments.as_deref()).map(Path::to_owned),
+        );
         // Added work takes the roster that its class had.
         if finder.roster.is_none()
             && (assignment.is_some() || matches!(mode, GradingMode::Grade | GradingMode::StartOver))

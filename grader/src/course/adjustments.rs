@@ -145,9 +145,10 @@ impl Adjustments {
 fn comment_of(row: &CsvRow, column: Option<usize>, width: usize) -> Result<String> {
     let comment = column.map_or("", |column| row.cell(column));
     let beyond: Vec<_> = (width..row.cells.len()).map(|column| row.cell(column)).collect();
-    // The digits may be the decimals of a score.
-    let is_torn = !beyond.is_empty() && !comment.is_empty() && comment.bytes().all(|byte| byte.is_ascii_digit());
-    if is_torn || column != Some(width - 1) && beyond.iter().any(|cell| !cell.is_empty()) {
+    if (1..=2).contains(&comment.len()) && comment.bytes().all(|byte| byte.is_ascii_digit()) {
+        bail!("the comment `{comment}` may be the decimals of the score; write those after a point, as in 72.5");
+    }
+    if column != Some(width - 1) && beyond.iter().any(|cell| !cell.is_empty()) {
         bail!("the row has more cells than there are headings; put a cell that has a comma in quotation marks");
     }
     let parts: Vec<_> = [comment].into_iter().chain(beyond).filter(|part| !part.is_empty()).collect();

@@ -194,6 +194,14 @@ impl<'a> StudentIndex<'a> {
                 let ids: Vec<_> = several.iter().map(|at| self.students[*at].id.as_str()).collect();
                 Err(format!("`{typed}` may be {}; write the id", ids.join(" or ")))
             }
+            None if let Some(team) =
+                self.students.iter().find(|team| team.members.iter().any(|it| loose_id(it) == loose_id(typed))) =>
+            {
+                Err(format!(
+                    "`{typed}` is graded with the team `{}`; name the team",
+                    team.name.as_ref().unwrap_or(&team.id)
+                ))
+            }
             None => {
                 let ids = self.students.iter().map(|student| student.id.as_str());
                 let names = self.students.iter().filter_map(|student| student.name.as_deref());

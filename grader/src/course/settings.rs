@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use toml::Spanned;
 
 use super::{Adjustments, Policy};
-use crate::class::{Roster, parse_encoding};
+use crate::class::{Roster, check_pattern, parse_encoding};
 use crate::config::{Parsed, suggest};
 use crate::content::Digest;
 use crate::files::familiar;
@@ -37,6 +37,7 @@ pub struct Assignment {
     pub title: String,
     /// Ids and paths, as `--problem` takes them.
     pub problems: Vec<String>,
+    /// These and the gradebook are as they were typed, for [`Course::path`].
     pub submissions: Vec<Spanned<PathBuf>>,
     pub class: Option<Spanned<String>>,
     pub start: Option<Timestamp>,
@@ -48,7 +49,7 @@ pub struct Assignment {
     pub weight: f64,
     pub pattern: Option<String>,
     pub encoding: Option<&'static Encoding>,
-    pub gradebook: Option<PathBuf>,
+    pub gradebook: Option<Spanned<PathBuf>>,
     pub gradebook_column: Option<String>,
     /// Stands for the settings that cannot change without judging the class again.
     pub judging_key: Digest,
@@ -107,6 +108,25 @@ impl Course {
         self.adjustments.wait().of_assignment(id, &ids, None)
     }
 
+    /// Fails if the course's file has rows for an assignment that was last graded with another file.
+    pub fn ensure_none_passed_over(
+        &self,
+        id: &str,
+        given: Option<&Path>,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<()> {
+        let Some(given) = given else { return Ok(()) };
+        let own = self.adjustments_of(id, None, encoding)?;
+        if !own.rows.is_empty() && own.path.canonicalize().is_ok_and(|own| own != given) {
+            let given = familiar(given);
+            let cure = "name the file that counts with --adjustments";
+            return Err(
+                own.error(own.rows[0].line, format!("{id} was last graded with {} instead; {cure}", given.display()))
+            );
+        }
+        Ok(())
+    }
+
     pub fn assignment(&self, id: &str) -> Result<Assignment> {
         let Some((name, keys)) = self.keys.assignments.iter().find(|(name, _)| name.get_ref() == id) else {
             if self.keys.assignments.is_empty() {
@@ -132,9 +152,13 @@ impl Course {
         }
         let encoding =
             |name: &Spanned<String>| parse_encoding(name.get_ref()).map_err(|cure| self.error_at(name, cure));
+        let pattern = |key: &Spanned<String>| match check_pattern(key.get_ref()) {
+            Ok(()) => Ok(key.get_ref().clone()),
+            Err(error) => Err(self.error_at(key, error)),
+        };
         let mut submissions = Vec::new();
         if let Some(list) = &keys.submissions {
-            submissions.extend(list.get_ref().0.iter().map(|path| Spanned::new(list.span(), self.path(path))));
+            submissions.extend(list.get_ref().0.iter().map(|path| Spanned::new(list.span(), path.clone())));
         }
         let (time_limit, memory_limit) = (keys.time_limit.map(|it| it.0), keys.memory_limit.map(|it| it.0));
         let class = keys.class.as_ref().map(|class| Spanned::new(class.span(), class.get_ref().0.clone()));
@@ -153,9 +177,9 @@ impl Course {
             time_limit,
             memory_limit,
             weight: keys.weight.as_ref().map_or(1.0, |weight| *weight.get_ref()),
-            pattern: keys.pattern.clone(),
+            pattern: keys.pattern.as_ref().map(pattern).transpose()?,
             encoding: keys.encoding.as_ref().map(encoding).transpose()?,
-            gradebook: keys.gradebook.as_ref().map(|path| self.path(path)),
+            gradebook: keys.gradebook.clone(),
             gradebook_column: keys.gradebook_column.clone().map(|column| column.0),
             keys: self.keys.clone(),
         })
@@ -179,12 +203,13 @@ impl Course {
         Ok(problems)
     }
 
-    fn existing_file(&self, name: &Spanned<PathBuf>) -> Result<PathBuf> {
+    pub fn existing_file(&self, name: &Spanned<PathBuf>) -> Result<PathBuf> {
         let missing = || self.error_at(name, format!("there is no file {}", name.get_ref().display()));
         Some(self.path(name.get_ref())).filter(|path| path.is_file()).ok_or_else(missing)
     }
 
-    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+    /// A path that starts from the folder of judge.toml.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         familiar(&self.root.join(name))
     }
 }

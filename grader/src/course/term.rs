@@ -57,7 +57,7 @@ impl Term {
         let topics: BTreeSet<_> = problems().flat_map(|problem| &problem.topics).map(|it| it.to_lowercase()).collect();
         let topics = Vec::from_iter(topics);
 
-        let mut people: BTreeMap<&str, (Option<&String>, Option<&str>)> = BTreeMap::new();
+        let mut people: BTreeMap<&str, (Option<&String>, Vec<String>)> = BTreeMap::new();
         for student in graded.iter().flat_map(|one| &one.class.students).map(|one| &one.student) {
             if student.members.is_empty() {
                 let known = people.entry(lasting_id(student)).or_default();
@@ -65,16 +65,18 @@ impl Term {
             }
         }
         for member in roster {
-            people.insert(&member.id, (member.name.as_ref(), member.class.as_deref()));
+            let (name, classes) = people.entry(&member.id).or_default();
+            *name = member.name.as_ref().or(*name);
+            classes.extend(member.class.as_deref().map(loose_id));
         }
 
         let mut rows = Vec::new();
-        for (id, (name, class)) in people {
+        for (id, (name, classes)) in people {
             let (mut scores, mut by_topic) = (Vec::new(), vec![Sum::default(); topics.len()]);
             for (one, points) in graded.iter().zip(&points) {
                 let own = points.get(id);
                 let wanted = one.assignment.class.as_ref().map(|class| loose_id(class.get_ref()));
-                if own.is_none() && wanted.is_some() && wanted != class.map(loose_id) {
+                if own.is_none() && wanted.is_some_and(|wanted| !classes.contains(&wanted)) {
                     scores.push(TermScore::NotSet);
                     continue;
                 }

@@ -33,6 +33,7 @@ fn kept_copy(submission: &StudentSubmission) -> KeptSubmission {
         fault: submission.source.as_ref().err().cloned(),
         late: submission.late,
         time: submission.time,
+        is_time_unsure: false,
         earlier: submission.earlier_attempts.iter().map(kept_copy).collect(),
     }
 }
@@ -132,7 +133,7 @@ pub fn add(record: &mut FolderRecord, base: &StoredResults, new: Vec<Batch>) {
     }
 }
 
-fn remove_replaced(batch: &mut Batch, newer: &Batch) {
+pub fn remove_replaced(batch: &mut Batch, newer: &Batch) {
     batch.students.retain(|id, student| {
         let Some(newer) = newer.students.get(id) else { return true };
         student.submissions.retain(|problem, _| !newer.submissions.contains_key(problem));

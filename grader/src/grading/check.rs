@@ -31,11 +31,11 @@ pub fn check_course(course: &Course) -> Vec<CourseMistake> {
     }
     for id in &ids {
         let assignment = course.assignment(id);
-        for key in assignment.iter().flat_map(|assignment| &assignment.submissions) {
+        for key in assignment.iter().flat_map(|it| it.submissions.iter().chain(&it.gradebook)) {
             // A checkout for CI has none of the students' work, and so no folder for it either.
-            let path = key.get_ref();
+            let path = course.path(key.get_ref());
             if !path.exists() && path.parent().is_some_and(|parent| Path::new(".").join(parent).exists()) {
-                note(course.error_at(key, format!("there is no folder or zip {} yet", path.display())), true);
+                note(course.error_at(key, format!("{} is not there yet", path.display())), true);
             }
         }
         if let Err(error) = assignment.and_then(|assignment| check_students(course, &assignment)) {
@@ -50,6 +50,7 @@ fn check_students(course: &Course, assignment: &Assignment) -> Result<()> {
     let record = graded_record(&course.results_folder(), &assignment.id)?;
     let encoding = assignment.encoding.or(record.as_ref().and_then(|record| record.settings.layout.text_encoding()));
     let roster = Roster::read_any(course.roster()?.as_deref(), encoding)?;
+    roster.iter().try_for_each(Roster::ensure_distinct_ids)?;
     let roster = assignment.own_roster(roster.as_ref())?;
     let given = record.as_ref().and_then(|record| record.settings.adjustments.as_deref());
     let adjustments = course.adjustments_of(&assignment.id, given, encoding)?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::uploads::is_from_moodle;
 use crate::class::{Class, Lms, Student, StudentSubmission, read_upload_path};
 use crate::content::Digest;
 use crate::course::{
@@ -116,12 +117,16 @@ pub fn describe_class(
 /// Says how much work no deadline can apply to.
 pub fn unknown_times(results: &Results) -> Option<String> {
     results.assignment.as_ref().filter(|assignment| assignment.due.is_some() || assignment.end.is_some())?;
-    let timeless = || results.results.iter().filter(|result| result.file.is_some() && result.submitted.is_none());
-    let mut line = format!(
-        "no time is known for {}, so no deadline applies; a Moodle download's times are in the worksheet of --gradebook",
-        count(Some(timeless().count()).filter(|count| *count > 0)?, "submission")
-    );
-    if let marked @ 1.. = timeless().filter(|result| result.late).count() {
+    let timeless: Vec<_> = results.results.iter().filter(|it| it.file.is_some() && it.submitted.is_none()).collect();
+    let example = timeless.first()?.file_or_student();
+    let cure = if is_from_moodle(example) {
+        "give Moodle's worksheet, which has the times, as `gradebook`"
+    } else {
+        "a folder such as 2027-01-16-09-30-00 around the work gives it one"
+    };
+    let many = count(timeless.len(), "submission");
+    let mut line = format!("no time is known for {many}, such as {example}, so no deadline applies; {cure}");
+    if let marked @ 1.. = timeless.iter().filter(|result| result.late).count() {
         line += &format!(". Canvas marks {marked} as late, without a time; an adjustment can take points off");
     }
     Some(line)

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::settings::shown;
+use super::uploads::is_from_moodle;
 use crate::class::{self, Class, Identity, Person, ProblemChoice, Roster, Student, StudentSubmission};
 use crate::content::Source;
 use crate::report::folder::{Batch, FolderRecord, KeptSubmission};
@@ -29,10 +30,15 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
                 let mut attempts = earlier.unwrap_or_default();
                 for mut attempt in kept.attempts().map(|kept| attempt_of(kept, batch, record)) {
                     // Another copy of the same work is no new attempt, unless it was sent at another time.
+                    // The worksheet's time goes only to the last of several downloads.
                     let is_copy = |last: &mut StudentSubmission| {
-                        last.source == attempt.source && (attempt.time.is_none() || attempt.time == last.time)
+                        let lacks_time =
+                            last.time.is_none() && is_from_moodle(&last.file) && is_from_moodle(&attempt.file);
+                        last.source == attempt.source
+                            && (attempt.time.is_none() || attempt.time == last.time || lacks_time)
                     };
-                    attempt.time = attempts.pop_if(is_copy).map_or(attempt.time, |last| last.time);
+                    let copied_time = attempts.pop_if(is_copy).and_then(|last| last.time);
+                    attempt.time = attempt.time.or(copied_time);
                     attempts.push(attempt);
                 }
                 let latest = attempts.pop().expect("a submission is an attempt");

@@ -18,6 +18,7 @@ mod request;
 mod save;
 mod settings;
 mod term;
+mod uploads;
 
 pub use self::check::{CourseMistake, check_course};
 pub use self::judging::{Graded, Grading};

@@ -55,7 +55,7 @@ impl<'a> GradingPlan<'a> {
         let ids = plan.problem_ids();
         let encoding = plan.finder.encoding;
         let mut roster = Roster::read_any(plan.finder.roster.as_deref(), encoding)?;
-        if let Some(path) = request.gradebook {
+        if let Some(path) = &request.gradebook {
             let mut gradebook = Gradebook::read(path, request.gradebook_column, &ids, encoding)?;
             if let Some(roster) = &roster {
                 gradebook.take_teams_from(roster);
@@ -90,6 +90,9 @@ impl<'a> GradingPlan<'a> {
         let (course, encoding, given) =
             (self.request.course, self.finder.encoding, &mut self.record.settings.adjustments);
         *given = given.take().or(self.base.as_ref().and_then(|base| base.record.settings.adjustments.clone()));
+        if let Some(assignment) = self.request.assignment.filter(|_| self.request.settings.adjustments.is_none()) {
+            course.ensure_none_passed_over(&assignment.id, given.as_deref(), encoding)?;
+        }
         self.adjustments = match self.request.assignment {
             Some(assignment) => course.adjustments_of(&assignment.id, given.as_deref(), encoding)?,
             None => Adjustments::read_given(given.as_deref(), encoding)?.of_plain_class()?,

@@ -19,7 +19,7 @@ pub struct GradingRequest<'a> {
     pub course: &'a Course,
     /// Its settings are among those below already.
     pub assignment: Option<&'a Assignment>,
-    pub gradebook: Option<&'a Path>,
+    pub gradebook: Option<PathBuf>,
     pub gradebook_column: Option<&'a str>,
     pub finder: ClassFinder<'a>,
     /// The problems as they were typed, and how to judge them. The roster and the layout are the finder's.

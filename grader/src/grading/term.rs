@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use toml::Spanned;
 
 use crate::class::Roster;
 use crate::course::{Course, GradedAssignment, Term};
@@ -24,16 +25,24 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
     let records: Vec<_> = ids.par_iter().map(|id| graded_record(folder, id)).collect::<Result<_>>()?;
     let encoding = records.iter().flatten().find_map(|record| record.settings.layout.text_encoding());
     let roster = Roster::read_any(course.roster()?.as_deref(), encoding)?;
+    roster.iter().try_for_each(Roster::ensure_distinct_ids)?;
 
     let (mut graded, mut ungraded, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for (id, record) in ids.iter().zip(records) {
-        let Some(FolderRecord { assignment: Some(mut state), settings, applied, .. }) = record else {
+        let Some(FolderRecord { assignment: Some(mut state), settings, applied, batches, .. }) = record else {
             ungraded.push(id.to_string());
             continue;
         };
         let (assignment, cure) = (course.assignment(id)?, format!("run `grader grade --assignment {id}`"));
-        ensure!(state.judging_key == assignment.judging_key, "{id} has other problems, limits or students now; {cure}");
-        let adjustments = course.adjustments_of(id, settings.adjustments.as_deref(), encoding)?;
+        let graded_paths = batches.iter().filter_map(|batch| batch.listed_as.as_ref()).collect::<HashSet<_>>();
+        let has_same_paths = graded_paths == assignment.submissions.iter().map(Spanned::get_ref).collect();
+        ensure!(
+            has_same_paths && state.judging_key == assignment.judging_key,
+            "{id} has other problems, paths, limits or students now; {cure}"
+        );
+        let given = settings.adjustments.as_deref();
+        warnings.extend(course.ensure_none_passed_over(id, given, encoding).err().map(|error| error.to_string()));
+        let adjustments = course.adjustments_of(id, given, encoding)?;
         // The roster may have grown since.
         let graded_students = state.class.students.len();
         if roster.is_some() {

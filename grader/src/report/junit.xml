@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="{{ name }}" {{ self::totals(suites)|safe }}>
+<testsuites name="{{ self::printable(name) }}" {{ self::totals(suites)|safe }}>
 {%- for suite in suites %}
     <testsuite name="{{ self::printable(suite.name) }}" {{ suite.totals()|safe }}>
         <properties>

@@ -36,8 +36,8 @@ pub struct AssignmentKeys {
     pub time_limit: Option<Parsed<TimeLimit>>,
     pub memory_limit: Option<Parsed<Size>>,
     pub weight: Option<Spanned<f64>>,
-    pub pattern: Option<String>,
+    pub pattern: Option<Spanned<String>>,
     pub encoding: Option<Spanned<String>>,
-    pub gradebook: Option<PathBuf>,
+    pub gradebook: Option<Spanned<PathBuf>>,
     pub gradebook_column: Option<Parsed<String>>,
 }

@@ -99,6 +99,9 @@ fn the_best_attempt_counts_after_its_penalty_and_across_paths() {
     for path in ["inbox", "more"] {
         fs::remove_dir_all(desk.path(path)).unwrap();
     }
+    let mut desk = desk;
+    fs::rename(&desk.root, desk.root.with_file_name("moved")).unwrap();
+    desk.root.set_file_name("moved");
     desk.grader("grade --assignment hw --no-cache").exits(0).says("inbox is gone");
     assert_eq!(scores(&desk), expected);
     configure(&desk, &format!("{DEADLINE}counts = 'last'"));
@@ -116,6 +119,9 @@ fn work_from_the_command_line_is_kept_and_the_folder_stays_the_assignments() {
     grade(&desk).exits(0).says("the work added from mailed is judged too");
     desk.grader("grade --assignment hw --rejudge").exits(0);
     assert_eq!(scores(&desk), ["s1 100 90", "s2 100 100", "s3 25 25", "s4 - -"]);
+    fs::remove_dir_all(desk.path("mailed")).unwrap();
+    desk.write("mailed/s4/sum", RIGHT).grader("grade --assignment hw mailed").exits(0);
+    assert_eq!(scores(&desk), ["s1 100 90", "s2 100 100", "s3 25 25", "s4 100 100"]);
     desk.grader("grade --rejudge --out results/hw").exits(2).says("add --assignment hw");
     desk.grader("grade inbox --out results/hw").exits(2).says("add --assignment hw");
     desk.grader("grade --assignment hw --start-over").exits(0);
@@ -174,7 +180,9 @@ fn adjustments_are_read_as_spreadsheets_save_them() {
         ("hw,s1,summ,1,", "did you mean `sum`?"),
         ("hww,s1,sum,1,", "did you mean `hw`?"),
         ("hw,s1,sum,7/10,", "`7/10` is not a score"),
-        ("hw,s1,sum,72,5,", "more cells than there are headings"),
+        ("hw,s1,sum,72,5", "may be the decimals"),
+        ("hw,s1,sum,70,\"see me\nhw,s2,sum,20,copied", "line 2: a quotation mark is not closed"),
+        ("hw,s1,sum,70,\"see me\nhw,s2,sum,20,\"copied\"", "line 2: a quotation mark is not closed"),
         ("hw,s1,sum,1,\nhw,S1,,+1,", "line 3: line 2 has a score for the same work"),
     ] {
         adjust(&desk, rows);
@@ -199,6 +207,19 @@ fn a_class_with_no_assignment_keeps_its_adjustments() {
 }
 
 #[test]
+fn a_file_of_adjustments_that_was_given_once_hides_no_row_of_the_courses() {
+    let desk = course("");
+    desk.write("inbox/s1/sum", WRONG).write("try.csv", "student,score\ns1,60");
+    desk.grader("grade -a hw --adjustments try.csv").exits(0);
+    adjust(&desk, "hw,s1,sum,90,");
+    grade(&desk).exits(2).says("last graded with try.csv");
+    desk.grader("scores").says("last graded with try.csv");
+    desk.grader("grade -a hw --adjustments adjustments.csv").exits(0);
+    grade(&desk).exits(0);
+    assert_eq!(scores(&desk)[0], "s1 25 90");
+}
+
+#[test]
 fn a_mistake_in_an_assignment_is_shown_with_its_line() {
     let desk = course("");
     send(&desk, "s1", ON_TIME, RIGHT);
@@ -213,15 +234,17 @@ fn a_mistake_in_an_assignment_is_shown_with_its_line() {
         ("extensions = { s11 = 2027-01-18T23:59:00 }\ndue = '2027-01-15 23:59'", "did you mean `s1`?"),
         ("class = '7'", "the choices are 7a, 7b"),
         ("counts = 'first'", "\"last\" or \"best\""),
+        ("pattern = '{oops'", "it needs {student}"),
+        ("gradebook = 'nope.csv'", "nope.csv"),
         ("weight = -1", "from 0 up"),
     ] {
         configure(&desk, keys);
         grade(&desk).exits(2).says(message).says("judge.toml:7:");
-        assert_ne!(desk.grader("check").says(message).says("judge.toml:7:").status, 0);
+        assert_ne!(desk.grader("check --strict").says(message).says("judge.toml:7:").status, 0);
     }
     configure(&desk, "submissions = 'inbx'");
     grade(&desk).exits(2).says("there is no folder or zip inbx");
-    desk.grader("check").says("warning: judge.toml: there is no folder or zip inbx yet");
+    desk.grader("check").says("warning: judge.toml: inbx is not there yet");
 
     configure(&desk, "[assignment.draft]\nproblems = 'summ'");
     grade(&desk).exits(0);
@@ -292,6 +315,98 @@ fn moodles_worksheet_gives_the_times_and_takes_the_feedback() {
         .says("line 3 (Student Two): cannot read the time");
 }
 
+/// One student's Moodle uploads to an assignment with the problems `sum` and `add`.
+struct Uploads(Desk);
+
+impl Uploads {
+    fn new(keys: &str) -> Self {
+        let desk = Desk::with_sum("");
+        desk.test("testdata/sum/4", "4 4", "8").write("problems/add/problem.toml", "").test(
+            "testdata/add/1",
+            "4 4",
+            "8",
+        );
+        let uploads = Self(desk);
+        uploads.list("'dl'", keys);
+        uploads
+    }
+
+    fn list(&self, paths: &str, keys: &str) {
+        let usual = "problems = ['sum', 'add']\ngradebook = 'sheet.csv'\ndue = 2027-01-15T23:59:00";
+        self.0.write("judge.toml", format!("[assignment.hw]\n{usual}\nsubmissions = [{paths}]\n{keys}"));
+    }
+
+    fn download(&self, path: &str, files: &[(&str, &str)]) {
+        let _ = fs::remove_dir_all(self.0.path(path));
+        files
+            .iter()
+            .for_each(|(name, source)| _ = self.0.write(format!("{path}/A B_11_assignsubmission_file/{name}"), source));
+    }
+
+    fn worksheet(&self, participant: u32, day: u32) {
+        let headings =
+            "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (submission),Last modified (grade)";
+        self.0.write("sheet.csv", format!("{headings}\nParticipant {participant},A B,,,10,2027-01-{day} 10:00,-\n"));
+    }
+
+    /// A second run must change nothing.
+    #[track_caller]
+    fn gives(&self, expected: [&str; 2]) -> Ran {
+        grade(&self.0).exits(0);
+        let (first, ran) = (scores(&self.0), grade(&self.0).exits(0));
+        assert_eq!([&first, &scores(&self.0)], [&expected.map(|scores| format!("11 {scores}")); 2]);
+        ran
+    }
+}
+
+#[test]
+fn a_late_upload_to_moodle_costs_nothing_that_was_on_time() {
+    for (keys, late_add) in [("", "- -"), ("late_penalty = 10", "100 70")] {
+        let uploads = Uploads::new(keys);
+        uploads.download("dl", &[("sum", RIGHT)]);
+        uploads.worksheet(11, 15);
+        uploads.gives(["100 100", "- -"]);
+        uploads.download("dl", &[("sum", RIGHT), ("add", RIGHT)]);
+        uploads.worksheet(11, 18);
+        uploads.gives(["100 100", late_add]);
+        uploads.download("renamed", &[("add", RIGHT)]);
+        uploads.list("'renamed'", keys);
+        uploads.gives(["100 100", late_add]);
+    }
+}
+
+#[test]
+fn a_worksheet_that_does_not_go_with_the_download_makes_no_work_on_time() {
+    let uploads = Uploads::new("");
+    uploads.download("dl", &[("sum", WRONG)]);
+    uploads.worksheet(911, 15);
+    grade(&uploads.0).exits(2).says("another assignment's");
+    uploads.worksheet(11, 15);
+    uploads.gives(["25 25", "- -"]);
+
+    let zip = crate::classes::zip(&[("A B_11_assignsubmission_file/sum", RIGHT.as_bytes())]);
+    uploads.0.write("dl.zip", zip);
+    uploads.list("'dl.zip'", "");
+    grade(&uploads.0).exits(2).says("download the worksheet again");
+    // In a folder, the coach may have mended the work.
+    uploads.list("'dl'", "");
+    uploads.download("dl", &[("sum", RIGHT), ("add", RIGHT)]);
+    uploads.gives(["100 100", "100 100"]).says("download the worksheet again");
+    uploads.worksheet(11, 18);
+    uploads.gives(["25 25", "- -"]);
+}
+
+#[test]
+fn no_copy_of_a_late_upload_is_on_time() {
+    let uploads = Uploads::new("");
+    uploads.list("'dl', 'again'", "late_penalty = 10\ncounts = 'best'");
+    let copies = [("2027-01-10-10-00-00/sum", RIGHT), ("2027-01-11-10-00-00/sum", RIGHT)];
+    uploads.download("dl", &copies[..1]);
+    uploads.download("again", &copies);
+    uploads.worksheet(11, 18);
+    uploads.gives(["100 70", "- -"]);
+}
+
 #[test]
 fn the_term_weighs_assignments_and_judges_nothing() {
     let second = "[assignment.a2]\nproblems = 'sum'\nsubmissions = 'second'\nweight = 3\nclass = '7a'\n";
@@ -321,9 +436,13 @@ fn the_term_weighs_assignments_and_judges_nothing() {
     grade(&desk).exits(2);
     desk.grader("scores").exits(2).says("no total, for s2");
     assert!(desk.read("results/term.csv").contains("s2,Student Two,,100,\n"));
-    configure(&desk, "time_limit = '2x'");
     fs::remove_file(desk.path("adjustments.csv")).unwrap();
-    desk.grader("scores").exits(2).says("run `grader grade --assignment hw`");
+    for keys in ["time_limit = '2x'", "submissions = ['inbox', 'second']"] {
+        configure(&desk, keys);
+        desk.grader("scores").exits(2).says("run `grader grade --assignment hw`");
+    }
+    desk.write("roster.csv", format!("{ROSTER}s1,Student Five,7b,"));
+    desk.grader("scores").exits(2).says("line 6: line 2 has the id s1 too");
 }
 
 #[test]
@@ -345,6 +464,10 @@ fn with_no_roster_moodles_students_go_by_their_names_and_a_teams_score_goes_to_i
     fs::rename(desk.path("b/Student One_92_assignsubmission_file"), desk.path("b/Red_5_assignsubmission_file"))
         .unwrap();
     assert_eq!(term(), "student,name,a,b,total\none,Student One,100,100,100\ntwo,Student Two,,100,50\n");
+    desk.write("adjustments.csv", "assignment,student,score\nb,two,5")
+        .grader("grade -a b")
+        .exits(2)
+        .says("the team `Red`");
 }
 
 /// Runs each `bash` block of the guide, and holds each `text` block to the output of the one before it.

@@ -102,9 +102,9 @@ pub struct ProblemRules {
 pub struct Batch {
     pub path: PathBuf,
     pub layout: LayoutOptions,
-    /// It is among an assignment's `submissions`, and goes when it is taken off that list.
+    /// As an assignment's `submissions` name it. It goes when it is taken off that list.
     #[serde(default)]
-    pub is_listed: bool,
+    pub listed_as: Option<PathBuf>,
     /// By id, absentees included.
     pub students: BTreeMap<String, KeptStudent>,
 }
@@ -136,6 +136,9 @@ pub struct KeptSubmission {
     pub late: bool,
     #[serde(default)]
     pub time: Option<DateTime>,
+    /// The files changed while the worksheet kept its time, so the worksheet may have been out of date.
+    #[serde(default)]
+    pub is_time_unsure: bool,
     /// The earlier attempts in its batch, the oldest first.
     #[serde(default)]
     pub earlier: Vec<Self>,

@@ -61,6 +61,10 @@ impl Gradebook {
         Ok(Self { file, table, template, targets, roster_teams: HashMap::new() })
     }
 
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
     /// Learns who is in which team, which Canvas's export does not say.
     pub fn take_teams_from(&mut self, roster: &Roster) {
         let rows: Vec<_> =
@@ -91,10 +95,11 @@ impl Gradebook {
         let facts = |(id, name): &(&str, Option<&str>)| {
             let rows = rows.get(id)?;
             let facts = self.template.worksheet.facts(rows[0], || place(&self.file, rows[0], name.unwrap_or(id)));
-            // A team's work is not its first member's.
-            let is_own =
-                rows.len() == 1 && self.template.teams(rows[0]).all(|team| Some(team_key(team)) != name.map(team_key));
-            Some(WorksheetFacts { email: facts.email.filter(|_| is_own), ..facts })
+            let is_team =
+                rows.len() > 1 || self.template.teams(rows[0]).any(|team| Some(team_key(team)) == name.map(team_key));
+            let has_other_number = !is_team && self.template.person(rows[0]).ids[0] != *id;
+            // A team's address is not its first member's.
+            Some(WorksheetFacts { email: facts.email.filter(|_| !is_team), has_other_number, ..facts })
         };
         students.iter().map(facts).collect()
     }

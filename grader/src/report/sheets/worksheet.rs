@@ -18,6 +18,8 @@ pub struct WorksheetColumns {
 
 pub struct WorksheetFacts {
     pub email: Option<String>,
+    /// The row is the student's only by its name or address. Moodle numbers participants anew for each assignment.
+    pub has_other_number: bool,
     pub time: Result<Option<DateTime>>,
 }
 
@@ -52,7 +54,11 @@ impl WorksheetColumns {
                 )
             })
         };
-        WorksheetFacts { email: cell(self.email).map(str::to_owned), time: cell(self.submitted).map(time).transpose() }
+        WorksheetFacts {
+            has_other_number: false,
+            email: cell(self.email).map(str::to_owned),
+            time: cell(self.submitted).map(time).transpose(),
+        }
     }
 }
 
