@@ -125,7 +125,9 @@ impl Blobs for Task {
     fn blobs(&mut self) -> Vec<&mut Blob> {
         let mut blobs = self.rules.blobs_mut();
         for Case { input, answer, setup } in &mut self.cases {
-            blobs.extend([input, answer].into_iter().chain(setup.files.values_mut()));
+            blobs.extend(
+                [input, answer].into_iter().chain(setup.files.values_mut()).chain(&mut setup.with_earlier_calls),
+            );
         }
         blobs
     }

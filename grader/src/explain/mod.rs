@@ -56,7 +56,10 @@ impl Explanation {
 
 /// What the coach should know of these results, with or without explanations.
 pub fn warnings(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<String>, Fault> {
-    Ok([modules::warnings(judge, submissions), labels::warnings(judge, submissions)?].concat())
+    // Advice that cannot be found must not cost the grades.
+    let labels =
+        labels::warnings(judge, submissions).or_else(|_| judge.runner.cancellation.check().map(|()| Vec::new()))?;
+    Ok([modules::warnings(judge, submissions), labels].concat())
 }
 
 /// An explanation for each submission, in their order. It fails only if it is cancelled.

@@ -222,8 +222,8 @@ fn rules_of(prepared: &PreparedProblem) -> ProblemRules {
     };
     let rules = &prepared.task.rules;
     let checkers: Vec<_> = rules.jury().map(code).collect();
-    ProblemRules::new(
-        &prepared.record,
-        Some(Digest::of(&(rules.comparison, checkers, &rules.input_file, &rules.output_file))),
-    )
+    let test_files: Vec<_> =
+        prepared.task.cases.iter().map(|case| &case.setup.files).filter(|it| !it.is_empty()).collect();
+    let given = (&rules.input_file, &rules.output_file, rules.prompts, &rules.support, test_files);
+    ProblemRules::new(&prepared.record, Some(Digest::of(&(rules.comparison, checkers, given))))
 }

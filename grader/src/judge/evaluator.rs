@@ -15,7 +15,7 @@ use crate::content::{Blob, Digest, Source};
 use crate::engine::{Case, Evidence, Outcome};
 use crate::fault::Fault;
 use crate::files;
-use crate::problem::{Award, Kind, Rules};
+use crate::problem::{Award, Kind, Rules, Setup};
 use crate::results::Verdict;
 use crate::runner::{Build, Executable, Runner, describe, wall_limit};
 use crate::sandbox::{self, Command, Limit, RunLimits, RunStats, Sandbox, Termination};
@@ -89,7 +89,17 @@ impl Evaluator {
         if may_pass {
             result = self.run_passes(executable, case, None);
         }
-        result.map_or_else(judge_error, |(_, outcome)| outcome)
+        let outcome = result.map_or_else(judge_error, |(_, outcome)| outcome);
+        if let Some(input) = case.setup.with_earlier_calls.clone()
+            && matches!(outcome.verdict, Verdict::WrongAnswer | Verdict::RuntimeError)
+        {
+            let setup = Setup { with_earlier_calls: None, ..case.setup.clone() };
+            let again = self.test(executable, &Case { input, answer: case.answer.clone(), setup });
+            if matches!(again.verdict, Verdict::Accepted | Verdict::JudgeError) {
+                return again;
+            }
+        }
+        outcome
     }
 
     /// Runs an interactive test again, to record the start of what was said.

@@ -223,6 +223,8 @@ pub struct Setup {
     pub files: BTreeMap<String, Blob>,
     /// In an output-only task, the name of the submitted file.
     pub output_name: Option<String>,
+    /// A doctest's call after all the examples above it. A program that keeps state may pass only so.
+    pub with_earlier_calls: Option<Blob>,
 }
 
 /// The jury's files that are built together with a submission.

@@ -150,23 +150,26 @@ impl Judge {
     }
 }
 
-/// The reference may fail a call only because it keeps state between calls. Such a test is made to repeat the whole
-/// file above it, as doctest would. Returns whether there is any.
+/// A program may fail a call only because it keeps state between calls. A test that the reference fails is made to repeat
+/// the whole file above it, as doctest would; with no reference, any test may. Returns whether a test has changed.
 fn repeat_earlier_calls(problem: &mut Problem, file: &TestFile, outcomes: &[Outcome]) -> Result<bool> {
     let code = String::from_utf8_lossy(&file.code.bytes()?).into_owned();
     let hidden = problem.tests.iter().filter(|test| !test.sample).filter_map(|test| Some(test.inline.as_ref()?.line));
     let (first_hidden, mut is_changed) = (hidden.min().unwrap_or(usize::MAX), false);
-    for (test, outcome) in problem.tests.iter_mut().zip(outcomes) {
-        let has_failed = matches!(outcome.verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
-        let Some(inline) = test.inline.as_mut().filter(|inline| has_failed && inline.line <= MAX_REPEATED) else {
-            continue;
-        };
-        if !test.sample || inline.line < first_hidden {
+    for (at, test) in problem.tests.iter_mut().enumerate() {
+        let may_repeat = |line: usize| line <= MAX_REPEATED && (!test.sample || line < first_hidden);
+        let Some(inline) = test.inline.as_mut().filter(|inline| may_repeat(inline.line)) else { continue };
+        let script = || {
             let lines =
                 (1..).zip(code.lines()).take_while(|(line, text)| *line <= inline.line || text.starts_with("..."));
             let script: String =
                 lines.filter(|(_, text)| !text.is_empty()).map(|(_, text)| format!("{text}\n")).collect();
-            (inline.input, is_changed) = (Blob::from_bytes(script.as_bytes()), true);
+            Blob::from_bytes(script.as_bytes())
+        };
+        match outcomes.get(at).map(|outcome| outcome.verdict) {
+            None => test.setup.with_earlier_calls = Some(script()).filter(|script| *script != inline.input),
+            Some(Verdict::WrongAnswer | Verdict::RuntimeError) => (inline.input, is_changed) = (script(), true),
+            Some(_) => {}
         }
     }
     Ok(is_changed)

@@ -90,7 +90,7 @@ pub struct ProblemRules {
     pub id: String,
     /// Stands for the tests and their points. Absent if version 1 mixed results of different tests or limits.
     pub tests: Option<Digest>,
-    /// Stands for where outputs go and how they are checked. Version 1 did not record it.
+    /// Stands for what programs are given, where outputs go and how they are checked. Version 1 did not record it.
     pub checking: Option<Digest>,
     pub time_limit_us: u64,
     pub memory_limit_kib: u64,

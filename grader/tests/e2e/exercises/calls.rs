@@ -88,6 +88,14 @@ fn the_reference_says_whether_a_number_is_printed() {
 }
 
 #[test]
+fn with_no_reference_a_call_may_depend_on_earlier_ones() {
+    let desk = with_calls(">>> deposit(5)\n5\n>>> deposit(3)\n8\n>>> deposit(1)\n9", "");
+    let bank = "sums = []\ndef deposit(n):\n  sums.append(n)\n  return sum(sums)";
+    assert_eq!(verdicts(&desk.judge("bank.py", bank, "")), "AC AC AC");
+    assert_eq!(verdicts(&desk.judge("forgets.py", "def deposit(n): return n", "")), "AC WA WA");
+}
+
+#[test]
 fn the_reference_says_whether_a_call_depends_on_earlier_ones() {
     let desk = with_calls(">>> deposit(5)\n5\n>>> deposit(\n... 3)\n8\n>>> deposit(1)\n9", "reference = 'bank.py'");
     let bank = "paid = []\ndef deposit(x):\n  paid.append(x)\n  return sum(paid)";

@@ -1,11 +1,14 @@
 //! The results document: what `--format json` prints, what results.json holds, and what every report reads.
 
-use std::str::FromStr;
+mod course;
+mod verdict;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
+pub use self::course::{AssignmentRecord, RefusedAttempt, StudentRecord};
+pub use self::verdict::Verdict;
 use crate::compare::{Comparison, Excerpts};
 use crate::content::Digest;
 
@@ -21,44 +24,6 @@ pub struct Results {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub students: Vec<StudentRecord>,
     pub results: Vec<SubmissionResult>,
-}
-
-/// Times here and below are local to the course, such as `2027-01-15 23:59`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct AssignmentRecord {
-    pub id: String,
-    pub title: String,
-    pub due: Option<String>,
-    pub end: Option<String>,
-    pub late_penalty: Option<f64>,
-    /// `last` or `best`.
-    pub counts: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct StudentRecord {
-    pub id: String,
-    pub name: Option<String>,
-    pub email: Option<String>,
-    /// The id that a download gave them, where the roster's has replaced it.
-    pub download_id: Option<String>,
-    /// Their number, or their team's, in a Moodle download.
-    pub moodle_id: Option<String>,
-    /// For a team, the roster's ids of its members.
-    pub members: Vec<String>,
-    /// Their own `due`.
-    pub extension: Option<String>,
-    /// The coach's comment on the whole assignment.
-    pub comment: String,
-}
-
-/// An attempt that came after the assignment's end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RefusedAttempt {
-    pub file: String,
-    pub submitted: String,
 }
 
 /// A problem as it was when it was judged.
@@ -271,85 +236,6 @@ pub struct Counterexample {
     /// For `stress` to show. It is never stored, since students see a counterexample.
     #[serde(skip)]
     pub jury_message: String,
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    EnumMessage,
-    IntoStaticStr,
-    VariantArray,
-)]
-pub enum Verdict {
-    #[serde(rename = "AC")]
-    #[strum(to_string = "AC", message = "accepted")]
-    Accepted,
-    #[serde(rename = "PA")]
-    #[strum(to_string = "PA", message = "partly accepted")]
-    Partial,
-    #[serde(rename = "WA")]
-    #[strum(to_string = "WA", message = "wrong answer")]
-    WrongAnswer,
-    #[serde(rename = "TLE")]
-    #[strum(to_string = "TLE", message = "time limit exceeded")]
-    TimeLimit,
-    #[serde(rename = "MLE")]
-    #[strum(to_string = "MLE", message = "memory limit exceeded")]
-    MemoryLimit,
-    #[serde(rename = "OLE")]
-    #[strum(to_string = "OLE", message = "output limit exceeded")]
-    OutputLimit,
-    #[serde(rename = "RE")]
-    #[strum(to_string = "RE", message = "runtime error")]
-    RuntimeError,
-    #[serde(rename = "CE")]
-    #[strum(to_string = "CE", message = "compile error")]
-    CompileError,
-    #[serde(rename = "JE")]
-    #[strum(to_string = "JE", message = "judge error")]
-    JudgeError,
-    #[default]
-    #[serde(rename = "MISSING")]
-    #[strum(to_string = "MISSING", message = "nothing submitted")]
-    Missing,
-    #[serde(rename = "SKIPPED")]
-    #[strum(to_string = "SKIPPED", message = "not run, since after an earlier failure it could not change the score")]
-    Skipped,
-}
-
-impl Verdict {
-    pub fn code(self) -> &'static str {
-        self.into()
-    }
-
-    /// What it stands for, in words that need no knowledge of judges.
-    pub fn meaning(self) -> &'static str {
-        self.get_message().unwrap_or_default()
-    }
-
-    /// Whether something was judged and fell short.
-    pub fn is_failure(self) -> bool {
-        !matches!(self, Self::Accepted | Self::Missing | Self::Skipped)
-    }
-}
-
-impl FromStr for Verdict {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let known = Self::VARIANTS.iter().copied().find(|verdict| verdict.code().eq_ignore_ascii_case(text.trim()));
-        known.ok_or_else(|| format!("{text:?} is not a verdict; use AC, PA, WA, TLE, MLE, OLE, RE or CE"))
-    }
 }
 
 impl Results {
