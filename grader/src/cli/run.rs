@@ -175,7 +175,7 @@ impl Args {
 
         let mut missing_files = MissingFiles::default();
         for (result, GivenProgram { source, problem, .. }) in results.results.iter().zip(&solutions) {
-            missing_files.check(&problems[*problem].task.rules, result, source);
+            missing_files.check(&problems[*problem].task, result, source);
             if self.transcript {
                 self.judging.format.remark(&transcript(&judge, &problems[*problem], source, result)?)?;
             }

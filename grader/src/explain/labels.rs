@@ -7,7 +7,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::JudgedSubmission;
-use crate::compare::{Comparison, Excerpts, Mode};
+use crate::compare::{Comparison, Excerpts, Mode, Tolerance};
 use crate::engine::{Case, Task, TaskContext};
 use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem};
@@ -19,6 +19,7 @@ use crate::units::count;
 
 const PROMPTS: &str = "`prompts = true`";
 const ENDING: &str = "`mode = \"ending\"` under [compare]";
+const TOLERANCE: &str = "`tolerance = 0` under [compare], which takes 5.0 for 5,";
 
 /// At most one warning for each problem.
 pub fn warnings(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<String>, Fault> {
@@ -64,6 +65,14 @@ fn warning(judge: &Judge, prepared: &PreparedProblem, failed: &[&JudgedSubmissio
     let with_prompts = accepted(true, rules.comparison, &prompting)?;
     let wrong = Vec::from_iter(labelling.iter().copied().filter(|it| it.result.verdict == Verdict::WrongAnswer));
     let with_ending = accepted(rules.prompts, ending, &wrong)?;
+    let numeric = Comparison { tolerance: Some(Tolerance::either(0.0)), ..ending };
+    let mut with_all = 0;
+    if needs_tolerance(rules.comparison, numeric, failed) && suits_ending(numeric, cases)? {
+        let may_pass = |it: &&JudgedSubmission| may_prompt(it) || failures(it).all(|it| may_end_well(numeric, it));
+        let tried = Vec::from_iter(failed.iter().copied().filter(may_pass));
+        with_all = accepted(rules.prompts || !prompting.is_empty(), numeric, &tried)?;
+    }
+    let needed = [(!prompting.is_empty(), PROMPTS), (is_strict, ENDING), (true, TOLERANCE)];
     let mut with_both = 0;
     if !prompting.is_empty() && !labelling.is_empty() {
         labelling.retain(|it| !may_prompt(it));
@@ -81,9 +90,22 @@ fn warning(judge: &Judge, prepared: &PreparedProblem, failed: &[&JudgedSubmissio
         let both = if cures.len() == 2 { "the two".to_owned() } else { format!("{PROMPTS} and {ENDING}") };
         cures.push(format!("{both} together would accept {with_both}"));
     }
-    let (id, most) = (&prepared.record.id, count(with_prompts.max(with_ending).max(with_both), "submission"));
+    let most = with_prompts.max(with_ending).max(with_both);
+    if with_all > most {
+        let settings = Vec::from_iter(needed.iter().filter(|(is_needed, _)| *is_needed).map(|(_, setting)| *setting));
+        cures.push(format!("{} would accept {with_all}", settings.join(" and ")));
+    }
+    let (id, most) = (&prepared.record.id, count(most.max(with_all), "submission"));
     let cures = Some(cures.join("; ")).filter(|cures| !cures.is_empty());
     Ok(cures.map(|cures| format!("{id}: {most} failed only for prompts or labels. In its problem.toml, {cures}")))
+}
+
+/// Whether somebody in a class that prints labels has only spelt a number otherwise.
+fn needs_tolerance(own: Comparison, numeric: Comparison, failed: &[&JudgedSubmission]) -> bool {
+    let has_labels = own.mode == Mode::Ending || own.mode == Mode::Tokens && failed.iter().any(|it| has_words(it));
+    let as_text = Comparison { tolerance: None, ..numeric };
+    let is_respelt = |failure: &Failure| may_end_well(numeric, failure) && !may_end_well(as_text, failure);
+    own.tolerance.is_none() && has_labels && failed.iter().any(|it| failures(it).any(is_respelt))
 }
 
 fn count_accepted(

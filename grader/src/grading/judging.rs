@@ -101,7 +101,7 @@ impl<'a> Grading<'a> {
         let mut all = Vec::new();
         for (index, (result, prepared)) in results.results.iter().zip(self.problems.iter().cycle()).enumerate() {
             let Some(StudentSubmission { source: Ok(source), .. }) = counted[index] else { continue };
-            missing_files.check(&prepared.task.rules, result, source);
+            missing_files.check(&prepared.task, result, source);
             all.push(JudgedSubmission { prepared, source, result });
             if explains_all || carried.to_explain.contains(&index) {
                 indices.push(index);

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::content::{Source, paths};
+use crate::engine::Task;
 use crate::judge::FileNames;
-use crate::problem::{self, Rules};
+use crate::problem;
 use crate::results::{SubmissionResult, Verdict};
 use crate::syntax::{SourceFile, TokenKind, tokens};
 use crate::units::count;
@@ -24,14 +25,18 @@ pub struct MissingFiles {
 
 impl MissingFiles {
     /// It reads the source and runs nothing, so that it is quick enough for every run.
-    pub fn check(&mut self, rules: &Rules, result: &SubmissionResult, source: &Source) {
+    pub fn check(&mut self, task: &Task, result: &SubmissionResult, source: &Source) {
+        let rules = &task.rules;
         let passes_a_test =
             result.tests.iter().any(|test| matches!(test.verdict, Verdict::Accepted | Verdict::Partial));
         let has_run = !result.tests.is_empty() && result.score.is_some();
         if passes_a_test || !has_run || !matches!(rules.kind, problem::Kind::Batch) {
             return;
         }
-        let (inputs, outputs) = named_files(source);
+        let (mut inputs, outputs) = named_files(source);
+        inputs.retain(|name| {
+            !rules.support.contains_key(name) && task.cases.iter().all(|it| !it.setup.files.contains_key(name))
+        });
         // A program may try several names, and needs only one of them.
         let offered = rules.input_names();
         let input = inputs.first().filter(|_| !inputs.iter().any(|name| offered.contains(name)));

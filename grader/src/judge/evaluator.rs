@@ -201,7 +201,7 @@ impl Evaluator {
 
     pub(super) fn command(&self, program: &Executable, sandbox: &Sandbox, case: &Case, limits: RunLimits) -> Command {
         let args = &case.setup.args;
-        let driven = driver_arguments(&self.rules)
+        let driven = driver_arguments(&self.rules, &case.setup)
             .and_then(|(mode, first)| program.driver_command(sandbox, mode, &[first, args.clone()].concat(), limits));
         driven.unwrap_or_else(|| program.command(sandbox, args, limits))
     }

@@ -71,6 +71,11 @@ pub fn select(problem: &mut Problem, selection: &Selection) -> Result<Vec<Test>>
         problem.rules.input_file = Some(files.input.replace(FileNames::PROBLEM, &problem.id));
         problem.rules.output_file = Some(files.output.replace(FileNames::PROBLEM, &problem.id));
         problem.defaults.io = false;
+        let data_files =
+            || problem.rules.support.keys().chain(problem.tests.iter().flat_map(|it| it.setup.files.keys()));
+        for name in problem.rules.input_file.iter().chain(&problem.rules.output_file) {
+            ensure!(data_files().all(|data| data != name), "{name} is a data file already; leave out --files");
+        }
     }
     keep_tests(problem, &selection.tests)
 }

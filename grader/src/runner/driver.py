@@ -1,18 +1,19 @@
 """Starts a beginner's Python program inside the sandbox. `main` is the one entry point.
 
-    driver.py prompts PROGRAM [ARGUMENT...]             runs it, with an `input` that prints no prompt
+    driver.py plain PROGRAM [ARGUMENT...]               runs it beside the data files of the working folder
+    driver.py prompts PROGRAM [ARGUMENT...]             the same, with an `input` that prints no prompt
     driver.py call PROGRAM MODULE                       imports it, and runs the doctest examples on stdin
     driver.py unit-test PROGRAM MODULE FILE CLASS.METHOD
     driver.py survey-calls PROGRAM MODULE               only reads the tests, for the sake of their author
     driver.py survey-unit-tests PROGRAM MODULE FILE
 
-All but the first end with a report on stdout, which judge/exercise reads. Its fields are:
+All but the first two end with a report on stdout, which judge/exercise reads. Its fields are:
 
     printed, returned, plain, statement    what a call printed; its value unless None, in two spellings; or it has none
     raised, classes, exited, missing       an exception; its bases; it is SystemExit; the name that the program lacks
     earlier                                the first of the examples before the call that raised
     passed, failed, skipped, place         how a unit test ended, and at which of its lines
-    fault, line, tests, skipped            what a survey found
+    fault, line, tests, skipped            what a survey found; a fault is also a unit test's own mistake
 
 Every test pays for what this imports, so a module is imported only where it is needed.
 """
@@ -45,7 +46,10 @@ read_line = input
 def main(arguments: "list[str]") -> None:
     mode, program, *rest = arguments
     sys.path[0] = os.path.dirname(program)
+    sys.path.append(os.getcwd())
     if mode == "prompts":
+        builtins.input = quiet_input
+    if mode in ("plain", "prompts"):
         return run_script(program, rest)
 
     script = sys.stdin.read()
@@ -60,14 +64,17 @@ def main(arguments: "list[str]") -> None:
 
 
 def run_script(program: str, arguments: "list[str]") -> None:
-    """Runs it as Python would, but for `input`."""
     sys.argv = [program, *arguments]
-    module = new_module("__main__", program)
+    module = new_module("__main__", beside_data(program, os.path.basename(program)))
     # The driver's own module must outlive its place in `sys.modules`.
     sys.modules["__driver__"], sys.modules["__main__"] = sys.modules[__name__], module
-    builtins.input = quiet_input
     sys.excepthook = lambda kind, error, trace: show_traceback(error, [DRIVER])
     exec(compile(read(program), program, "exec", dont_inherit=True), vars(module))
+
+
+def beside_data(program: str, name: str) -> str:
+    """Its `__file__`. At home a program lies beside its data files, and may look for them there."""
+    return os.path.abspath(name) if os.listdir() else program
 
 
 def new_module(name: str, file: str) -> "ModuleType":
@@ -192,7 +199,7 @@ class Submission:
     """A program that is imported as a module, with all that it prints kept apart from the report."""
 
     def __init__(self, program: str, name: str) -> None:
-        self.program, self.name, self.module = program, name, new_module(name, program)
+        self.program, self.name, self.module = program, name, new_module(name, beside_data(program, name + ".py"))
         # The statements that failed before the test.
         self.failures: list[tuple[CodeType, BaseException]] = []
         self.test_names: dict[str, Any] = {}
@@ -373,8 +380,15 @@ def compile_example(source: str) -> "tuple[CodeType, bool]":
 
 
 def run_call(submission: Submission, script: str) -> "Report":
+    *earlier, (_, last) = examples = examples_in(script)
     names = submission.test_names = {submission.name: submission.module, **vars(submission.module)}
-    *earlier, (_, last) = examples_in(script)
+    # In `sum(f(3))` the teacher means Python's `sum`, whatever the program calls so. In `sum([1])` it is the program's.
+    shadows = [name for name in names if name in vars(builtins) and not name.startswith("__")]
+    used = {name for _, source in examples if shadows for name in compile_example(source)[0].co_names}
+    calls_others = any(callable(names.get(name)) for name in used.difference(shadows))
+    for name in shadows:
+        if calls_others or not callable(names[name]):
+            del names[name]
     report: Report = {}
     for _, source in earlier:
         code, _ = compile_example(source)
@@ -439,12 +453,11 @@ class UnitTests:
     def load(self) -> None:
         from importlib.util import spec_from_file_location
 
-        # Tests may read the program under its expected name, run it again, or import support files.
+        # Tests may read the program under its expected name, or run it again.
         program, own_file = self.submission.module, self.submission.name + ".py"
         with open(own_file, "wb") as copy:
             copy.write(read(self.submission.program))
         program.__spec__ = spec_from_file_location(self.submission.name, self.submission.program)
-        sys.path.append(os.getcwd())
 
         # One missing function must fail only the tests that use it.
         tree: Any = compile(self.source, self.file, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
@@ -509,7 +522,20 @@ class UnitTests:
         )
         if isinstance(error, AssertionError) and not self.submission.is_in(error.__traceback__):
             return {**report, "failed": str(error) or "an assertion failed"}
+        if self.is_own_mistake(error):
+            return {**report, "fault": summary(error)}
         return {**report, **self.submission.describe(error, self.file)}
+
+    def is_own_mistake(self, error: BaseException) -> bool:
+        """Whether the test misspells a name that no program could supply, as in `self.assertEqul`."""
+        name = "".join(str(error).split("'")[1:2])
+        if self.submission.is_in(error.__traceback__):
+            return False
+        if type(error) is NameError:
+            return name not in self.missing and "import *" not in self.source
+        owner = vars(self.module).get(name)
+        is_test_class = isinstance(owner, type) and owner.__module__ == self.module.__name__
+        return type(error) is AttributeError and is_test_class and hasattr(owner, "assertEqual")
 
     def line_of(self, error: BaseException) -> "int | None":
         if isinstance(error, SyntaxError) and error.filename == self.file:

@@ -150,3 +150,14 @@ fn a_misspelt_module_is_named_in_a_function_exercise() {
     let result = desk.judge("root.py", "import maths\ndef root(n):\n    return maths.sqrt(n)", "");
     assert_cause(&result, "module not installed", Some(1), "did you mean `math`?");
 }
+
+#[test]
+fn a_warning_offers_the_tolerance_that_takes_a_float_for_an_integer() {
+    for (settings, offer) in
+        [("", "`prompts = true` and `mode"), ("prompts = true\ncompare.mode = 'ending'", "toml, `tolerance")]
+    {
+        let desk = with_two_lines(settings);
+        desk.write("class/s1/sum.py", "print('Sum:', float(input('a: ')) + float(input('b: ')))");
+        desk.grader("grade class").says(offer).says("takes 5.0 for 5, would accept 1");
+    }
+}

@@ -15,7 +15,7 @@ use crate::engine::{Outcome, Remark, TaskContext};
 use crate::fault::Fault;
 use crate::judge::selection::withdraw;
 use crate::judge::{Evaluator, Judge, jury};
-use crate::problem::{Kind, Problem, Test, TestFile};
+use crate::problem::{Kind, Problem, Setup, Test, TestFile};
 use crate::results::Verdict;
 use crate::runner::describe;
 
@@ -65,6 +65,10 @@ impl Judge {
         let is_skipped = |test: &Test| test.setup.args.iter().any(|method| skipped.contains(method.as_str()));
         self.withdraw_skipped(problem, problem.tests.iter().map(is_skipped).collect())?;
 
+        if problem.tests.iter().all(|test| test.sample) {
+            self.warn(format!("{}: every test is a sample, which students see and which earns nothing", problem.id));
+        }
+
         let mut outcomes = self.judge_reference(problem)?;
         let has = |outcome: &Outcome, remark| outcome.evidence.as_ref().is_some_and(|it| it.remark == Some(remark));
         if outcomes.iter().any(|outcome| has(outcome, Remark::PrintedAnswer) || has(outcome, Remark::Skipped)) {
@@ -112,7 +116,7 @@ impl Judge {
             files.insert(name.clone(), file.code.clone());
         }
         let mut sandbox = self.runner.sandbox(&executable, &files)?;
-        let (mode, args) = driver_arguments(rules).unwrap_or_default();
+        let (mode, args) = driver_arguments(rules, &Setup::default()).unwrap_or_default();
         let command = executable.driver_command(&sandbox, &format!("survey-{mode}s"), &args, jury::LIMITS);
         let command = command.context("the reference must be in Python")?;
         let stdin = Evaluator::plain(self.runner.clone(), rules.clone()).stdin(&sandbox, &file.code)?;

@@ -16,7 +16,7 @@ use crate::compare::Excerpts;
 use crate::content::Digest;
 use crate::engine::{Case, Evidence, Outcome, Remark};
 use crate::fault::Fault;
-use crate::problem::{Kind, Rules};
+use crate::problem::{Kind, Rules, Setup};
 use crate::results::Verdict;
 use crate::text::shorten;
 
@@ -25,11 +25,12 @@ const MAX_WIDTH: usize = 200;
 const MAX_LINES: usize = 20;
 
 /// The driver's mode and its first arguments, for a task that needs the driver.
-pub fn driver_arguments(rules: &Rules) -> Option<(&'static str, Vec<String>)> {
+pub fn driver_arguments(rules: &Rules, setup: &Setup) -> Option<(&'static str, Vec<String>)> {
     match &rules.kind {
         Kind::Calls { module } => Some(("call", vec![module.clone()])),
         Kind::UnitTests { module, file } => Some(("unit-test", vec![module.clone(), file.clone()])),
-        _ => rules.prompts.then_some(("prompts", Vec::new())),
+        _ if rules.prompts => Some(("prompts", Vec::new())),
+        _ => (!rules.support.is_empty() || !setup.files.is_empty()).then_some(("plain", Vec::new())),
     }
 }
 
@@ -71,6 +72,8 @@ fn judge_method(report: &Report) -> Outcome {
         failed(Verdict::RuntimeError, in_place(what), None)
     } else if let Some(assertion) = report.get("failed") {
         failed(Verdict::WrongAnswer, in_place(assertion), None)
+    } else if let Some(fault) = report.get("fault") {
+        Outcome::new(Verdict::JudgeError, in_place(&format!("the test has a mistake: {fault}")))
     } else if let Some(reason) = report.get("skipped") {
         // A skip for everybody is settled before judging. This one may mean a pass or a failure.
         let cure = "have it pass or fail instead, or `exclude` it";

@@ -186,6 +186,9 @@ fn read_examples(text: &str) -> Result<Vec<Example>> {
     while let Some((line, text)) = lines.next() {
         if let Some(name) = heading(text) {
             section = if name.eq_ignore_ascii_case("sample") { name.to_lowercase() } else { name.to_owned() };
+        } else if text.trim_start().starts_with('[') && !text.contains("](") {
+            // Taken for prose, it would leave hidden tests among the samples.
+            bail!("{line}: this is no section's name; write words in brackets, such as [hidden]");
         }
         if !is_prompt(text) {
             continue;
@@ -235,9 +238,9 @@ fn after_prompt(line: usize, text: &str) -> Result<&str> {
 
 /// The name in a line such as `[sample]`.
 fn heading(line: &str) -> Option<&str> {
-    let name = line.trim().strip_prefix('[')?.strip_suffix(']')?;
+    let name = line.split('#').next()?.trim().strip_prefix('[')?.strip_suffix(']')?.trim();
     let is_value = ["None", "True", "False", "inf", "nan"].contains(&name);
-    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_ ".contains(letter));
     (name.starts_with(char::is_alphabetic) && is_plain && !is_value).then_some(name)
 }
 
@@ -278,12 +281,19 @@ mod tests {
     }
 
     #[test]
+    fn a_heading_may_have_spaces_and_a_comment() {
+        let file = Doctest::parse("[hidden tests]\n>>> f()\n1\n\n[ hard ]  # secret\n>>> f()\n1", "own").unwrap();
+        assert_eq!(Vec::from_iter(file.examples.iter().map(|it| &it.section)), ["hidden tests", "hard"]);
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_line() {
         for (text, error) in [
             ("\n>>>f(1)\n1", "2: put a space after `>>>`"),
             ("  >>> f(1)\n1", "2: this line is indented less"),
             (">>> f(1)\n1\n[hard]\n>>> f(2)\n2", "3: put a blank line above [hard]"),
             (">>> f(1)\nTraceback (most recent call last):\n  ...", "1: this traceback names no exception"),
+            ("[2nd, hard]\n>>> f(1)\n1", "1: this is no section's name"),
             (">>>\n1", "1: this `>>>` has output"),
         ] {
             let found = Doctest::parse(text, "own").err().unwrap().to_string();

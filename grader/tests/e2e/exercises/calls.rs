@@ -247,3 +247,13 @@ fn pypy_runs_every_kind() {
     let program = "print(sum(map(int, input('a b? ').split())))\ninput('Press Enter')";
     assert_verdict(&Desk::with_sum("prompts = true").write("judge.toml", pypy).judge("a.py", program, ""), "AC");
 }
+
+#[test]
+fn a_programs_own_sum_is_not_the_teachers() {
+    let desk = with_calls(">>> sum(f(3))\n3\n>>> max(1, 2)\n'mine'", "");
+    assert_eq!(
+        verdicts(&desk.judge("a.py", "def f(n): return [1] * n\nsum = 0\ndef max(*a): return 'mine'", "")),
+        "AC AC"
+    );
+    assert_eq!(verdicts(&desk.judge("b.py", "def f(n): return []\nsum = lambda x: 3", "")), "WA WA");
+}

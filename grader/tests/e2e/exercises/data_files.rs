@@ -47,3 +47,22 @@ fn a_support_file_that_cannot_be_offered_is_named() {
         desk.grader("run sum.py").exits(2).says(cause).says("problem.toml:1");
     }
 }
+
+#[test]
+fn python_imports_them_and_finds_them_beside_its_own_file() {
+    let program = "import helper, pathlib\ndef f(): return helper.K + int((pathlib.Path(__file__).parent / 'w.txt').read_text())\nprint(f())";
+    for kind in ["", "prompts = true", "calls = 'calls.txt'"] {
+        let desk = Desk::new();
+        desk.write("judge.toml", "")
+            .write("problems/p/problem.toml", format!("support = ['helper.py', 'w.txt']\n{kind}"));
+        desk.write("problems/p/helper.py", "K = 2")
+            .write("problems/p/w.txt", "3")
+            .write("problems/p/calls.txt", ">>> f()\n5");
+        desk.test("testdata/p/1", "", "5");
+        assert_verdict(&desk.judge("p.py", program, ""), "AC");
+        if kind.is_empty() {
+            assert!(!desk.write("p.py", "open('w.txt')").grader("run p.py").exits(1).stderr.contains("--files"));
+            desk.grader("run p.py --files w.txt,w.out").exits(2).says("w.txt is a data file already");
+        }
+    }
+}

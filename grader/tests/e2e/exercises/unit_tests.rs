@@ -120,3 +120,17 @@ fn a_faulty_file_is_shown_with_its_line_and_nobody_is_scored() {
         assert_ne!(desk.grader("check").says(fault.split(": ").next().unwrap()).status, 0);
     }
 }
+
+#[test]
+fn a_test_can_read_the_programs_source() {
+    let tests = "class T(unittest.TestCase):\n  def test_a(self): self.assertIn('while', open(task.__file__).read())";
+    assert_verdict(&with_unit_tests(tests, "").judge("a.py", "while False: pass", ""), "AC");
+}
+
+#[test]
+fn a_tests_own_typo_is_nobodys_zero() {
+    for typo in ["self.assertEqul(task.f(), 1)", "self.assertEqual(tsak.f(), 1)"] {
+        let desk = with_unit_tests(&format!("class T(unittest.TestCase):\n  def test_a(self): {typo}"), "");
+        assert_judge_error(&desk.judge("a.py", "def f(): return 1", ""), "in line 4 of test_task.py");
+    }
+}
