@@ -134,10 +134,11 @@ fn the_folder_is_checked_first_and_is_never_a_student() {
 #[test]
 fn a_write_that_fails_leaves_the_earlier_results_whole() {
     let desk = graded();
-    desk.write("7a/b/sum.py", SUM_PY).grader("grade 7a --out elsewhere").exits(0);
+    // Under the limit of 64 KiB there is room for this source, but not for a page that has to escape it.
+    desk.write("7a/b/sum.py", format!("{SUM_PY}# {}", "<".repeat(30_000))).grader("grade 7a --out elsewhere").exits(0);
     let report = desk.read("results/report.html");
     let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -f 16; exec \"$0\" grade 7a", env!("CARGO_BIN_EXE_grader")]);
+    limited.args(["-c", "ulimit -f 128; exec \"$0\" grade 7a", env!("CARGO_BIN_EXE_grader")]);
     let output = limited.current_dir(&desk.root).env("GRADER_CACHE_DIR", &desk.cache).output().unwrap();
     Ran::from(output).exits(2).says("cannot write results/").says("2 students: 2 AC");
     assert_eq!((scores(&desk, "results"), desk.read("results/report.html")), (GRADED.into(), report));
