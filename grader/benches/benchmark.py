@@ -28,6 +28,8 @@ PLAIN = {
     "rs": ("rustc -O sum.rs", "./sum"),
     "js": ("", "node sum.js"),
     "go": ("go build -o sum sum.go", "./sum"),
+    "cs": ("mcs -optimize sum.cs", "mono sum.exe"),
+    "kt": ("kotlinc sum.kt -include-runtime -d sum.jar", "java -jar sum.jar"),
     "pas": ("fpc -O2 sum.pas", "./sum"),
 }
 
@@ -90,6 +92,11 @@ def diff(bench: Bench) -> None:
         bench.write("b", actual)
         ours = bench.median(f"grader diff a b {tolerance and '--tolerance'} {tolerance}")
         row(f"`diff` on 100 MB, {name}", ours, f"`{tool}`", bench.median(f"{tool} a b", 3), target)
+    bench.write("b", numbers(100, "%d\n", 1) + "Sum: 5.\n")
+    for mode, answer in (("ending", "5"), ("pattern", r"(-?\d+\n)*Sum: 5\.")):
+        bench.write("a", answer)
+        ours = bench.median(f"grader diff a b --mode {mode}")
+        row(f"`diff` on 100 MB, `{mode}`", ours, "`wc -w`", bench.median("wc -w b", 3))
 
 
 def outputs(bench: Bench) -> None:
@@ -137,7 +144,7 @@ def exercises(bench: Bench) -> None:
         name = f"{kind}{tests}"
         each_test, each_student = workloads.exercise(bench, name, kind, students, tests)
         command = f"grader grade {name} --out results"
-        ours = bench.median(command, 3, before=bench.forget)
+        ours = bench.median(command, 3 if students < 100 else 1, before=bench.forget)
         if f"{students} AC" not in bench.log():
             raise RuntimeError(bench.log())
         job, loop = f"`{kind}`: {students} students × {tests} tests", f"ls -d {name}/* | xargs -P {JOBS} -I@ sh -c"

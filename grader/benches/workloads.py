@@ -14,6 +14,9 @@ SUM = {
     '  println!("{}", text.split_whitespace().map(|word| word.parse::<i64>().unwrap()).sum::<i64>()); }\n',
     "js": "const [a, b] = require('fs').readFileSync(0, 'utf8').split(' ').map(Number);\nconsole.log(a + b);\n",
     "go": 'package main\nimport "fmt"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }\n',
+    "cs": "using System; class Sum { static void Main() { var words = Console.ReadLine().Split();\n"
+    "  Console.WriteLine(long.Parse(words[0]) + long.Parse(words[1])); } }\n",
+    "kt": 'fun main() = println(readln().split(" ").sumOf { it.toLong() })\n',
     "pas": "var a, b: int64;\nbegin read(a, b); writeln(a + b) end.\n",
 }
 
