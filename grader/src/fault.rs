@@ -40,6 +40,11 @@ impl Fault {
         }
     }
 
+    /// Whether it may pass by itself.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Machine(_) | Self::Outage(_))
+    }
+
     /// The same fault, met in the jury's program of this name. What would be a student's mistake is then the jury's.
     pub fn of_jury(self, label: &str) -> Self {
         match self {

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 /// Opens a regular file. A pipe or a device is an error, not a wait.
 pub fn open(path: &Path) -> Result<(File, Metadata)> {
@@ -39,6 +40,18 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Like [`write`], for contents that are streamed.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     publish(path, true, fill)
+}
+
+/// Like [`write`], for a file of the user's: a link to it stays a link, it keeps its permissions, and a loss of power
+/// leaves either the old bytes or the new.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let real = path.canonicalize().unwrap_or(path.to_owned());
+    write_with(&real, |file| {
+        if let Ok(metadata) = real.metadata() {
+            file.set_permissions(metadata.permissions())?;
+        }
+        Ok(file.write_all(bytes).and_then(|()| file.sync_all())?)
+    })
 }
 
 /// Like [`write`], but whatever is there already stays, and is an error.
@@ -85,6 +98,16 @@ pub fn matching(pattern: &Path) -> Vec<PathBuf> {
 /// What a folder holds, as far as it can be read.
 pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// A file, or all files in a folder, without what editors and compilers leave beside them.
+pub fn files_under(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_litter =
+        |name: &str| name.starts_with(['.', '#']) || name.ends_with('~') || ["__pycache__", "target"].contains(&name);
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let entries =
+        walk.filter_entry(move |entry| entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy()));
+    entries.flatten().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path())
 }
 
 /// Differs whenever a file has been changed or replaced.

@@ -109,6 +109,7 @@ impl<'a> Chooser<'a> {
                 source,
                 late,
                 time: entry.item.time(),
+                stamp: None,
                 earlier_attempts: Vec::new(),
             },
             note,
@@ -173,6 +174,7 @@ fn output_submission(outputs: &FileList) -> StudentSubmission {
         source: program::source(&outputs.iter().map(|file| (file.path().to_owned(), *file)).collect(), None),
         late: outputs.iter().any(|file| file.item.attempt.late),
         time: outputs[0].item.time(),
+        stamp: None,
         earlier_attempts: Vec::new(),
     }
 }

@@ -29,7 +29,13 @@ pub struct ClassFinder<'a> {
     pub known_students: KnownStudents,
 }
 
-impl ClassFinder<'_> {
+impl<'a> ClassFinder<'a> {
+    /// One with no options.
+    pub fn new(workspace: &'a Workspace, cache: &'a Cache) -> Self {
+        let (pattern, roster, one_student, encoding, excluded, known_students) = Default::default();
+        Self { workspace, cache, pattern, roster, one_student, encoding, excluded, known_students }
+    }
+
     /// The class, with the `named` problems or else those that somebody submitted.
     pub fn find(&self, path: &Path, named: &[String]) -> Result<(Class, Vec<Problem>)> {
         let mut others = self.workspace.problem_ids()?;

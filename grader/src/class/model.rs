@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Serialize, Serializer};
 
@@ -52,6 +53,9 @@ pub struct StudentSubmission {
     /// The local time that its download states.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<DateTime>,
+    /// When the site received it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Timestamp>,
     /// The oldest comes first. They have no earlier attempts of their own.
     #[serde(serialize_with = "file_names")]
     pub earlier_attempts: Vec<Self>,

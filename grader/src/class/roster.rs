@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 
@@ -24,6 +24,7 @@ const CLASSES: &str = "class section клас класс паралелка klas
 const EMAILS: &str = "email emailaddress mail имейл почта correo courriel";
 
 /// One row of a roster. Its id is the same whichever class is graded.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub id: String,
     pub name: Option<String>,
@@ -41,7 +42,10 @@ pub struct Roster {
 
 impl Roster {
     pub fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
-        let mut rows = CsvTable::read(path, encoding)?.rows;
+        Self::from_rows(path, CsvTable::read(path, encoding)?.rows)
+    }
+
+    pub fn from_rows(path: &Path, mut rows: Vec<CsvRow>) -> Result<Self> {
         let is_remark =
             |row: &CsvRow| ["# ", "```", "Points Possible"].iter().any(|start| row.cell(0).starts_with(start));
         rows.retain(|row| !row.is_blank() && !is_remark(row));
@@ -73,6 +77,29 @@ impl Roster {
     pub fn members(&self) -> Vec<Member> {
         let members = self.rows.iter().map(self.member_reader());
         members.filter(|member| !member.id.is_empty()).collect()
+    }
+
+    /// The cells of a new row. The error names a column that the roster lacks.
+    pub fn cells_for(&self, member: &Member) -> Result<Vec<String>> {
+        let (ids, names) = self.columns(&[]);
+        let mut cells = vec![String::new(); self.heading.as_ref().unwrap_or(&self.rows[0]).cells.len()];
+        let mut set = |column: Option<usize>, heading: &str, value: Option<&str>| {
+            let Some(value) = value else { return Ok(()) };
+            let column = column.with_context(|| format!("{} has no column \"{heading}\"; add one", self.file))?;
+            cells.resize(cells.len().max(column + 1), String::new());
+            cells[column] = value.to_owned();
+            anyhow::Ok(())
+        };
+        match (member.name.as_deref().and_then(|name| name.rsplit_once(' ')), names.as_slice()) {
+            (Some((first, last)), &[first_column, last_column]) => {
+                set(Some(first_column), "first name", Some(first))?;
+                set(Some(last_column), "last name", Some(last))?;
+            }
+            _ => set(names.first().copied(), "name", member.name.as_deref())?,
+        }
+        set(ids.first().copied(), "id", Some(&member.id))?;
+        set(self.class_column(), "class", member.class.as_deref())?;
+        Ok(cells)
     }
 
     /// One person may be in several classes, but two people cannot share an id.

@@ -176,6 +176,7 @@ impl StudentPart {
             source,
             late: item.attempt.late,
             time: item.time(),
+            stamp: None,
             earlier_attempts: Vec::new(),
         };
         self.unreadable.push(UnreadableArchive { submission, problem, time: item.attempt.time.clone() });

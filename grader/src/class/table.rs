@@ -1,6 +1,7 @@
 //! CSV files as spreadsheets and gradebooks save them.
 
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,6 +13,8 @@ use crate::units::Size;
 const MAX_SIZE: Size = Size::mib(64);
 
 pub struct CsvTable {
+    /// As it was read, without a byte order mark.
+    text: String,
     separator: u8,
     ends_lines_with_crlf: bool,
     has_byte_order_mark: bool,
@@ -23,6 +26,8 @@ pub struct CsvTable {
 #[derive(Clone)]
 pub struct CsvRow {
     pub line: u64,
+    /// Where it stands in the text, without the end of its line.
+    span: Range<usize>,
     pub cells: Vec<String>,
 }
 
@@ -34,7 +39,13 @@ impl CsvTable {
         ensure!(metadata.len() <= MAX_SIZE.0, "{name} is over {MAX_SIZE}, the limit");
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-        let (text, encoding, _) = encoding.filter(|_| str::from_utf8(&bytes).is_err()).unwrap_or(UTF_8).decode(&bytes);
+        Self::from_bytes(path, &bytes, encoding)
+    }
+
+    /// The table that the file at `path` would be with these bytes.
+    pub fn from_bytes(path: &Path, bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Self> {
+        let name = path.display();
+        let (text, encoding, _) = encoding.filter(|_| str::from_utf8(bytes).is_err()).unwrap_or(UTF_8).decode(bytes);
         if text.starts_with("PK\x03\x04") || text.contains('\0') {
             bail!("{name} is not a CSV file; save it as \"CSV UTF-8\"");
         }
@@ -43,11 +54,11 @@ impl CsvTable {
             bail!("{name}, line {}: the text is not {}; {cure}", line + 1, encoding.name());
         }
         // Excel's way to name the separator.
-        let text = if text.starts_with("sep=") { &text[text.find('\n').unwrap_or(0)..] } else { &text };
+        let start = if text.starts_with("sep=") { text.find('\n').unwrap_or(0) } else { 0 };
         let mut best: Option<Self> = None;
         // A comma comes last, since names and numbers hold commas too.
         for separator in *b"\t;|," {
-            let table = Self::parse(text, separator).with_context(|| format!("cannot read {name}"))?;
+            let table = Self::parse(&text, start, separator).with_context(|| format!("cannot read {name}"))?;
             if best.as_ref().is_none_or(|best| table.well_formed_rows() > best.well_formed_rows()) {
                 best = Some(table);
             }
@@ -60,20 +71,49 @@ impl CsvTable {
         }
         // A spreadsheet reads the UTF-8 copy of a file in a code page rightly only if it is marked.
         let has_byte_order_mark = bytes.starts_with(b"\xef\xbb\xbf") || encoding.output_encoding() != UTF_8;
-        Ok(Self { has_byte_order_mark, ..table })
+        Ok(Self { text: text.into_owned(), has_byte_order_mark, ..table })
     }
 
     /// The table in UTF-8, with the separator and the line ends that it was saved with.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.write(self.byte_order_mark().into(), self.rows.iter().map(|row| &row.cells))
+    }
+
+    /// The file in UTF-8 without the rows of these lines, and with more rows at its end. All else stays as it was typed.
+    pub fn edited(&self, removed: &[u64], added: &[Vec<String>]) -> Result<Vec<u8>> {
+        let (mut text, mut kept_from) = (self.byte_order_mark().to_owned(), 0);
+        for row in self.rows.iter().filter(|row| removed.contains(&row.line)) {
+            text += &self.text[kept_from..row.span.start];
+            let rest = &self.text[row.span.end..];
+            kept_from = row.span.end + if rest.starts_with("\r\n") { 2 } else { rest.len().min(1) };
+        }
+        text += &self.text[kept_from..];
+        if !text.ends_with(['\n', '\r']) {
+            text += if self.ends_lines_with_crlf { "\r\n" } else { "\n" };
+        }
+        // A spreadsheet takes a cell that starts with a space for text, and this module trims it.
+        let as_text =
+            |cell: &String| if cell.starts_with(['=', '+', '-', '@']) { format!(" {cell}") } else { cell.clone() };
+        self.write(text.into_bytes(), added.iter().map(|cells| cells.iter().map(as_text)))
+    }
+
+    fn byte_order_mark(&self) -> &'static str {
+        if self.has_byte_order_mark { "\u{feff}" } else { "" }
+    }
+
+    fn write(&self, start: Vec<u8>, rows: impl Iterator<Item: IntoIterator<Item: AsRef<[u8]>>>) -> Result<Vec<u8>> {
         let ending = if self.ends_lines_with_crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
-        let start = Vec::from(if self.has_byte_order_mark { "\u{feff}" } else { "" });
         let mut writer =
             csv::WriterBuilder::new().delimiter(self.separator).terminator(ending).flexible(true).from_writer(start);
-        self.rows.iter().try_for_each(|row| writer.write_record(&row.cells))?;
+        for cells in rows {
+            writer.write_record(cells)?;
+        }
         Ok(writer.into_inner()?)
     }
 
-    fn parse(text: &str, separator: u8) -> Result<Self> {
+    /// The rows begin at the byte `skipped`.
+    fn parse(text: &str, skipped: usize, separator: u8) -> Result<Self> {
+        let text = &text[skipped..];
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(separator)
             .has_headers(false)
@@ -90,9 +130,12 @@ impl CsvTable {
             if record.iter().any(|cell| cell.contains(['\n', '\r']) && !is_closed(cell)) {
                 open_quote.get_or_insert(line);
             }
-            rows.push(CsvRow { line, cells: record.iter().map(str::to_owned).collect() });
+            let begins = skipped + start as usize + written.len() - written.trim_start_matches(['\r', '\n']).len();
+            let span = begins..begins + written.trim_matches(['\r', '\n']).len();
+            rows.push(CsvRow { line, span, cells: record.iter().map(str::to_owned).collect() });
         }
         Ok(Self {
+            text: String::new(),
             separator,
             ends_lines_with_crlf: text.contains("\r\n"),
             has_byte_order_mark: false,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use super::context::Context;
-use crate::class::{Class, ClassFinder, KnownStudents, parse_encoding};
+use crate::class::{Class, ClassFinder, parse_encoding};
 use crate::report::terminal;
 use crate::units::count;
 
@@ -32,14 +32,11 @@ pub struct Layout {
 impl Layout {
     pub fn finder<'a>(&self, context: &'a Context) -> ClassFinder<'a> {
         ClassFinder {
-            workspace: &context.workspace,
-            cache: &context.cache,
             pattern: self.pattern.clone(),
             roster: self.roster.clone(),
             one_student: self.one_student,
             encoding: self.encoding,
-            excluded: Vec::new(),
-            known_students: KnownStudents::default(),
+            ..ClassFinder::new(&context.workspace, &context.cache)
         }
     }
 }

@@ -37,6 +37,9 @@ pub struct Args {
     /// An assignment of judge.toml, with its problems, paths and deadlines; each PATH is a further one
     #[arg(short, long, value_name = "ID", conflicts_with = "problem")]
     assignment: Option<String>,
+    /// The data folder of the site whose submissions count [default: the one that has served this workspace]
+    #[arg(long, value_name = "DIR", requires = "assignment")]
+    data: Option<PathBuf>,
     /// A CSV file of your own scores and comments [default for an assignment: adjustments.csv]
     #[arg(long, value_name = "FILE")]
     adjustments: Option<PathBuf>,
@@ -159,42 +162,17 @@ impl Args {
             other_words.extend(["--out".to_owned(), out.display().to_string()]);
         }
         other_words.extend(self.layout.one_student.then(|| "--one-student".to_owned()));
-        let gradebook = match (&self.gradebook, assignment.and_then(|assignment| assignment.gradebook.as_ref())) {
-            (None, Some(key)) => Some(course.existing_file(key)?),
-            (given, _) => given.clone(),
-        };
-        let mut finder = self.layout.finder(context);
-        // These may lie in a class's folder, but are no student's.
-        finder.excluded.extend(
-            [out].into_iter().chain(gradebook.as_deref()).chain(self.adjustments.as_deref()).map(Path::to_owned),
-        );
-        // Added work takes the roster that its class had.
-        if finder.roster.is_none()
-            && (assignment.is_some() || matches!(mode, GradingMode::Grade | GradingMode::StartOver))
-        {
-            finder.roster = course.roster()?;
-        }
-        if let Some(assignment) = assignment {
-            finder.pattern = finder.pattern.or(assignment.pattern.clone().filter(|_| !finder.one_student));
-            finder.encoding = finder.encoding.or(assignment.encoding);
-        }
-        Ok(GradingRequest {
+        let request = GradingRequest {
             paths: &self.paths,
-            out,
             mode,
-            course,
-            assignment,
-            gradebook,
-            gradebook_column: self
-                .gradebook_column
-                .as_deref()
-                .or(assignment.and_then(|it| it.gradebook_column.as_deref())),
-            finder,
+            site: self.data.as_deref(),
+            gradebook: self.gradebook.clone(),
+            gradebook_column: self.gradebook_column.as_deref(),
             settings: GradingSettings {
-                problems: context.workspace.expand(assignment.map_or(&self.problem, |it| &it.problems))?,
+                problems: self.problem.clone(),
                 adjustments: self.adjustments.clone(),
-                time_limit: self.judging.time_limit.or(assignment.and_then(|it| it.time_limit)),
-                memory_limit: self.judging.memory_limit.or(assignment.and_then(|it| it.memory_limit)),
+                time_limit: self.judging.time_limit,
+                memory_limit: self.judging.memory_limit,
                 files: self.judging.file_names.clone(),
                 fresh: Some(self.fresh.fresh).filter(|count| *count > 0),
                 seed: self.fresh.seed,
@@ -203,7 +181,9 @@ impl Args {
             new_seed: new_seed(),
             is_dry_run: self.dry_run,
             other_words,
-        })
+            ..GradingRequest::new(course, assignment, self.layout.finder(context), out)
+        };
+        request.with_defaults()
     }
 
     fn explanations(&self, results: &Results) -> String {

@@ -1,5 +1,6 @@
 //! The command line: one file for each command, which parses, calls the library and prints.
 
+mod accounts;
 mod cache;
 mod check;
 mod class;
@@ -13,6 +14,7 @@ mod manual;
 mod options;
 mod run;
 mod scores;
+mod serve;
 mod similar;
 mod starter;
 mod stress;
@@ -31,6 +33,7 @@ use crate::report::terminal;
 const EXAMPLES: &str = "\
 Examples:
   grader init school && cd school
+  grader serve
   grader grade class
   grader run sol.cpp --problem path/to/tests
 
@@ -52,6 +55,9 @@ enum Action {
     Run(run::Args),
     Grade(grade::Args),
     Scores(scores::Args),
+    Serve(serve::Args),
+    Accounts(accounts::Accounts),
+    Backup(accounts::Backup),
     Check(check::Args),
     Gen(generate::Args),
     Stress(stress::Args),
@@ -96,6 +102,9 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Action::Run(args) => args.run(),
         Action::Grade(args) => args.run(),
         Action::Scores(args) => args.run(),
+        Action::Serve(args) => args.run(),
+        Action::Accounts(args) => args.run(),
+        Action::Backup(args) => args.run(),
         Action::Check(args) => args.run(),
         Action::Gen(args) => args.run(),
         Action::Stress(args) => args.run(),

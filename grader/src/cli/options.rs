@@ -5,15 +5,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum, value_parser};
 
 use super::{print, print_bytes};
 use crate::cluster::{Access, Secret};
+use crate::database::choose_folder;
 use crate::judge::{FileNames, Selection};
 use crate::report::{junit, terminal};
 use crate::results::Results;
 use crate::units::{Size, TimeLimit, parse_time};
+use crate::workspace::Workspace;
 
 /// For every command that runs programs.
 #[derive(Args, Clone, Debug, Default)]
@@ -76,6 +78,14 @@ pub struct Server {
     cluster_key: Option<PathBuf>,
 }
 
+/// For the commands of the site.
+#[derive(Args, Clone, Debug)]
+pub struct DataFolder {
+    /// The folder of the site's database [default: .site, beside judge.toml]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
 #[derive(Args, Clone, Debug, Default)]
 pub struct Fresh {
     /// Add N newly generated tests, which count for the verdict but not the score
@@ -114,6 +124,15 @@ impl Server {
             authorities: self.cluster_ca.clone(),
             certificate: self.cluster_cert.clone().zip(self.cluster_key.clone()),
         })
+    }
+}
+
+impl DataFolder {
+    /// The workspace's root, and the folder.
+    pub fn choose(&self, workspace: &Workspace) -> Result<(PathBuf, PathBuf)> {
+        let root = workspace.root.clone().context("no judge.toml marks a workspace here; `grader init` makes one")?;
+        let folder = choose_folder(&root, self.data.as_deref())?;
+        Ok((root, folder))
     }
 }
 

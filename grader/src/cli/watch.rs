@@ -2,14 +2,12 @@
 //!
 //! It looks at the files again and again, since no notification arrives from a network disk or from Windows under WSL.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use walkdir::WalkDir;
-
 use crate::content::{Digest, Source};
-use crate::files::Stamp;
+use crate::files::{Stamp, files_under};
 use crate::problem::{Code, Problem};
 
 const MIN_PAUSE: Duration = Duration::from_millis(100);
@@ -52,16 +50,6 @@ impl WatchedFiles {
         let sources: Vec<_> = programs.iter().map(|path| Source::read_submission(path, None).ok()).collect();
         Digest::of(&(sources, Vec::from_iter(files.map(|file| (Stamp::of(&file), file.into_os_string())))))
     }
-}
-
-/// Without what editors and compilers leave beside them.
-fn files_under(path: &Path) -> impl Iterator<Item = PathBuf> {
-    let is_litter =
-        |name: &str| name.starts_with(['.', '#']) || name.ends_with('~') || ["__pycache__", "target"].contains(&name);
-    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    let entries =
-        walk.filter_entry(move |entry| entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy()));
-    entries.flatten().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path())
 }
 
 /// Returns the new state, as soon as `look` gives another than this one.

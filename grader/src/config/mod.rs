@@ -23,7 +23,11 @@ pub struct ConfigFile {
 impl ConfigFile {
     /// `shown` is what messages call it.
     pub fn read(path: &Path, shown: PathBuf) -> Result<Self> {
-        Ok(Self { text: files::read_text(path)?, shown })
+        Ok(Self::new(files::read_text(path)?, shown))
+    }
+
+    pub fn new(text: String, shown: PathBuf) -> Self {
+        Self { shown, text }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {

@@ -16,6 +16,12 @@ impl Digest {
         Self::of_bytes(&postcard::to_stdvec(value).expect("keys are plain data"))
     }
 
+    /// Its first 64 bits, where nobody gains by making two values collide.
+    pub fn short(&self) -> u64 {
+        let [a, b, c, d, e, f, g, h, ..] = self.0;
+        u64::from_le_bytes([a, b, c, d, e, f, g, h])
+    }
+
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }

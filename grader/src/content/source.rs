@@ -60,6 +60,11 @@ impl Source {
         Self { encoding: encoding.map(|encoding| encoding.name().to_owned()), ..self }
     }
 
+    /// The bytes of all its files.
+    pub fn size(&self) -> u64 {
+        self.files.values().map(Blob::size).sum()
+    }
+
     /// The entry file's name, or else the first file's.
     pub fn name(&self) -> &str {
         self.entry.as_ref().or(self.files.keys().next()).map_or("", String::as_str)

@@ -1,4 +1,4 @@
-//! adjustments.csv: the scores and comments that the coach gives by hand. The grader only reads it.
+//! adjustments.csv: the scores and comments that the coach gives by hand.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -13,13 +13,15 @@ use crate::content::Digest;
 use crate::files::familiar;
 use crate::text;
 
-const HEADINGS: [&str; 5] = ["assignment", "student", "problem", "score", "comment"];
+pub const HEADINGS: [&str; 5] = ["assignment", "student", "problem", "score", "comment"];
 /// Title rows may stand above the headings.
 const MAX_TITLE_ROWS: usize = 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Adjustments {
     pub path: PathBuf,
+    /// For each cell of a row, which of the [`HEADINGS`] it stands under.
+    pub columns: Vec<Option<&'static str>>,
     pub rows: Vec<AdjustmentRow>,
 }
 
@@ -63,11 +65,14 @@ impl Adjustments {
     }
 
     pub(super) fn read(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
-        let mut adjustments = Self { path: path.to_owned(), rows: Vec::new() };
         if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
-            return Ok(adjustments);
+            return Ok(Self { path: path.to_owned(), ..Self::default() });
         }
-        let mut rows = CsvTable::read(path, encoding)?.rows;
+        Self::from_rows(path, CsvTable::read(path, encoding)?.rows)
+    }
+
+    pub fn from_rows(path: &Path, mut rows: Vec<CsvRow>) -> Result<Self> {
+        let mut adjustments = Self { path: path.to_owned(), ..Self::default() };
         rows.retain(|row| !row.is_blank());
         let at = rows.iter().take(MAX_TITLE_ROWS).position(|row| row.filled() > 1 && row.column("student").is_some());
         let at =
@@ -87,6 +92,8 @@ impl Adjustments {
             }
         }
 
+        let heading_of = |column| columns.iter().position(|known| *known == Some(column)).map(|at| HEADINGS[at]);
+        adjustments.columns = (0..heading.cells.len()).map(heading_of).collect();
         let [assignment, student, problem, score, comment] = columns;
         for row in rows[at + 1..].iter().filter(|row| row.cells != heading.cells) {
             let id = |column: Option<usize>| column.map_or("", |column| row.id(column)).to_owned();
@@ -102,8 +109,8 @@ impl Adjustments {
     }
 
     /// The rows of one of the course's assignments, whose ids are `all`. A row that names none is for `unnamed`.
-    pub(super) fn of_assignment(&self, id: &str, all: &[&str], unnamed: Option<&str>) -> Result<Self> {
-        let mut own = Self { path: self.path.clone(), rows: Vec::new() };
+    pub fn of_assignment(&self, id: &str, all: &[&str], unnamed: Option<&str>) -> Result<Self> {
+        let mut own = Self { path: self.path.clone(), ..Self::default() };
         for row in &self.rows {
             let typed = row.assignment.as_str();
             let in_any_case = || all.iter().find(|known| known.to_lowercase() == typed.to_lowercase());

@@ -5,11 +5,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::{Assignment, StudentRules};
-use crate::class::Member;
+use crate::class::{Member, StudentSubmission};
 use crate::content::Digest;
 use crate::problem::load::id_of;
 use crate::results::StudentRecord;
@@ -38,7 +40,38 @@ pub struct StudentAttempts {
 pub struct KeptAttempt {
     /// As the download states it, so that a corrected `time_zone` applies to it too.
     pub time: Option<DateTime>,
+    /// When the site received it. Such an attempt has no `time`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Timestamp>,
     pub score: Option<f64>,
+}
+
+impl KeptAttempt {
+    pub fn unjudged(work: &StudentSubmission) -> Self {
+        Self { time: work.time, stamp: work.stamp, score: None }
+    }
+
+    /// Deadlines go by whole seconds. When the clocks go back, a download's time may stand for two moments, and the
+    /// student gets the earlier.
+    pub fn moment(&self, zone: &TimeZone) -> Option<Timestamp> {
+        match self.stamp {
+            Some(stamp) => Timestamp::from_second(stamp.as_second()).ok(),
+            None => zone.to_ambiguous_timestamp(self.time?).earlier().ok(),
+        }
+    }
+}
+
+/// Where the site's attempts meet others, those whose times are known are put in that order. The rest keep their places.
+pub fn order_by_time<T: Clone>(attempts: &mut [T], zone: &TimeZone, kept: impl Fn(&T) -> KeptAttempt) {
+    if attempts.iter().all(|it| kept(it).stamp.is_none()) || attempts.iter().all(|it| kept(it).time.is_none()) {
+        return;
+    }
+    let places: Vec<_> = (0..attempts.len()).filter(|at| kept(&attempts[*at]).moment(zone).is_some()).collect();
+    let mut timed: Vec<_> = places.iter().map(|at| attempts[*at].clone()).collect();
+    timed.sort_by_cached_key(|attempt| kept(attempt).moment(zone));
+    for (at, attempt) in places.into_iter().zip(timed) {
+        attempts[at] = attempt;
+    }
 }
 
 impl ClassAttempts {

@@ -65,6 +65,15 @@ impl Policy {
         }
     }
 
+    /// The first moment at which work no longer counts, if there is one.
+    pub fn closes(&self) -> Option<Timestamp> {
+        if self.end.is_none() && self.late_penalty.is_some() { None } else { self.late_from().max(self.end) }
+    }
+
+    pub fn late_from(&self) -> Option<Timestamp> {
+        self.due?.checked_add(1.second()).ok()
+    }
+
     /// A day ends at the deadline's time on the clock, also if the clocks change and it has 23 or 25 hours.
     pub fn days_late(&self, time: Option<Timestamp>) -> u32 {
         let Some((time, due)) = time.zip(self.due).filter(|(time, due)| time > due) else { return 0 };
@@ -108,8 +117,11 @@ impl Policy {
         Grade { attempt: counted, days_late, penalty, adjustment, final_score }
     }
 
+    pub fn penalty_percent(&self, days_late: u32) -> f64 {
+        (self.late_penalty.unwrap_or(0.0) * f64::from(days_late)).min(100.0)
+    }
+
     fn penalty(&self, score: f64, days_late: u32) -> f64 {
-        let percent = (self.late_penalty.unwrap_or(0.0) * f64::from(days_late)).min(100.0);
-        round(score * percent / 100.0, 6)
+        round(score * self.penalty_percent(days_late) / 100.0, 6)
     }
 }

@@ -14,8 +14,8 @@ mod term;
 #[cfg(test)]
 mod tests;
 
-pub use self::adjustments::{Adjustments, AppliedAdjustment, Mark};
-pub use self::attempts::{ClassAttempts, GradedProblem, KeptAttempt, StudentAttempts};
+pub use self::adjustments::{Adjustments, AppliedAdjustment, HEADINGS as ADJUSTMENT_HEADINGS, Mark};
+pub use self::attempts::{ClassAttempts, GradedProblem, KeptAttempt, StudentAttempts, order_by_time};
 pub use self::deadlines::show_moment;
 pub use self::grade::{Counts, Grade, Policy};
 pub use self::rules::StudentRules;

@@ -15,6 +15,8 @@ use crate::units::decimal;
 #[derive(Clone, Debug, Default)]
 pub struct StudentRules {
     pub policy: Policy,
+    /// What the assignment's `extensions` call the student.
+    pub extension: Option<String>,
     /// By the problem's index. The comment on the whole assignment has none.
     pub adjustments: BTreeMap<Option<usize>, Adjustment>,
 }
@@ -24,6 +26,8 @@ pub struct StudentRules {
 pub struct Adjustment {
     /// That of the score, or else of the first comment.
     pub line: u64,
+    /// Those of all of its rows.
+    pub lines: Vec<u64>,
     pub mark: Option<Mark>,
     pub comment: String,
 }
@@ -37,7 +41,7 @@ impl ClassAttempts {
         applied: &[AppliedAdjustment],
     ) -> Result<Vec<StudentRules>> {
         let policy = assignment.map(|assignment| assignment.policy.clone()).unwrap_or_default();
-        let mut rules = vec![StudentRules { policy, adjustments: BTreeMap::new() }; self.students.len()];
+        let mut rules = vec![StudentRules { policy, ..StudentRules::default() }; self.students.len()];
         if adjustments.rows.is_empty() && assignment.is_none_or(|assignment| assignment.extensions.is_empty()) {
             return Ok(rules);
         }
@@ -49,7 +53,7 @@ impl ClassAttempts {
                 if let Some(other) = extended.insert(student, name.get_ref()) {
                     return Err(assignment.error_at(name, format!("this is `{other}` again; keep one extension")));
                 }
-                rules[student].policy.due = Some(*due);
+                (rules[student].policy.due, rules[student].extension) = (Some(*due), Some(name.get_ref().clone()));
             }
         }
         let applied: HashMap<_, _> = applied.iter().map(|it| ((&it.student, it.problem.as_ref()), it.mark)).collect();
@@ -109,6 +113,7 @@ impl Adjustment {
         if mark.is_some() || self.line == 0 {
             (self.line, self.mark) = (row.line, mark);
         }
+        self.lines.push(row.line);
         self.comment = format!("{}\n{}", self.comment, row.comment).trim().to_owned();
         Ok(())
     }
@@ -129,9 +134,8 @@ impl StudentRules {
         self.adjustments.get(&problem).map(|adjustment| adjustment.comment.clone()).unwrap_or_default()
     }
 
-    /// When the clocks go back, a download's time may stand for two moments. The student gets the earlier.
     pub fn time_of(&self, attempt: &KeptAttempt) -> Option<jiff::Timestamp> {
-        self.policy.time_zone.to_ambiguous_timestamp(attempt.time?).earlier().ok()
+        attempt.moment(&self.policy.time_zone)
     }
 
     fn timed(&self, attempts: &[KeptAttempt]) -> Vec<Attempt> {

@@ -11,11 +11,12 @@ use encoding_rs::Encoding;
 use jiff::Timestamp;
 use toml::Spanned;
 
-use super::{Adjustments, Policy};
+use super::{Adjustments, Policy, show_moment};
 use crate::class::{Roster, check_pattern, parse_encoding};
 use crate::config::{Parsed, suggest};
 use crate::content::Digest;
 use crate::files::familiar;
+use crate::results::AssignmentRecord;
 use crate::units::{Size, TimeLimit};
 use crate::workspace::{AssignmentKeys, CourseKeys, Workspace};
 
@@ -25,7 +26,7 @@ const RESERVED_IDS: [&str; 5] = ["earlier", "students", "student", "name", "tota
 
 pub struct Course {
     pub(super) keys: Arc<CourseKeys>,
-    root: PathBuf,
+    pub root: PathBuf,
     problem_ids: Vec<String>,
     /// The file is read once, however many assignments ask for their rows.
     adjustments: OnceLock<Adjustments>,
@@ -46,6 +47,8 @@ pub struct Assignment {
     pub extensions: Vec<(Spanned<String>, Timestamp)>,
     pub time_limit: Option<TimeLimit>,
     pub memory_limit: Option<Size>,
+    /// Whether the site shows students diffs, failing lines and small failing inputs, where judge.toml says so.
+    pub explain: Option<bool>,
     pub weight: f64,
     pub pattern: Option<String>,
     pub encoding: Option<&'static Encoding>,
@@ -74,6 +77,12 @@ impl Course {
         ids.into_iter().map(|id| id.get_ref().as_str()).collect()
     }
 
+    /// The problems that an assignment names, even if it has a mistake.
+    pub fn problems_named_by(&self, id: &str) -> Vec<&str> {
+        let own = self.keys.assignments.iter().filter(|(name, _)| name.get_ref() == id);
+        own.flat_map(|(_, keys)| &keys.problems.get_ref().0).map(|name| name.0.as_str()).collect()
+    }
+
     /// The folder that holds a results folder for each assignment, and the term's table.
     pub fn results_folder(&self) -> PathBuf {
         self.path("results")
@@ -81,6 +90,12 @@ impl Course {
 
     pub fn roster(&self) -> Result<Option<PathBuf>> {
         self.keys.roster.as_ref().map(|name| self.existing_file(name)).transpose()
+    }
+
+    /// The roster and the adjustments, whether or not they exist.
+    pub fn file_paths(&self) -> (Option<PathBuf>, PathBuf) {
+        let adjustments = self.keys.adjustments.as_ref().map_or(Path::new(DEFAULT_ADJUSTMENTS), |name| name.get_ref());
+        (self.keys.roster.as_ref().map(|name| self.path(name.get_ref())), self.path(adjustments))
     }
 
     pub fn adjustments_file(&self) -> Result<Option<PathBuf>> {
@@ -176,6 +191,7 @@ impl Course {
             policy,
             time_limit,
             memory_limit,
+            explain: keys.explain,
             weight: keys.weight.as_ref().map_or(1.0, |weight| *weight.get_ref()),
             pattern: keys.pattern.as_ref().map(pattern).transpose()?,
             encoding: keys.encoding.as_ref().map(encoding).transpose()?,
@@ -218,6 +234,19 @@ impl Assignment {
     /// An error that points at one of its values in judge.toml.
     pub fn error_at<T>(&self, at: &Spanned<T>, message: impl Display) -> Error {
         self.keys.file.error_at(at, message)
+    }
+
+    pub fn record(&self) -> AssignmentRecord {
+        let Self { id, title, policy, .. } = self;
+        let [due, end] = [policy.due, policy.end].map(|time| Some(show_moment(time?, &policy.time_zone)));
+        let (id, title, counts) = (id.clone(), title.clone(), policy.counts.to_string());
+        AssignmentRecord { id, title, due, end, late_penalty: policy.late_penalty, counts }
+    }
+
+    /// The first moment at which nobody's work counts, whatever their extension.
+    pub fn closes(&self) -> Option<Timestamp> {
+        let due = self.extensions.iter().map(|(_, due)| *due).max().or(self.policy.due);
+        Policy { due, ..self.policy.clone() }.closes()
     }
 
     /// The rows of a roster that it is for.

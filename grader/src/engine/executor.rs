@@ -1,6 +1,7 @@
 //! What the engine asks of whatever runs programs: this machine, a cluster, or a fake in tests.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::scheduler::Scheduler;
 use super::{Job, JobId, Origin, Outcome, Step};
@@ -43,6 +44,7 @@ pub struct Work {
     pub cancellation: Cancellation,
     pub(super) id: JobId,
     pub(super) slots: usize,
+    pub(super) began: Instant,
     /// The scheduler's count of all that has started, if nothing else was running when this did.
     pub(super) quiet_since: Option<u64>,
     pub(super) scheduler: Arc<Scheduler>,

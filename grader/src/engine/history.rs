@@ -43,7 +43,7 @@ impl History {
         for record in self.journal.read() {
             match record {
                 HistoryRecord::Origin(origin) => {
-                    let hash = short_hash(&origin);
+                    let hash = Digest::of(&origin).short();
                     self.origins.insert(hash);
                     if machines.include(&origin) {
                         trusted.insert(hash, Arc::new(origin));
@@ -104,15 +104,10 @@ impl History {
     }
 
     fn introduce(&mut self, origin: &Origin) -> u64 {
-        let hash = short_hash(origin);
+        let hash = Digest::of(origin).short();
         if self.origins.insert(hash) {
             self.journal.put(&HistoryRecord::Origin(origin.clone()));
         }
         hash
     }
-}
-
-fn short_hash(origin: &Origin) -> u64 {
-    let [a, b, c, d, e, f, g, h, ..] = *Digest::of(origin).as_bytes();
-    u64::from_le_bytes([a, b, c, d, e, f, g, h])
 }

@@ -55,6 +55,8 @@ pub struct Outcome {
     pub memory: u64,
     /// The engine ran nothing else meanwhile, so a TLE is confirmed.
     pub ran_alone: bool,
+    /// It is a JE that the machine caused, so another try may succeed.
+    pub is_transient: bool,
     pub message: String,
     /// What a checker or an interactor said for the jury alone.
     pub jury_message: String,
@@ -89,6 +91,12 @@ impl Judgement {
         Self { language: None, time_factor: None, origins: Vec::new(), result: Err(fault) }
     }
 
+    /// Whether the machine got in its way, so that another try may succeed.
+    pub fn is_transient(&self) -> bool {
+        self.result.as_ref().is_err_and(Fault::is_transient)
+            || self.outcomes().iter().flatten().any(|outcome| outcome.is_transient)
+    }
+
     /// For each test, unless it was skipped. There are none after a fault.
     pub fn outcomes(&self) -> &[Option<Outcome>] {
         self.result.as_ref().map_or(&[], |score| &score.outcomes)
@@ -104,6 +112,7 @@ impl Outcome {
             cpu: Duration::ZERO,
             memory: 0,
             ran_alone: false,
+            is_transient: false,
             message: message.into(),
             jury_message: String::new(),
             evidence: None,

@@ -17,8 +17,8 @@ mod task;
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
@@ -42,7 +42,9 @@ use crate::sandbox::{Cancellation, SandboxPool};
 pub struct Engine {
     pub sandboxes: Arc<SandboxPool>,
     /// Runs what clients do in parallel. It is a pool of its own, because its threads may wait for slots.
-    pub client_threads: ThreadPool,
+    client_threads: ThreadPool,
+    /// The same for work of low priority, whose threads may wait for so long that they would hold up all the rest.
+    background_threads: OnceLock<Option<ThreadPool>>,
     /// Started when the first step needs them, since a command whose results are all cached has none.
     step_threads: Mutex<Option<Arc<ThreadPool>>>,
     scheduler: Arc<Scheduler>,
@@ -63,6 +65,8 @@ pub enum Priority {
 #[derive(Clone)]
 pub struct Request {
     pub priority: Priority,
+    /// Its jobs give way to those whose tests have taken fewer seconds, so that an endless loop holds nobody up.
+    pub takes_turns: bool,
     pub executor: Arc<dyn Executor>,
     pub cache: Arc<Cache>,
     pub listener: Listener,
@@ -82,7 +86,14 @@ impl Engine {
     /// An engine that runs this many programs at once.
     pub fn new(slots: usize, sandboxes: SandboxPool) -> Result<Self, Fault> {
         let (sandboxes, scheduler) = (Arc::new(sandboxes), Arc::new(Scheduler::new(slots)));
-        Ok(Self { sandboxes, client_threads: start_threads(slots)?, step_threads: Mutex::default(), scheduler })
+        let (background_threads, step_threads) = Default::default();
+        Ok(Self { sandboxes, client_threads: start_threads(slots)?, background_threads, step_threads, scheduler })
+    }
+
+    /// The threads on which a client of this priority works in parallel.
+    pub fn client_threads(&self, priority: Priority) -> &ThreadPool {
+        let background = || self.background_threads.get_or_init(|| start_threads(self.slots()).ok()).as_ref();
+        (priority == Priority::Low).then(background).flatten().unwrap_or(&self.client_threads)
     }
 
     pub fn slots(&self) -> usize {
@@ -134,8 +145,12 @@ impl Engine {
             }
             Some((job, (ids, history, judging)))
         };
-        let (open, states): (Vec<_>, Vec<_>) =
-            self.client_threads.install(|| distinct.into_par_iter().filter_map(recall).unzip());
+        // A lone job does not wait for a thread, since another client may be using them all.
+        let (open, states): (Vec<_>, Vec<_>) = if distinct.len() <= 1 {
+            distinct.into_iter().filter_map(recall).unzip()
+        } else {
+            self.client_threads(request.priority).install(|| distinct.into_par_iter().filter_map(recall).unzip())
+        };
 
         let mut admitted = Vec::new();
         let admissions = if open.is_empty() { Vec::new() } else { request.executor.admit(&open) };

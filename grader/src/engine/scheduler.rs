@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -35,7 +36,14 @@ struct SchedulerState {
     deferred: Vec<Box<dyn FnOnce() + Send>>,
 }
 
-type QueuePlace = (Priority, u64);
+/// The smallest goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct QueuePlace {
+    priority: Priority,
+    /// For a job that takes turns. They are whole, so that quick jobs keep the order in which they came.
+    seconds_used: u64,
+    arrival: u64,
+}
 
 enum Waiter {
     Job(JobId),
@@ -51,6 +59,7 @@ pub struct Slots {
 /// Where the results of one request go.
 pub struct Recipient {
     priority: Priority,
+    takes_turns: bool,
     is_local: bool,
     listener: Listener,
     cancellation: Cancellation,
@@ -65,13 +74,15 @@ pub struct ActiveJob {
     admission: Admission,
     recipient: Arc<Recipient>,
     place: QueuePlace,
+    time_used: Duration,
     has_queued_to_confirm: bool,
 }
 
 impl Recipient {
     pub fn new(request: &Request, sender: Sender<(JobId, Arc<Judgement>)>) -> Self {
         let (listener, cancellation) = (request.listener.clone(), request.cancellation.clone());
-        Self { priority: request.priority, is_local: request.executor.is_local(), listener, cancellation, sender }
+        let (priority, takes_turns, is_local) = (request.priority, request.takes_turns, request.executor.is_local());
+        Self { priority, takes_turns, is_local, listener, cancellation, sender }
     }
 
     pub fn finish(&self, ids: &[JobId], judgement: Judgement) {
@@ -93,8 +104,9 @@ impl ActiveJob {
         recipient: Arc<Recipient>,
     ) -> Self {
         judging.require_builds(std::mem::take(&mut admission.builds));
-        let place = (recipient.priority, 0);
-        Self { ids, judging, history, admission, recipient, place, has_queued_to_confirm: false }
+        let place = QueuePlace { priority: recipient.priority, seconds_used: 0, arrival: 0 };
+        let time_used = Duration::ZERO;
+        Self { ids, judging, history, admission, recipient, place, time_used, has_queued_to_confirm: false }
     }
 
     fn finish(self) {
@@ -129,7 +141,7 @@ impl Scheduler {
         self.update(|state| {
             for mut job in jobs {
                 let id = job.ids[0];
-                job.place.1 = state.next_number();
+                job.place.arrival = state.next_number();
                 state.jobs.insert(id, job);
                 state.advance(id, self);
             }
@@ -141,7 +153,8 @@ impl Scheduler {
         let (sender, receiver) = mpsc::channel();
         self.update(|state| {
             if !request.cancellation.is_cancelled() {
-                let (place, cancellation) = ((request.priority, state.next_number()), request.cancellation.clone());
+                let place = QueuePlace { priority: request.priority, seconds_used: 0, arrival: state.next_number() };
+                let cancellation = request.cancellation.clone();
                 state.queue.insert(place, Waiter::Client { slots: slots.min(state.slots), cancellation, sender });
             }
         });
@@ -194,6 +207,11 @@ impl Scheduler {
             }
             if let Some(job) = state.jobs.get_mut(&work.id) {
                 job.judging.end(&work.step);
+                if job.recipient.takes_turns && matches!(work.step, Step::Test(_)) {
+                    state.queue.remove(&job.place);
+                    job.time_used += work.began.elapsed();
+                    job.place.seconds_used = job.time_used.as_secs();
+                }
                 state.advance(work.id, self);
             }
         });
@@ -252,7 +270,7 @@ impl SchedulerState {
                 // It goes behind all that has arrived so far, so that a class drains the slots once, at its end.
                 Some(Step::Confirm(_)) if !job.has_queued_to_confirm => {
                     self.counter += 1;
-                    (job.place.1, job.has_queued_to_confirm) = (self.counter, true);
+                    (job.place.arrival, job.has_queued_to_confirm) = (self.counter, true);
                     job.history.close();
                     self.queue.remove(&place);
                     self.queue.insert(job.place, Waiter::Job(id));
@@ -284,6 +302,7 @@ impl SchedulerState {
             cancellation: job.recipient.cancellation.clone(),
             id,
             slots,
+            began: Instant::now(),
             quiet_since: is_quiet.then_some(self.grants),
             scheduler: scheduler.clone(),
         };

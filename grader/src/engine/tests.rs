@@ -55,6 +55,7 @@ impl Fixture {
         let heard = events.clone();
         let request = Request {
             priority: Priority::Normal,
+            takes_turns: false,
             executor: Arc::new(FakeExecutor { is_local, builds, started: started.clone() }),
             cache: Arc::new(Cache::temporary().unwrap()),
             listener: Arc::new(move |event| heard.lock().push(event)),
@@ -250,6 +251,23 @@ fn a_higher_priority_gets_the_next_slot() {
         end(work, behaving("AA"));
     }
     assert_eq!(order, ["low", "high", "high", "normal", "normal", "low"]);
+}
+
+#[test]
+fn a_slow_job_that_takes_turns_gives_way_to_a_quick_one() {
+    let (fixture, task) = (Fixture::new(1), task(3, Scoring::Each));
+    for name in ["slow", "quick"] {
+        fixture.engine.submit(vec![job(name, &task)], &Request { takes_turns: true, ..fixture.request.clone() });
+    }
+    let mut order = Vec::new();
+    while let Some(mut work) = fixture.next() {
+        order.push(work.job.source.name().replace(".py", ""));
+        if work.job.source.name() == "slow.py" {
+            work.began -= std::time::Duration::from_secs(60);
+        }
+        end(work, behaving("AAA"));
+    }
+    assert_eq!(order, ["slow", "quick", "quick", "quick", "slow", "slow"]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod labels;
 mod missing_file;
 mod modules;
 mod near_miss;
+mod pictures;
 mod reading;
 mod shared_mistakes;
 mod trace;
@@ -20,6 +21,8 @@ pub use self::counterexample::locate_crash;
 use self::diagnoser::Diagnoser;
 pub use self::habits::first_error;
 pub use self::labels::answer_that_passes_all;
+pub use self::pictures::{Pictures, pictures};
+pub use self::shared_mistakes::mistake_key;
 use crate::content::Source;
 use crate::engine::Priority;
 use crate::fault::Fault;
@@ -62,6 +65,16 @@ pub fn warnings(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<S
     Ok([modules::warnings(judge, submissions), labels].concat())
 }
 
+/// Why one submission failed. It starts programs, so it is called inside a slot.
+pub fn diagnose(judge: &Judge, submission: &JudgedSubmission) -> Option<Diagnosis> {
+    if !submission.has_failed() {
+        return modules::lacking_library(submission.result);
+    }
+    let diagnoser = Diagnoser::new(judge, submission.prepared, submission.source);
+    // Whatever goes wrong here costs only the explanation.
+    diagnoser.and_then(|diagnoser| diagnoser.diagnose(submission.result)).unwrap_or_default()
+}
+
 /// An explanation for each submission, in their order. It fails only if it is cancelled.
 pub fn explain(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<Explanation>, Fault> {
     let judge = &judge.clone().with_priority(Priority::Low);
@@ -76,14 +89,11 @@ pub fn explain(judge: &Judge, submissions: &[JudgedSubmission]) -> Result<Vec<Ex
 
     let stage = judge.stage("looking for causes", failures);
     let mut diagnoses = judge.map(submissions, |submission| {
-        if !submission.has_failed() {
-            return modules::lacking_library(submission.result);
+        let diagnosis = diagnose(judge, submission);
+        if submission.has_failed() {
+            stage.step();
         }
-        let diagnoser = Diagnoser::new(judge, submission.prepared, submission.source);
-        let diagnosis = diagnoser.and_then(|diagnoser| diagnoser.diagnose(submission.result));
-        stage.step();
-        // Whatever goes wrong here costs only the explanation.
-        diagnosis.unwrap_or_default()
+        diagnosis
     })?;
     drop(stage);
 

@@ -30,6 +30,14 @@ impl GradingPlan<'_> {
         }
         let mut notes = Vec::new();
         let sources = work_sources(self.request, assignment, self.base.as_ref(), &mut notes)?;
+        let kept_site_work = self.base.iter().flat_map(|base| &base.record.batches).any(|batch| batch.is_site);
+        let has_site_work = self.site_work.batch.is_some() || kept_site_work;
+        ensure!(
+            !sources.is_empty() || has_site_work,
+            "{} has no work to judge; give it `submissions` in judge.toml, or name a folder or a zip{}",
+            assignment.id,
+            self.site_work.notes.iter().map(|note| format!("\n{note}")).collect::<String>()
+        );
         let mut paths = Vec::new();
         for source in &sources {
             match source {
@@ -39,7 +47,8 @@ impl GradingPlan<'_> {
             }
         }
         let named = &self.request.settings.problems;
-        let GivenWork { mut batches, problems, class } = self.request.read_paths(&paths, &self.finder, named)?;
+        let GivenWork { mut batches, problems, class } =
+            self.request.read_paths(&paths, &self.finder, named, has_site_work)?;
         self.problems = if paths.is_empty() { self.finder.load_distinct(named)? } else { problems };
         self.class = Class { notes: [notes, class.notes].concat(), ..class };
         for source in sources {
@@ -52,7 +61,7 @@ impl GradingPlan<'_> {
                 }
             }
         }
-        self.record.class = self.record.batches[0].path.clone();
+        self.record.class = self.record.batches.first().map(|batch| batch.path.clone()).unwrap_or_default();
         Ok(())
     }
 
@@ -72,6 +81,8 @@ impl GradingPlan<'_> {
     /// Finds out when each piece of work was sent, and by whom of the roster.
     pub(super) fn identify_work(&mut self, assignment: &Assignment, roster: Option<&Roster>) -> Result<()> {
         let batches = &mut self.record.batches;
+        // The site knows both already, and its work is added afterwards.
+        batches.retain(|batch| !batch.is_site);
         if let Some(worksheet) = &self.gradebook {
             take_worksheet_facts(batches, worksheet, assignment.policy.due.or(assignment.policy.end).is_some())?;
         }
@@ -113,7 +124,7 @@ fn work_sources(
         sources.push(WorkSource::Kept(base.open_batch(batch)));
     }
     for (base, batch) in kept {
-        if batch.listed_as.is_none() && !listed.contains(&batch.path) {
+        if batch.listed_as.is_none() && !batch.is_site && !listed.contains(&batch.path) {
             let note = format!("the work added from {} is judged too; --start-over leaves it out", shown(&batch.path));
             notes.extend((!notes.contains(&note) && !request.storable_paths().contains(&batch.path)).then_some(note));
             sources.push(WorkSource::Kept(base.open_batch(batch)));
@@ -122,11 +133,6 @@ fn work_sources(
     for path in request.paths.iter().filter(|path| !storable(path).is_ok_and(|real| listed.contains(&real))) {
         sources.push(WorkSource::Path { path: path.clone(), listed_as: None });
     }
-    ensure!(
-        !sources.is_empty(),
-        "{} has no work to judge; give it `submissions` in judge.toml, or name a folder or a zip",
-        assignment.id
-    );
     Ok(sources)
 }
 

@@ -33,6 +33,7 @@ fn kept_copy(submission: &StudentSubmission) -> KeptSubmission {
         fault: submission.source.as_ref().err().cloned(),
         late: submission.late,
         time: submission.time,
+        stamp: submission.stamp,
         is_time_unsure: false,
         earlier: submission.earlier_attempts.iter().map(kept_copy).collect(),
     }

@@ -21,6 +21,9 @@ impl RunCommands {
 
     /// `path` is the batch's, as [`shown`] gives it. There is no command for work that is no longer there.
     pub fn command(&self, path: &str, batch: &Batch, student: &str, work: &KeptSubmission) -> Option<String> {
+        if batch.is_site {
+            return None;
+        }
         let file = Path::new(path).join(&work.file);
         if work.files.len() == 1 && work.entry.as_ref().is_some_and(|entry| file.ends_with(entry)) && file.is_file() {
             return command(&["run", file.to_str()?], &self.options);

@@ -11,7 +11,7 @@ use crate::course::{
 };
 use crate::judge::PreparedProblem;
 use crate::report::folder::FolderRecord;
-use crate::results::{AssignmentRecord, RefusedAttempt, Results, StudentRecord, SubmissionResult};
+use crate::results::{RefusedAttempt, Results, StudentRecord, SubmissionResult};
 use crate::units::{count, decimal};
 
 /// When each attempt was made. None has a score yet.
@@ -22,9 +22,7 @@ pub fn attempts_of(class: &Class, problems: &[PreparedProblem]) -> ClassAttempts
         attempts.problems.push(GradedProblem { id, max_score: record.max_score, topics });
     }
     for student in &class.students {
-        let times = |problem: &GradedProblem| {
-            student.attempts(&problem.id).map(|work| KeptAttempt { time: work.time, score: None }).collect()
-        };
+        let times = |problem: &GradedProblem| student.attempts(&problem.id).map(KeptAttempt::unjudged).collect();
         let own = attempts.problems.iter().map(times).collect();
         attempts.students.push(StudentAttempts { student: student_record(student), attempts: own });
     }
@@ -73,7 +71,7 @@ fn show_grade(
     rules: &StudentRules,
     comment: String,
 ) {
-    let time_of = |work: &StudentSubmission| rules.time_of(&KeptAttempt { time: work.time, score: None });
+    let time_of = |work: &StudentSubmission| rules.time_of(&KeptAttempt::unjudged(work));
     let shown = |time| show_moment(time, &rules.policy.time_zone);
     let counted = grade.attempt.map(|at| attempts[at]);
     (result.earlier_attempts, result.too_late) = (Vec::new(), Vec::new());
@@ -97,11 +95,7 @@ pub fn describe_class(
     rules: &[StudentRules],
     assignment: Option<&Assignment>,
 ) {
-    results.assignment = assignment.map(|Assignment { id, title, policy, .. }| {
-        let [due, end] = [policy.due, policy.end].map(|time| Some(show_moment(time?, &policy.time_zone)));
-        let (id, title, counts) = (id.clone(), title.clone(), policy.counts.to_string());
-        AssignmentRecord { id, title, due, end, late_penalty: policy.late_penalty, counts }
-    });
+    results.assignment = assignment.map(Assignment::record);
     let usual_due = assignment.and_then(|assignment| assignment.policy.due);
     for (StudentAttempts { student, .. }, rules) in class.students.iter().zip(rules) {
         let extension = rules.policy.due.filter(|due| Some(*due) != usual_due);

@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use jiff::tz::TimeZone;
+
 use super::settings::shown;
 use super::uploads::is_from_moodle;
 use crate::class::{self, Class, Identity, Person, ProblemChoice, Roster, Student, StudentSubmission};
 use crate::content::Source;
+use crate::course::{KeptAttempt, order_by_time};
 use crate::report::folder::{Batch, FolderRecord, KeptSubmission};
 
 /// Gives `class` its students, each with their attempts at each of these problems.
-pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roster: Option<&Roster>) {
+pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roster: Option<&Roster>, zone: &TimeZone) {
     let file_notes = std::mem::take(&mut class.notes);
     let mut students = BTreeMap::<&str, Student>::new();
     for batch in &record.batches {
@@ -35,12 +38,14 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
                         let lacks_time =
                             last.time.is_none() && is_from_moodle(&last.file) && is_from_moodle(&attempt.file);
                         last.source == attempt.source
+                            && last.stamp.or(attempt.stamp).is_none()
                             && (attempt.time.is_none() || attempt.time == last.time || lacks_time)
                     };
                     let copied_time = attempts.pop_if(is_copy).and_then(|last| last.time);
                     attempt.time = attempt.time.or(copied_time);
                     attempts.push(attempt);
                 }
+                order_by_time(&mut attempts, zone, KeptAttempt::unjudged);
                 let latest = attempts.pop().expect("a submission is an attempt");
                 student.submissions.insert(problem.clone(), StudentSubmission { earlier_attempts: attempts, ..latest });
             }
@@ -53,7 +58,7 @@ pub fn join(class: &mut Class, record: &FolderRecord, problems: &[String], roste
 }
 
 fn attempt_of(kept: &KeptSubmission, batch: &Batch, record: &FolderRecord) -> StudentSubmission {
-    let file = match batch.path.file_name().filter(|_| batch.path != record.class) {
+    let file = match batch.path.file_name().filter(|_| batch.path != record.class && !batch.is_site) {
         Some(folder) => format!("{}/{}", folder.display(), kept.file),
         None => kept.file.clone(),
     };
@@ -61,7 +66,14 @@ fn attempt_of(kept: &KeptSubmission, batch: &Batch, record: &FolderRecord) -> St
         Some(fault) => Err(fault.clone()),
         None => Ok(Source { encoding: batch.layout.encoding.clone(), ..kept.source() }),
     };
-    StudentSubmission { file, source, late: kept.late, time: kept.time, earlier_attempts: Vec::new() }
+    StudentSubmission {
+        file,
+        source,
+        late: kept.late,
+        time: kept.time,
+        stamp: kept.stamp,
+        earlier_attempts: Vec::new(),
+    }
 }
 
 /// Only equal ids are one student. This names the newcomers who resemble somebody, as `S07` does `s07`.

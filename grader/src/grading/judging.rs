@@ -12,19 +12,13 @@ use super::grades;
 use super::plan::GradingPlan;
 use super::settings::shown;
 use crate::class::{Class, StudentSubmission};
-use crate::content::{Blob, Digest};
 use crate::course::{ClassAttempts, Counts, StudentRules};
 use crate::explain::{self, JudgedSubmission, explain};
-use crate::fault::Fault;
 use crate::judge::{Judge, PreparedProblem, Selection, Submission};
-use crate::problem::{Checker, Code};
 use crate::report::folder::{AssignmentState, FolderRecord, KeptSubmission, ProblemRules};
 use crate::report::html::{Documents, Extras, Submitted};
 use crate::results::{Results, SubmissionResult};
 use crate::units::{Size, TimeLimit};
-
-/// A larger picture would weigh down every page that shows it.
-const MAX_PICTURE: Size = Size::kib(512);
 
 /// Problems that are ready for a class to be judged on them.
 pub struct Grading<'a> {
@@ -53,7 +47,7 @@ impl<'a> Grading<'a> {
                 continue;
             };
             let mut prepared = judge.prepare(problem.clone(), &selection)?;
-            let now = rules_of(&prepared);
+            let now = ProblemRules::of(&prepared);
             ensure!(
                 recorded.has_same_tests(&now),
                 "{} has other tests or checks than the class was judged with, so nothing was added. \
@@ -72,7 +66,7 @@ impl<'a> Grading<'a> {
             }
             prepared_problems.push(prepared);
         }
-        record.problems = prepared_problems.iter().map(rules_of).collect();
+        record.problems = prepared_problems.iter().map(ProblemRules::of).collect();
         Ok(Self { judge, problems: prepared_problems })
     }
 
@@ -121,7 +115,7 @@ impl<'a> Grading<'a> {
         let extras = Extras {
             submissions: self.submitted(record, &results, &counted),
             documents: self.problems.iter().map(documents).collect(),
-            pictures: self.pictures(&results)?,
+            pictures: explain::pictures(self.judge, &self.problems, &results.results)?,
             feedback: plan.finder.workspace.settings.feedback,
             ..Extras::default()
         };
@@ -192,38 +186,4 @@ impl<'a> Grading<'a> {
         }
         submitted
     }
-
-    /// A picture of each input that a page shows. A visualizer that fails costs only its pictures.
-    fn pictures(&self, results: &Results) -> Result<BTreeMap<Digest, Vec<u8>>> {
-        let (judge, mut inputs) = (self.judge, BTreeMap::new());
-        for prepared in self.problems.iter().filter(|prepared| prepared.problem.visualizer.is_some()) {
-            for result in results.results.iter().filter(|result| result.problem == prepared.record.id) {
-                let failed = result.tests.iter().zip(&prepared.task.cases).filter(|(test, _)| test.failure.is_some());
-                let smallest = result.counterexample.iter().map(|found| Blob::from_bytes(found.input.as_bytes()));
-                for input in failed.map(|(_, case)| case.input.clone()).chain(smallest) {
-                    inputs.insert(input.digest(), (prepared, input));
-                }
-            }
-        }
-        let draw = |(digest, (prepared, input)): (Digest, (&PreparedProblem, Blob))| {
-            let warn = |error: &Fault| judge.warn(format!("{}: a picture is left out: {error:#}", prepared.record.id));
-            let picture = judge.jury.draw(&prepared.problem, &input).inspect_err(warn).ok()??;
-            Some((digest, Some(picture).filter(|picture| picture.size() <= MAX_PICTURE.0)?.bytes().ok()?))
-        };
-        Ok(judge.map(inputs, draw)?.into_iter().flatten().collect())
-    }
-}
-
-fn rules_of(prepared: &PreparedProblem) -> ProblemRules {
-    // A checker's label is left out, since it depends on the folder that the grader runs in.
-    let code = |Checker { program, .. }: &Checker| match &program.code {
-        Code::Source(source) => Digest::of(&(&source.files, &program.args)),
-        Code::Cargo { package, .. } => Digest::of(package),
-    };
-    let rules = &prepared.task.rules;
-    let checkers: Vec<_> = rules.jury().map(code).collect();
-    let test_files: Vec<_> =
-        prepared.task.cases.iter().map(|case| &case.setup.files).filter(|it| !it.is_empty()).collect();
-    let given = (&rules.input_file, &rules.output_file, rules.prompts, &rules.support, test_files);
-    ProblemRules::new(&prepared.record, Some(Digest::of(&(rules.comparison, checkers, given))))
 }

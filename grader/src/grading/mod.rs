@@ -17,6 +17,7 @@ mod plan;
 mod request;
 mod save;
 mod settings;
+mod site_work;
 mod term;
 mod uploads;
 
@@ -25,4 +26,4 @@ pub use self::judging::{Graded, Grading};
 pub use self::missing_files::MissingFiles;
 pub use self::plan::GradingPlan;
 pub use self::request::{GradingMode, GradingRequest, NothingToJudge};
-pub use self::term::{LoadedTerm, load_term};
+pub use self::term::{LoadedTerm, graded_record, load_term};

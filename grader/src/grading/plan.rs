@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use jiff::tz::TimeZone;
 
 use super::batches;
 use super::join::{doubt_about_problems, join};
 use super::request::{GivenWork, GradingMode, GradingRequest};
+use super::site_work::{SiteWork, unclear_orders};
 use crate::class::{Class, ClassFinder, Roster, problem_named};
 use crate::course::Adjustments;
 use crate::problem::Problem;
@@ -20,6 +22,7 @@ pub struct GradingPlan<'a> {
     pub(super) record: FolderRecord,
     /// The stored results that the run continues.
     pub(super) base: Option<StoredResults>,
+    pub(super) site_work: SiteWork,
     pub(super) adjustments: Adjustments,
     pub(super) gradebook: Option<Gradebook>,
     /// How many students handed in each problem, if it is unclear which problems count.
@@ -35,6 +38,7 @@ impl<'a> GradingPlan<'a> {
             finder: request.finder.clone(),
             record: FolderRecord::new(request.storable_settings()?),
             base: None,
+            site_work: SiteWork::read(request)?,
             adjustments: Adjustments::default(),
             gradebook: None,
             doubt: None,
@@ -66,9 +70,12 @@ impl<'a> GradingPlan<'a> {
         if let Some(assignment) = request.assignment {
             roster = assignment.own_roster(roster.as_ref())?;
             plan.identify_work(assignment, roster.as_ref())?;
+            plan.add_site_work(assignment)?;
         }
         plan.read_adjustments()?;
-        join(&mut plan.class, &plan.record, &ids, roster.as_ref());
+        let zone = request.assignment.map_or(TimeZone::UTC, |assignment| assignment.policy.time_zone.clone());
+        join(&mut plan.class, &plan.record, &ids, roster.as_ref(), &zone);
+        plan.class.notes.extend(unclear_orders(&plan.class, &zone));
         plan.doubt = doubt_about_problems(&plan.class);
         plan.record.problems_are_certain = plan.doubt.is_none();
         Ok(plan)
@@ -111,7 +118,7 @@ impl<'a> GradingPlan<'a> {
     fn use_given_settings(&mut self, folder: &ResultsFolder) -> Result<()> {
         let named = &self.request.settings.problems;
         let GivenWork { batches, mut problems, class } =
-            self.request.read_paths(self.request.paths, &self.finder, named)?;
+            self.request.read_paths(self.request.paths, &self.finder, named, false)?;
         self.class = class;
         if self.request.mode != GradingMode::StartOver {
             self.base = batches::find_base(folder, &batches)?;
@@ -152,7 +159,7 @@ impl<'a> GradingPlan<'a> {
 
         let named = &request.settings.problems;
         let names = if named.is_empty() { recorded.problem_names() } else { named.clone() };
-        let GivenWork { batches, problems, class } = request.read_paths(request.paths, finder, &names)?;
+        let GivenWork { batches, problems, class } = request.read_paths(request.paths, finder, &names, false)?;
         self.class = class;
         batches::add(&mut self.record, &base, batches);
         self.record.problems_are_certain |= recorded.problems_are_certain;

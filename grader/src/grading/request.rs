@@ -17,8 +17,9 @@ pub struct GradingRequest<'a> {
     pub out: &'a Path,
     pub mode: GradingMode,
     pub course: &'a Course,
-    /// Its settings are among those below already.
     pub assignment: Option<&'a Assignment>,
+    /// The site's data folder, if it is not the usual one.
+    pub site: Option<&'a Path>,
     pub gradebook: Option<PathBuf>,
     pub gradebook_column: Option<&'a str>,
     pub finder: ClassFinder<'a>,
@@ -62,7 +63,53 @@ pub(super) struct GivenWork {
     pub class: Class,
 }
 
-impl GradingRequest<'_> {
+impl<'a> GradingRequest<'a> {
+    /// One with no paths and no options.
+    pub fn new(course: &'a Course, assignment: Option<&'a Assignment>, finder: ClassFinder<'a>, out: &'a Path) -> Self {
+        Self {
+            paths: &[],
+            out,
+            mode: GradingMode::Grade,
+            course,
+            assignment,
+            site: None,
+            gradebook: None,
+            gradebook_column: None,
+            finder,
+            settings: GradingSettings::default(),
+            new_seed: 0,
+            is_dry_run: false,
+            other_words: Vec::new(),
+        }
+    }
+
+    /// Takes whatever no option has set from the assignment and the course.
+    pub fn with_defaults(mut self) -> Result<Self> {
+        let (finder, settings) = (&mut self.finder, &mut self.settings);
+        if let Some(assignment) = self.assignment {
+            if self.gradebook.is_none() {
+                self.gradebook = assignment.gradebook.as_ref().map(|key| self.course.existing_file(key)).transpose()?;
+            }
+            self.gradebook_column = self.gradebook_column.or(assignment.gradebook_column.as_deref());
+            finder.pattern = finder.pattern.take().or(assignment.pattern.clone().filter(|_| !finder.one_student));
+            finder.encoding = finder.encoding.or(assignment.encoding);
+            settings.problems.clone_from(&assignment.problems);
+            settings.time_limit = settings.time_limit.or(assignment.time_limit);
+            settings.memory_limit = settings.memory_limit.or(assignment.memory_limit);
+        }
+        settings.problems = finder.workspace.expand(&settings.problems)?;
+        // These may lie in a class's folder, but are no student's.
+        let own_files = [Some(self.out), self.gradebook.as_deref(), settings.adjustments.as_deref()];
+        finder.excluded.extend(own_files.into_iter().flatten().map(Path::to_owned));
+        // Added work takes the roster that its class had.
+        if finder.roster.is_none()
+            && (self.assignment.is_some() || matches!(self.mode, GradingMode::Grade | GradingMode::StartOver))
+        {
+            finder.roster = self.course.roster()?;
+        }
+        Ok(self)
+    }
+
     pub(super) fn adds(&self) -> bool {
         matches!(self.mode, GradingMode::Add(_))
     }
@@ -101,7 +148,13 @@ impl GradingRequest<'_> {
         Ok(())
     }
 
-    pub(super) fn read_paths(&self, paths: &[PathBuf], finder: &ClassFinder, problems: &[String]) -> Result<GivenWork> {
+    pub(super) fn read_paths(
+        &self,
+        paths: &[PathBuf],
+        finder: &ClassFinder,
+        problems: &[String],
+        has_other_work: bool,
+    ) -> Result<GivenWork> {
         let (mut given, mut joining) = (GivenWork::default(), finder.clone());
         // The roster is applied when the paths are joined.
         joining.excluded.extend(joining.roster.take());
@@ -120,8 +173,8 @@ impl GradingRequest<'_> {
             }
             let (class, problems) = found?;
             // An assignment's folder for late work may well be empty.
-            let may_be_empty =
-                self.is_dry_run || self.assignment.is_some() && paths.len() > 1 && class.unplaced.is_empty();
+            let may_be_empty = self.is_dry_run
+                || self.assignment.is_some() && (paths.len() > 1 || has_other_work) && class.unplaced.is_empty();
             if class.submissions().next().is_none() && !may_be_empty {
                 return Err(NothingToJudge { path: path.clone(), class }.into());
             }

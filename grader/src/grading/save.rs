@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 
 use super::plan::GradingPlan;
 use super::request::GradingMode;
+use crate::course::GradedAssignment;
 use crate::files::familiar;
 use crate::report::folder::{ResultsFolder, Saved, Update};
 use crate::report::html::Extras;
@@ -12,6 +13,15 @@ use crate::results::Results;
 use crate::similarity::{self, ComparedSource, SimilarPair};
 
 impl GradingPlan<'_> {
+    /// The assignment as the term's table needs it, once it has been graded.
+    pub fn graded_assignment(&self) -> Result<Option<GradedAssignment>> {
+        let Some((assignment, state)) = self.request.assignment.zip(self.record.assignment.as_ref()) else {
+            return Ok(None);
+        };
+        let rules = state.class.rules(Some(assignment), &self.adjustments, &self.record.applied)?;
+        Ok(Some(GradedAssignment { assignment: assignment.clone(), class: state.class.clone(), rules }))
+    }
+
     /// Nothing if the run was given none.
     pub fn fill_gradebook(&mut self, results: &Results, overwrite: bool) -> Option<Result<FilledGradebook>> {
         let gradebook = self.gradebook.take()?;

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 use rayon::prelude::*;
 use toml::Spanned;
 
+use super::site_work::has_later_work;
 use crate::class::Roster;
 use crate::course::{Course, GradedAssignment, Term};
 use crate::report::folder::{FolderRecord, ResultsFolder};
@@ -40,6 +42,12 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
             has_same_paths && state.judging_key == assignment.judging_key,
             "{id} has other problems, paths, limits or students now; {cure}"
         );
+        if has_later_work(course, &assignment, &batches)? {
+            // While students can still submit, no grading could be sure to be the latest.
+            let outdated = format!("{id} has new submissions on the site; {cure}");
+            ensure!(assignment.closes().is_none_or(|closes| Timestamp::now() < closes), outdated);
+            warnings.push(outdated);
+        }
         let given = settings.adjustments.as_deref();
         warnings.extend(course.ensure_none_passed_over(id, given, encoding).err().map(|error| error.to_string()));
         let adjustments = course.adjustments_of(id, given, encoding)?;
@@ -68,6 +76,6 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
 
 /// The record of an assignment in `folder`, if it has been graded.
 pub fn graded_record(folder: &Path, id: &str) -> Result<Option<FolderRecord>> {
-    let record = ResultsFolder::open(&folder.join(id), || ()).record()?;
+    let record = ResultsFolder::record_in(&folder.join(id))?;
     Ok(record.filter(|record| record.assignment.as_ref().is_some_and(|state| state.id == id)))
 }

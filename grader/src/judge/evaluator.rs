@@ -281,7 +281,7 @@ impl Evaluator {
 }
 
 fn judge_error(fault: Fault) -> Outcome {
-    Outcome::new(Verdict::JudgeError, fault.to_string())
+    Outcome { is_transient: fault.is_transient(), ..Outcome::new(Verdict::JudgeError, fault.to_string()) }
 }
 
 /// The outcome of a run that failed, whatever it printed.
@@ -300,7 +300,7 @@ pub(super) fn failure(stats: &RunStats, limits: &RunLimits) -> Result<Option<Out
 }
 
 /// Adds to a failure what the run itself tells about it.
-fn add_details(outcome: &mut Outcome, executable: &Executable, stats: &RunStats) {
+pub(super) fn add_details(outcome: &mut Outcome, executable: &Executable, stats: &RunStats) {
     let stderr = String::from_utf8_lossy(&stats.stderr).into_owned();
     // One thread can die for want of memory while the program exits normally.
     let may_have_died =

@@ -11,6 +11,7 @@ mod exercise;
 mod interaction;
 mod jury;
 mod local;
+mod own_input;
 mod prepare;
 mod record;
 mod result;
@@ -25,7 +26,9 @@ pub use self::exercise::TestFileFaults;
 pub use self::interaction::{Speaker, Turn};
 pub use self::jury::{Jury, JuryProgram};
 use self::local::LocalExecutor;
+pub use self::own_input::InputRun;
 pub use self::prepare::{PreparedProblem, TRIAL_TIME};
+pub use self::record::outline;
 pub use self::selection::{FileNames, Selection};
 pub use self::slots::Stage;
 pub use self::submission::Submission;
@@ -53,6 +56,7 @@ impl Judge {
         let runner = Arc::new(runner);
         let request = Request {
             priority: Priority::Normal,
+            takes_turns: false,
             executor: Arc::new(LocalExecutor { engine: engine.clone(), runner: runner.clone() }),
             cache: runner.cache.clone(),
             listener,
@@ -72,6 +76,12 @@ impl Judge {
 
     pub fn with_priority(mut self, priority: Priority) -> Self {
         self.request.priority = priority;
+        self
+    }
+
+    /// See [`Request::takes_turns`].
+    pub fn taking_turns(mut self) -> Self {
+        self.request.takes_turns = true;
         self
     }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::record::record;
-use super::selection::{add_fresh, select};
+use super::selection::{add_fresh, limit_memory, limit_time, select};
 use super::{Judge, Selection};
 use crate::engine::{Task, TaskContext};
 use crate::problem::{Problem, Test, TimeRule};
@@ -30,21 +30,16 @@ impl Judge {
     pub fn prepare(&self, mut problem: Problem, selection: &Selection) -> Result<PreparedProblem> {
         let origin = problem.origin.display().to_string();
         let derivation = problem.derived_time.filter(|_| !matches!(selection.time_limit, Some(TimeLimit::Fixed(_))));
-        if let Some(memory) = selection.memory_limit {
-            (problem.rules.limits.memory, problem.defaults.memory) = (memory, false);
-        }
+        limit_memory(&mut problem, selection);
         problem.untimed.take_if(|_| derivation.is_none());
         let derived = match derivation {
             Some(rule) => self.derive_time_limit(&mut problem, rule).with_context(|| origin.clone())?,
             None => None,
         };
-        let own = derived.unwrap_or(problem.rules.limits.time);
-        problem.rules.limits.time = match selection.time_limit {
-            Some(TimeLimit::Fixed(time)) => time,
-            Some(TimeLimit::Scaled(factor)) => own.mul_f64(factor),
-            None => own,
-        };
-        problem.defaults.time &= derived.is_none() && selection.time_limit.is_none();
+        if let Some(derived) = derived {
+            (problem.rules.limits.time, problem.defaults.time) = (derived, false);
+        }
+        limit_time(&mut problem, selection);
         problem.derived_time = derivation.filter(|_| derived.is_some());
 
         self.confirm_exercise(&mut problem).with_context(|| origin.clone())?;

@@ -1,11 +1,23 @@
 //! A problem as the results describe it.
 
 use super::Selection;
+use super::selection::{limit_memory, limit_time};
 use crate::engine::{Case, Task};
 use crate::language::Languages;
 use crate::problem::{Group, Kind, Problem, Test};
 use crate::results::{GroupRecord, ProblemRecord, TaskKind, TestRecord};
 use crate::units::{count, decimal, round, show_time};
+
+/// What is known without running anything: it lists no tests, and a time limit that is derived is not yet the true one.
+pub fn outline(problem: &Problem, selection: &Selection, languages: &Languages) -> ProblemRecord {
+    let Problem { id, title, rules, defaults, groups, .. } = problem;
+    let (id, title, rules, groups) = (id.clone(), title.clone(), rules.clone(), groups.clone());
+    let mut problem = Problem { id, title, rules, defaults: *defaults, groups, ..Problem::default() };
+    limit_memory(&mut problem, selection);
+    limit_time(&mut problem, selection);
+    let task = Task { rules: problem.rules.clone(), cases: Vec::new(), groups: problem.groups.clone(), skip: true };
+    record(&problem, &task, selection, languages)
+}
 
 pub fn record(problem: &Problem, task: &Task, selection: &Selection, languages: &Languages) -> ProblemRecord {
     let group = |group: &Group| GroupRecord {

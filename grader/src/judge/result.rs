@@ -141,7 +141,7 @@ fn add_origins(result: &mut SubmissionResult, source: &Source, origins: &[Arc<Or
     }
 }
 
-fn in_own_terms(message: &str, source: &Source) -> String {
+pub(super) fn in_own_terms(message: &str, source: &Source) -> String {
     crate::content::notebook::name_cells(with_own_name(message, source), source)
 }
 

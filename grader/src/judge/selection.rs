@@ -14,6 +14,8 @@ use crate::units::{Size, TimeLimit};
 pub struct Selection {
     /// Only the tests that match one of these globs.
     pub tests: Vec<String>,
+    /// Only the tests that students may see.
+    pub samples_only: bool,
     /// New tests that count for the verdict but not the score.
     pub fresh: usize,
     pub seed: u64,
@@ -65,6 +67,21 @@ impl fmt::Display for FileNames {
     }
 }
 
+pub fn limit_memory(problem: &mut Problem, selection: &Selection) {
+    if let Some(memory) = selection.memory_limit {
+        (problem.rules.limits.memory, problem.defaults.memory) = (memory, false);
+    }
+}
+
+pub fn limit_time(problem: &mut Problem, selection: &Selection) {
+    let time = match selection.time_limit {
+        Some(TimeLimit::Fixed(time)) => time,
+        Some(TimeLimit::Scaled(factor)) => problem.rules.limits.time.mul_f64(factor),
+        None => return,
+    };
+    (problem.rules.limits.time, problem.defaults.time) = (time, false);
+}
+
 /// Offers the selection's files and keeps its tests. Returns the other tests.
 pub fn select(problem: &mut Problem, selection: &Selection) -> Result<Vec<Test>> {
     if let (Some(files), Kind::Batch) = (&selection.files, &problem.rules.kind) {
@@ -76,6 +93,10 @@ pub fn select(problem: &mut Problem, selection: &Selection) -> Result<Vec<Test>>
         for name in problem.rules.input_file.iter().chain(&problem.rules.output_file) {
             ensure!(data_files().all(|data| data != name), "{name} is a data file already; leave out --files");
         }
+    }
+    if selection.samples_only {
+        let samples = problem.tests.iter().map(|test| test.sample).collect();
+        return Ok(keep(problem, samples));
     }
     keep_tests(problem, &selection.tests)
 }

@@ -57,17 +57,17 @@ impl Judge {
 
     /// Runs work that splits itself up with rayon, and takes a slot for each program.
     pub fn in_parallel<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        self.engine.client_threads.install(work)
+        self.threads().install(work)
     }
 
     /// Runs one copy of a loop for each slot that the engine has. The loop takes a slot for each of its turns.
     pub fn on_each_thread<R: Send>(&self, work: impl Fn() -> R + Sync) -> Vec<R> {
-        self.engine.client_threads.broadcast(|_| work())
+        self.threads().broadcast(|_| work())
     }
 
     /// Does these builds side by side, and `work` on the slots that they leave. A build's fault shows when it is used.
     pub fn while_building<R>(&self, builds: impl IntoIterator<Item = Arc<Build>>, work: impl FnOnce() -> R) -> R {
-        self.engine.client_threads.in_place_scope(|scope| {
+        self.threads().in_place_scope(|scope| {
             for step in self.runner.build_order(builds) {
                 scope.spawn(move |_| _ = self.in_slot(|| self.runner.run_build_step(&step)));
             }
@@ -78,7 +78,7 @@ impl Judge {
     /// Finds the toolchain of a source beside `work`, since looking through its headers takes as long as reading small
     /// tests. A fault shows when the toolchain is used.
     pub fn while_finding_toolchain<R>(&self, source: Option<Source>, work: impl FnOnce() -> R) -> R {
-        self.engine.client_threads.in_place_scope(|scope| {
+        self.threads().in_place_scope(|scope| {
             if let Some(source) = source.filter(|_| self.is_local()) {
                 let runner = &self.runner;
                 scope.spawn(move |_| _ = runner.languages.of_source(&source).and_then(|name| runner.toolchain(name)));
@@ -90,6 +90,10 @@ impl Judge {
     pub fn stage(&self, name: &'static str, steps: usize) -> Stage<'_> {
         self.emit(Event::StageBegan { name, steps });
         Stage(self)
+    }
+
+    fn threads(&self) -> &rayon::ThreadPool {
+        self.engine.client_threads(self.request.priority)
     }
 
     fn in_slots<R>(&self, count: usize, work: impl FnOnce() -> R) -> Result<R, Fault> {

@@ -146,6 +146,14 @@ impl Toolchain {
     }
 }
 
+impl Language {
+    /// Whether its tools are on PATH. That is quick to tell, and does not prove that they work.
+    pub fn is_installed(&self) -> bool {
+        tools_of(&self.compile).chain(tools_of(&self.run)).all(|tool| which::which(tool).is_ok())
+            || self.fallback.as_ref().is_some_and(|fallback| fallback.is_installed())
+    }
+}
+
 /// The tool that a word such as `{tool:java}` hands to a script.
 pub fn named_tool(word: &str) -> Option<&str> {
     word.strip_prefix("{tool:")?.strip_suffix('}')

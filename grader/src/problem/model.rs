@@ -20,6 +20,8 @@ pub struct Problem {
     pub title: String,
     pub topics: Vec<String>,
     pub difficulty: Option<String>,
+    /// Students see it on the site without an assignment.
+    pub is_public: bool,
     /// The format's name, for people to read.
     pub format: &'static str,
     /// The file or folder that defines it, as the user knows it.

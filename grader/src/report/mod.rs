@@ -7,4 +7,4 @@ pub mod html;
 pub mod junit;
 pub mod sheets;
 pub mod terminal;
-mod wording;
+pub mod wording;

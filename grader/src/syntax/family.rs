@@ -59,7 +59,7 @@ impl Family {
     }
 
     /// The keywords, and the names of the basic types.
-    fn words(self) -> (&'static str, &'static str) {
+    pub fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::C => (
                 "and break case catch class const constexpr continue default delete do else enum extern false for

@@ -35,6 +35,7 @@ pub struct AssignmentKeys {
     pub counts: Option<Spanned<String>>,
     pub time_limit: Option<Parsed<TimeLimit>>,
     pub memory_limit: Option<Parsed<Size>>,
+    pub explain: Option<bool>,
     pub weight: Option<Spanned<f64>>,
     pub pattern: Option<Spanned<String>>,
     pub encoding: Option<Spanned<String>>,

@@ -14,7 +14,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::course_keys::{AssignmentKeys, CourseKeys};
-pub use self::settings::WorkspaceSettings;
+pub use self::settings::{FILE as JUDGE_TOML, WorkspaceSettings};
 use crate::cache::Cache;
 use crate::files::familiar;
 use crate::language::Languages;
@@ -45,6 +45,18 @@ impl Workspace {
             None => (WorkspaceSettings::default(), Languages::new(&BTreeMap::new())?),
         };
         Ok(Self { root: root.map(Path::to_owned), settings, languages: Arc::new(languages), unfinished: false })
+    }
+
+    /// The workspace in `root`, as it is with this text for its judge.toml.
+    pub fn with_settings(root: &Path, text: String) -> Result<Self> {
+        let (settings, languages) = settings::parse(root, text)?;
+        Ok(Self { root: Some(root.to_owned()), settings, languages: Arc::new(languages), unfinished: false })
+    }
+
+    /// Each of its problems with the folders or the zip that hold it, whether or not it can be loaded.
+    pub fn problem_paths(&self) -> Result<Vec<(String, Vec<PathBuf>)>> {
+        let testdata = self.root.clone().unwrap_or_default().join(TESTDATA);
+        Ok(self.members()?.into_iter().map(|(id, path)| (id.clone(), vec![path, testdata.join(id)])).collect())
     }
 
     /// The ids of its problems, in natural order.

@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use super::{AssignmentKeys, CourseKeys};
 use crate::config::{ConfigFile, OneOrMany, Parsed, Time};
-use crate::files::familiar;
+use crate::files::{self, familiar};
 use crate::language::{Language, Languages};
 use crate::problem::ChosenLimits;
 use crate::results::Feedback;
@@ -71,8 +71,12 @@ struct LanguageTables {
 }
 
 pub fn read(root: &Path) -> Result<(WorkspaceSettings, Languages)> {
+    parse(root, files::read_text(&familiar(&root.join(FILE)))?)
+}
+
+pub fn parse(root: &Path, text: String) -> Result<(WorkspaceSettings, Languages)> {
     let path = familiar(&root.join(FILE));
-    let file = ConfigFile::read(&path, path.clone())?;
+    let file = ConfigFile::new(text, path.clone());
     let keys: JudgeToml = file.parse()?;
     let tables = if keys.languages.is_empty() { LanguageTables::default() } else { file.parse()? };
     let languages = Languages::new(&tables.languages).with_context(|| format!("in {}", path.display()))?;

@@ -18,7 +18,7 @@ use crate::cluster::link::Link;
 use crate::cluster::store::{Packed, Payload, Store};
 use crate::cluster::wire::{self, JobFailure, JobRequest};
 use crate::content::{Blob, Digest, Source};
-use crate::engine::{Blobs, Event, Job, JobId, Task, TaskContext};
+use crate::engine::{Blobs, Event, Job, JobId, Priority, Task, TaskContext};
 use crate::judge::Judge;
 use crate::units::count;
 
@@ -166,7 +166,7 @@ impl Session {
         let found = self
             .worker
             .engine
-            .client_threads
+            .client_threads(Priority::Normal)
             .install(|| absent.into_par_iter().map(find).collect::<Result<Vec<_>>>())?;
         let mut lost = Vec::new();
         for (digest, blob) in found {

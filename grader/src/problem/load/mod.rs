@@ -27,7 +27,7 @@ pub use self::context::{LoadContext, ParentWorkspace};
 pub use self::native::module_name;
 use self::package::Package;
 pub use self::pairs::{holds_a_test, is_named_like_a_test};
-pub use self::paths::{id_of, is_archive, is_hidden};
+pub use self::paths::{id_of, is_archive, is_hidden, is_plain_name};
 pub use self::unsupported::is_unsupported;
 use super::Problem;
 

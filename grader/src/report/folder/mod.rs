@@ -16,10 +16,9 @@ use rayon::prelude::*;
 
 use self::changes::Differences;
 pub use self::changes::{ScoreChange, ScoredVerdict};
-use self::record::RECORD;
 pub use self::record::{
     AssignmentState, Batch, FolderRecord, GradingSettings, KeptStudent, KeptSubmission, LayoutOptions, ProblemRules,
-    RosterFile,
+    RECORD, RosterFile,
 };
 use self::version1::OldRecord;
 use self::written::{Contents, WrittenFiles};
@@ -104,12 +103,13 @@ impl ResultsFolder {
         self.read(&self.path)
     }
 
-    /// The record of the results that the folder shows, unless it is of version 1. It is much quicker to read.
-    pub fn record(&self) -> Result<Option<FolderRecord>> {
-        let path = self.path.join(RECORD);
+    /// The record of the results that a folder shows, unless it is of version 1. It is much quicker to read than all of
+    /// them, and is always whole, so it waits for no other grader.
+    pub fn record_in(folder: &Path) -> Result<Option<FolderRecord>> {
+        let path = folder.join(RECORD);
         let Some((record::VERSION, json)) = record::read_versioned(&path)? else { return Ok(None) };
         let mut record: FolderRecord = serde_json::from_slice(&json).with_context(|| record::damaged(&path))?;
-        record.follow_move(&storable(&self.path)?);
+        record.follow_move(&storable(folder)?);
         Ok(Some(record))
     }
 

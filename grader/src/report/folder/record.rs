@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Blob, Digest, Source};
 use crate::course::{AppliedAdjustment, ClassAttempts};
-use crate::judge::FileNames;
+use crate::judge::{FileNames, PreparedProblem};
+use crate::problem::{Checker, Code};
 use crate::results::{GroupRecord, ProblemRecord};
 use crate::units::{Size, TimeLimit, decimal};
 
@@ -105,6 +107,9 @@ pub struct Batch {
     /// As an assignment's `submissions` name it. It goes when it is taken off that list.
     #[serde(default)]
     pub listed_as: Option<PathBuf>,
+    /// It holds the site's submissions, and `path` is the site's data folder.
+    #[serde(default)]
+    pub is_site: bool,
     /// By id, absentees included.
     pub students: BTreeMap<String, KeptStudent>,
 }
@@ -136,6 +141,9 @@ pub struct KeptSubmission {
     pub late: bool,
     #[serde(default)]
     pub time: Option<DateTime>,
+    /// When the site received it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Timestamp>,
     /// The files changed while the worksheet kept its time, so the worksheet may have been out of date.
     #[serde(default)]
     pub is_time_unsure: bool,
@@ -195,6 +203,20 @@ impl FolderRecord {
 }
 
 impl ProblemRules {
+    pub fn of(prepared: &PreparedProblem) -> Self {
+        // A checker's label is left out, since it depends on the folder that the grader runs in.
+        let code = |Checker { program, .. }: &Checker| match &program.code {
+            Code::Source(source) => Digest::of(&(&source.files, &program.args)),
+            Code::Cargo { package, .. } => Digest::of(package),
+        };
+        let rules = &prepared.task.rules;
+        let checkers: Vec<_> = rules.jury().map(code).collect();
+        let test_files: Vec<_> =
+            prepared.task.cases.iter().map(|case| &case.setup.files).filter(|it| !it.is_empty()).collect();
+        let given = (&rules.input_file, &rules.output_file, rules.prompts, &rules.support, test_files);
+        Self::new(&prepared.record, Some(Digest::of(&(rules.comparison, checkers, given))))
+    }
+
     pub fn new(problem: &ProblemRecord, checking: Option<Digest>) -> Self {
         // The order of tests and groups changes no score.
         let tests: BTreeSet<_> =

@@ -13,7 +13,7 @@ use super::listing::SourceListing;
 use super::markup::{self, anchor};
 use super::pairs::PairsView;
 use super::problem::ProblemView;
-use super::submission::{self, InputView, SubmissionView};
+use super::submission::{self, InputView, Purpose, SubmissionView};
 use crate::content::Digest;
 use crate::results::{SubmissionResult, Verdict};
 use crate::similarity::SimilarPair;
@@ -51,7 +51,7 @@ pub fn views(class: &ClassTable, student: &StudentRow, listings: &[Vec<SourceLis
     for ((result, cell), listings) in student.work().zip(listings) {
         let command = class.extras.submitted(student.id, &result.problem).and_then(|work| work.command.as_deref());
         let (problem, pictures) = (cell.problem, &class.extras.pictures);
-        let submission = SubmissionView { result, problem, listings, pictures, command, for_coach: true };
+        let submission = SubmissionView { result, problem, listings, pictures, purpose: Purpose::Report { command } };
         CoachView { class, student, cell, result, submission }.render_into(&mut html)?;
     }
     Ok(html)

@@ -7,8 +7,9 @@ use askama::filters::Escaper;
 
 use super::Extras;
 use super::markup::AsText;
+use crate::content::Source;
 use crate::content::notebook::{self, CellLine};
-use crate::results::SubmissionResult;
+use crate::results::{Diagnosis, SubmissionResult};
 use crate::syntax::{self, SourceFile, TokenKind};
 
 /// How much of a submission's text a page shows.
@@ -25,9 +26,14 @@ pub struct SourceListing {
 }
 
 pub fn of_submission(result: &SubmissionResult, extras: &Extras) -> Vec<SourceListing> {
-    let Some(submitted) = extras.submitted(&result.student, &result.problem) else { return Vec::new() };
-    let files = SourceFile::all_of(&submitted.source);
-    let fault = result.diagnosis.as_ref().and_then(|diagnosis| {
+    let submitted = extras.submitted(&result.student, &result.problem);
+    submitted.map(|submitted| of_source(&submitted.source, result.diagnosis.as_ref())).unwrap_or_default()
+}
+
+/// Each file, with the line that the diagnosis names marked.
+pub fn of_source(source: &Source, diagnosis: Option<&Diagnosis>) -> Vec<SourceListing> {
+    let files = SourceFile::all_of(source);
+    let fault = diagnosis.and_then(|diagnosis| {
         let named = |file: &SourceFile| diagnosis.file.as_ref().is_some_and(|name| *name == file.name);
         let (at, line) = (files.iter().position(named).or((files.len() == 1).then_some(0))?, diagnosis.line?);
         let Some(cell) = diagnosis.cell else { return Some((at, line as usize)) };
@@ -44,7 +50,7 @@ pub fn of_submission(result: &SubmissionResult, extras: &Extras) -> Vec<SourceLi
         let faulty_line = marked.map(|line| lines(&file, line..=line, marked)).filter(|html| !html.is_empty());
         listings.push(SourceListing { html: lines(&file, 1..=usize::MAX, marked), file: file.name, cut, faulty_line });
     }
-    let too_large = submitted.source.files.iter().filter(|(_, blob)| blob.size() > syntax::MAX_FILE_SIZE.0);
+    let too_large = source.files.iter().filter(|(_, blob)| blob.size() > syntax::MAX_FILE_SIZE.0);
     let named = |name: &String| SourceListing { file: name.clone(), html: String::new(), cut: true, faulty_line: None };
     listings.extend(too_large.map(|(name, _)| named(name)));
     listings

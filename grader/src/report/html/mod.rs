@@ -2,15 +2,15 @@
 
 mod class;
 mod coach;
-mod listing;
-mod markdown;
-mod markup;
-mod pairs;
-mod privacy;
+pub mod listing;
+pub mod markdown;
+pub mod markup;
+pub mod pairs;
+pub mod privacy;
 mod problem;
-mod rules;
+pub mod rules;
 mod student;
-mod submission;
+pub mod submission;
 mod term;
 
 use std::collections::BTreeMap;
@@ -22,14 +22,12 @@ use rayon::prelude::*;
 use self::class::ClassTable;
 pub use self::class::page_paths;
 pub use self::term::term_page;
-use crate::content::{Digest, Source};
+use crate::content::Source;
+use crate::explain::Pictures;
 use crate::results::{Feedback, Results};
 use crate::similarity::SimilarPair;
 
 pub const REPORT: &str = "report.html";
-
-/// SVG, by the hash of the input that it draws: a test's `input_hash`, or that of a counterexample's text.
-type Pictures = BTreeMap<Digest, Vec<u8>>;
 
 /// What the pages show beyond the results. Whatever is absent is left out of them.
 #[derive(Clone, Debug, Default)]

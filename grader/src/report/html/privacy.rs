@@ -3,8 +3,8 @@
 //! Every field is named here, so that a new one does not build until somebody has decided on it.
 
 use super::listing::SourceListing;
-use super::{Extras, Pictures};
 use crate::content::Digest;
+use crate::explain::Pictures;
 use crate::results::{
     Counterexample, Diagnosis, Failure, Feedback, ProblemRecord, SubmissionResult, TestResult, Verdict,
 };
@@ -14,13 +14,22 @@ pub struct Visible {
     pub pictures: Pictures,
 }
 
+/// Leaves the verdicts and the compiler's output, for an assignment in which students are to find their own mistakes.
+pub fn withhold_explanations(result: &mut SubmissionResult) {
+    (result.diagnosis, result.counterexample) = (None, None);
+    for test in &mut result.tests {
+        (test.message, test.failure) = (String::new(), None);
+    }
+}
+
 pub fn for_student(
     result: &SubmissionResult,
     problem: &ProblemRecord,
     listings: &[SourceListing],
-    extras: &Extras,
+    pictures: &Pictures,
+    feedback: Feedback,
 ) -> Visible {
-    let shows_all = extras.feedback == Feedback::Full;
+    let shows_all = feedback == Feedback::Full;
     let is_open = |at: usize| shows_all || problem.test_of(at, &result.tests[at]).is_some_and(|test| test.sample);
     // In a dialogue, even a sample's input and answer are the jury's secrets.
     let shows_data = shows_all || !problem.dialogue;
@@ -103,6 +112,6 @@ pub fn for_student(
     for (at, test) in result.tests.iter().enumerate().filter(|(_, test)| shows_data && test.failure.is_some()) {
         shown.extend(problem.test_of(at, test).map(|test| test.input_hash));
     }
-    let pictures = shown.into_iter().filter_map(|hash| Some((hash, extras.pictures.get(&hash)?.clone()))).collect();
+    let pictures = shown.into_iter().filter_map(|hash| Some((hash, pictures.get(&hash)?.clone()))).collect();
     Visible { result, pictures }
 }

@@ -5,15 +5,20 @@ use crate::compare::{Comparison, Mode};
 use crate::results::{ProblemRecord, SubmissionResult, TaskKind};
 
 pub fn in_plain_words(problem: &ProblemRecord, result: &SubmissionResult) -> String {
-    let time = time(&result.time_limit_ms.unwrap_or(problem.time_limit_ms));
-    let limits = format!("Each test allows {time} and {} of memory.", memory(&problem.memory_limit_kib));
+    if problem.kind == TaskKind::OutputOnly {
+        return how_it_is_judged(problem);
+    }
+    let (time, memory) =
+        (time(&result.time_limit_ms.unwrap_or(problem.time_limit_ms)), memory(&problem.memory_limit_kib));
+    format!("Each test allows {time} and {memory} of memory. {}", how_it_is_judged(problem))
+}
+
+pub fn how_it_is_judged(problem: &ProblemRecord) -> String {
     let task = match problem.kind {
-        TaskKind::Batch => format!("{limits} {}", input_and_output(problem)),
-        TaskKind::Interactive => {
-            return format!("{limits} The program talks to the judge on standard input and output.");
-        }
+        TaskKind::Batch => input_and_output(problem),
+        TaskKind::Interactive => return "The program talks to the judge on standard input and output.".to_owned(),
         TaskKind::Calls | TaskKind::UnitTests => {
-            return format!("{limits} The tests import the Python file and call its functions.");
+            return "The tests import the Python file and call its functions.".to_owned();
         }
         TaskKind::OutputOnly => "The outputs are handed in, not a program.".to_owned(),
     };

@@ -8,8 +8,8 @@ use askama::Template;
 use super::class::{ClassTable, ScoreCell, StudentRow};
 use super::listing::SourceListing;
 use super::privacy::Visible;
-use super::submission::SubmissionView;
-use super::{markup, privacy, rules};
+use super::submission::{Purpose, SubmissionView};
+use super::{Extras, markup, privacy, rules};
 use crate::results::Verdict;
 
 #[derive(Template)]
@@ -35,12 +35,12 @@ impl StudentPage<'_> {
 }
 
 pub fn page(class: &ClassTable, student: &StudentRow, listings: &[Vec<SourceListing>]) -> Result<String> {
-    let mut visible = Vec::new();
+    let (Extras { pictures, feedback, .. }, mut visible) = (class.extras, Vec::new());
     for ((result, cell), listings) in student.work().zip(listings) {
-        visible.push((cell, listings, privacy::for_student(result, cell.problem, listings, class.extras)));
+        visible.push((cell, listings, privacy::for_student(result, cell.problem, listings, pictures, *feedback)));
     }
     let sections = visible.iter().map(|(cell, listings, Visible { result, pictures })| {
-        (*cell, SubmissionView { result, problem: cell.problem, listings, pictures, command: None, for_coach: false })
+        (*cell, SubmissionView { result, problem: cell.problem, listings, pictures, purpose: Purpose::Student })
     });
     let (title, deadlines) = (class.title("Results"), class.deadlines(Some(student)));
     Ok(StudentPage { student, title, deadlines, max_total: class.max_total(), sections: sections.collect() }

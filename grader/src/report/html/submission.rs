@@ -2,11 +2,11 @@
 
 use askama::Template;
 
-use super::Pictures;
 use super::listing::SourceListing;
 use super::markup::{self, image_address};
 use crate::compare::{Excerpts, Side};
 use crate::content::Digest;
+use crate::explain::Pictures;
 use crate::report::terminal::older_standard;
 use crate::results::{
     Counterexample, Diagnosis, Failure, GroupRecord, ProblemRecord, SubmissionResult, TaskKind, TestResult, Verdict,
@@ -25,9 +25,19 @@ pub struct SubmissionView<'a> {
     pub problem: &'a ProblemRecord,
     pub listings: &'a [SourceListing],
     pub pictures: &'a Pictures,
-    pub command: Option<&'a str>,
+    pub purpose: Purpose<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose<'a> {
+    Student,
+    /// A run on the samples, which has no score.
+    Trial,
+    Coach,
     /// The coach's report holds each test's input once, for all who failed on it.
-    pub for_coach: bool,
+    Report {
+        command: Option<&'a str>,
+    },
 }
 
 /// An input, beside its picture.
@@ -109,6 +119,14 @@ impl CounterexampleView<'_> {
 }
 
 impl<'a> SubmissionView<'a> {
+    fn is_for_coach(&self) -> bool {
+        matches!(self.purpose, Purpose::Coach | Purpose::Report { .. })
+    }
+
+    fn is_for_report(&self) -> bool {
+        matches!(self.purpose, Purpose::Report { .. })
+    }
+
     fn time_limit(&self) -> f64 {
         self.result.time_limit_ms.unwrap_or(self.problem.time_limit_ms)
     }
@@ -166,7 +184,7 @@ impl<'a> SubmissionView<'a> {
     fn hidden_failure(&self) -> Option<&'a TestResult> {
         let is_hidden = |test: &TestResult| test.failure.is_none() && test.message.is_empty();
         let all_hidden = self.result.tests.iter().filter(|test| test.verdict.is_failure()).all(is_hidden);
-        self.result.first_failure().filter(|_| all_hidden && !self.for_coach && self.result.score.is_some())
+        self.result.first_failure().filter(|_| all_hidden && !self.is_for_coach() && self.result.score.is_some())
     }
 
     /// The groups that are worth something, with their scores. A single group says no more than the score does.

@@ -22,6 +22,7 @@ pub struct ProblemToml {
     pub title: Option<String>,
     pub topics: OneOrMany<String>,
     pub difficulty: Option<Parsed<String>>,
+    pub public: bool,
 
     pub time_limit: Option<Parsed<Time>>,
     pub memory_limit: Option<Parsed<Size>>,

@@ -101,6 +101,7 @@ impl NativeLoader<'_> {
         }
         problem.topics.extend(self.keys.topics.0.iter().cloned());
         problem.difficulty = self.keys.difficulty.clone().map(|difficulty| difficulty.0);
+        problem.is_public = self.keys.public;
     }
 
     fn read_file_names(&self, rules: &mut Rules) -> Result<()> {
