@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::find::{find, find_in_tree};
 use super::guess::guess_problems;
+use super::model::StudentSubmission;
 use super::{Class, ClassSearch, KnownStudents, ProblemChoice, problem_named, tree};
 use crate::cache::Cache;
 use crate::problem::{Kind, Problem};
@@ -105,6 +106,13 @@ impl<'a> ClassFinder<'a> {
             ensure!(!needs_names, "which names stand for {{problem}} in --pattern? Give each with --problem");
             find_in_tree(&root, path, &unnamed)
         }
+    }
+
+    /// The program for a problem among the files of a folder, all of which are one student's.
+    pub fn find_program(&self, folder: &Path, problem: &str) -> Result<Option<StudentSubmission>> {
+        let ids = [problem.to_owned()];
+        let class = find(folder, &ClassSearch { one_student: true, ..self.search(&ids, ProblemChoice::Named) })?;
+        Ok(class.students.into_iter().find_map(|mut student| student.submissions.remove(problem)))
     }
 
     pub fn load(&self, id_or_path: &str) -> Result<Problem> {

@@ -50,7 +50,8 @@ impl CsvTable {
             bail!("{name} is not a CSV file; save it as \"CSV UTF-8\"");
         }
         if let Some(line) = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
-            let cure = "save the file as \"CSV UTF-8\", or name its code page with --encoding";
+            let cure =
+                "save the file as \"CSV UTF-8\", or name its code page with --encoding or an assignment's `encoding`";
             bail!("{name}, line {}: the text is not {}; {cure}", line + 1, encoding.name());
         }
         // Excel's way to name the separator.

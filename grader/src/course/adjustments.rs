@@ -112,23 +112,27 @@ impl Adjustments {
     pub fn of_assignment(&self, id: &str, all: &[&str], unnamed: Option<&str>) -> Result<Self> {
         let mut own = Self { path: self.path.clone(), ..Self::default() };
         for row in &self.rows {
-            let typed = row.assignment.as_str();
-            let in_any_case = || all.iter().find(|known| known.to_lowercase() == typed.to_lowercase());
-            let named = match all.iter().find(|known| **known == typed).or_else(in_any_case) {
-                Some(named) => *named,
-                None if typed.is_empty() => unnamed
-                    .or((all.len() == 1).then_some(id))
-                    .ok_or_else(|| self.error(row.line, format!("name the assignment: {}", all.join(", "))))?,
-                None => {
-                    let cure = suggest(typed, all.iter().copied());
-                    return Err(self.error(row.line, format!("there is no assignment `{typed}`; {cure}")));
-                }
-            };
-            if named == id {
+            if self.assignment_of(row, all, unnamed)? == id {
                 own.rows.push(row.clone());
             }
         }
         Ok(own)
+    }
+
+    /// Which of `all` a row is about.
+    pub fn assignment_of<'a>(&self, row: &AdjustmentRow, all: &[&'a str], unnamed: Option<&'a str>) -> Result<&'a str> {
+        let typed = row.assignment.as_str();
+        let in_any_case = || all.iter().find(|known| known.to_lowercase() == typed.to_lowercase());
+        match all.iter().find(|known| **known == typed).or_else(in_any_case) {
+            Some(named) => Ok(named),
+            None if typed.is_empty() => unnamed
+                .or(all.first().copied().filter(|_| all.len() == 1))
+                .ok_or_else(|| self.error(row.line, format!("name the assignment: {}", all.join(", ")))),
+            None => {
+                let cure = suggest(typed, all.iter().copied());
+                Err(self.error(row.line, format!("there is no assignment `{typed}`; {cure}")))
+            }
+        }
     }
 
     /// For a class that is graded with no assignment, the rows must not be about several.

@@ -51,7 +51,10 @@ impl Course {
             match policy.due.or(policy.end) {
                 None => return Err(self.error_at(key, "an extension needs `due` or `end`, to extend")),
                 Some(usual) if due < usual => {
-                    return Err(self.error_at(key, "an extension cannot come before the class's own deadline"));
+                    return Err(self.error_at(
+                        key,
+                        "an extension cannot come before the class's own deadline; move it or remove it",
+                    ));
                 }
                 Some(_) => extensions.push((student.clone(), due)),
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
 use super::adjustments::AdjustmentRow;
 use super::grade::Attempt;
@@ -40,20 +40,36 @@ impl ClassAttempts {
         adjustments: &Adjustments,
         applied: &[AppliedAdjustment],
     ) -> Result<Vec<StudentRules>> {
+        let (rules, mistakes) = self.rules_and_mistakes(assignment, adjustments, applied);
+        mistakes.into_iter().next().map_or(Ok(rules), Err)
+    }
+
+    /// Like [`Self::rules`], but an extension or an adjustment that has a mistake is left out.
+    pub fn rules_and_mistakes(
+        &self,
+        assignment: Option<&Assignment>,
+        adjustments: &Adjustments,
+        applied: &[AppliedAdjustment],
+    ) -> (Vec<StudentRules>, Vec<Error>) {
+        let mut mistakes = Vec::new();
         let policy = assignment.map(|assignment| assignment.policy.clone()).unwrap_or_default();
         let mut rules = vec![StudentRules { policy, ..StudentRules::default() }; self.students.len()];
         if adjustments.rows.is_empty() && assignment.is_none_or(|assignment| assignment.extensions.is_empty()) {
-            return Ok(rules);
+            return (rules, mistakes);
         }
         let students = StudentIndex::new(self.students.iter().map(|one| &one.student).collect());
         if let Some(assignment) = assignment {
             let mut extended = HashMap::new();
             for (name, due) in &assignment.extensions {
-                let student = students.find(name.get_ref()).map_err(|why| assignment.error_at(name, why))?;
-                if let Some(other) = extended.insert(student, name.get_ref()) {
-                    return Err(assignment.error_at(name, format!("this is `{other}` again; keep one extension")));
-                }
-                (rules[student].policy.due, rules[student].extension) = (Some(*due), Some(name.get_ref().clone()));
+                let mut extend = || {
+                    let student = students.find(name.get_ref())?;
+                    if let Some(other) = extended.insert(student, name.get_ref()) {
+                        return Err(format!("this is `{other}` again; keep one extension"));
+                    }
+                    (rules[student].policy.due, rules[student].extension) = (Some(*due), Some(name.get_ref().clone()));
+                    Ok(())
+                };
+                mistakes.extend(extend().err().map(|why| assignment.error_at(name, why)));
             }
         }
         let applied: HashMap<_, _> = applied.iter().map(|it| ((&it.student, it.problem.as_ref()), it.mark)).collect();
@@ -69,9 +85,9 @@ impl ClassAttempts {
                 };
                 rules[student].adjustments.entry(problem).or_default().add(row, mark)
             };
-            add().map_err(|why| adjustments.error(row.line, why))?;
+            mistakes.extend(add().err().map(|why| adjustments.error(row.line, why)));
         }
-        Ok(rules)
+        (rules, mistakes)
     }
 
     fn problem_of(&self, row: &AdjustmentRow) -> Result<Option<usize>, String> {

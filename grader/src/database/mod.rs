@@ -24,7 +24,7 @@ pub use self::accounts::COACH;
 pub use self::folder::{choose_folder, folders_in_use};
 pub use self::judgements::{NewJudgement, StoredJudgement, StoredResult};
 pub use self::rejudges::Rejudge;
-pub use self::submissions::{NewSubmission, StoredSubmission};
+pub use self::submissions::{NewSubmission, Owner, StoredSubmission};
 
 const FILE: &str = "site.db";
 /// The version of a database is how many of these it has had. One that has been released never changes.

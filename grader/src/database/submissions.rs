@@ -37,6 +37,14 @@ pub struct NewSubmission<'a> {
     pub request_key: Option<&'a str>,
 }
 
+/// What a submission is filed under.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    Assignment,
+    Problem,
+    Student,
+}
+
 /// Values that many rows have in common, and so share in memory.
 #[derive(Default)]
 pub(super) struct SharedValues {
@@ -131,20 +139,23 @@ impl Database {
         self.read(|connection| connection.prepare(sql)?.query_map([COACH], count)?.collect())
     }
 
-    /// When a student next submitted to an assignment.
-    pub fn first_sent_after(&self, assignment: &str, after: Option<Timestamp>) -> Result<Option<Timestamp>> {
-        let sql = "SELECT min(sent) FROM submissions WHERE assignment = ? AND sent > ? AND account != ?";
-        let values = params![assignment, after.map_or(i64::MIN, Timestamp::as_millisecond), COACH];
-        self.read(|connection| {
-            connection.query_one(sql, values, |row| row.get::<_, Option<_>>(0)?.map(time).transpose())
-        })
-    }
-
-    pub fn move_submissions(&self, from: &str, to: Option<&str>) -> Result<()> {
+    /// With no `to`, they become practice. A student's password goes along, unless `to` has one or `keeps_password` is off.
+    pub fn move_submissions(&self, owner: Owner, from: &str, to: Option<&str>, keeps_password: bool) -> Result<()> {
+        let sql = match (owner, to) {
+            (Owner::Assignment, _) => "UPDATE submissions SET assignment = ?2 WHERE assignment = ?1",
+            (Owner::Problem, Some(_)) => "UPDATE submissions SET problem = ?2 WHERE problem = ?1",
+            (Owner::Problem, None) => "UPDATE submissions SET assignment = ?2 WHERE problem = ?1",
+            (Owner::Student, _) => "UPDATE submissions SET account = ?2, request_key = NULL WHERE account = ?1",
+        };
         self.write(Survives::LossOfPower, |transaction| {
-            transaction
-                .execute("UPDATE submissions SET assignment = ? WHERE assignment = ?", params![to, from])
-                .map(drop)
+            transaction.execute(sql, params![from, to])?;
+            if owner == Owner::Student {
+                let sql = "UPDATE OR IGNORE accounts SET id = ?2 WHERE id = ?1 AND ?3";
+                transaction.execute(sql, params![from, to, keeps_password])?;
+                transaction.execute("DELETE FROM accounts WHERE id = ?", [from])?;
+                transaction.execute("DELETE FROM sessions WHERE account = ?", [from])?;
+            }
+            Ok(())
         })
     }
 

@@ -10,7 +10,9 @@ use super::carry_over::carry_over;
 use super::commands::RunCommands;
 use super::grades;
 use super::plan::GradingPlan;
+use super::request::GradingMode;
 use super::settings::shown;
+use super::site_work::SiteVerdicts;
 use crate::class::{Class, StudentSubmission};
 use crate::course::{ClassAttempts, Counts, StudentRules};
 use crate::explain::{self, JudgedSubmission, explain};
@@ -18,7 +20,7 @@ use crate::judge::{Judge, PreparedProblem, Selection, Submission};
 use crate::report::folder::{AssignmentState, FolderRecord, KeptSubmission, ProblemRules};
 use crate::report::html::{Documents, Extras, Submitted};
 use crate::results::{Results, SubmissionResult};
-use crate::units::{Size, TimeLimit};
+use crate::units::{Size, TimeLimit, count};
 
 /// Problems that are ready for a class to be judged on them.
 pub struct Grading<'a> {
@@ -75,7 +77,14 @@ impl<'a> Grading<'a> {
         let assignment = plan.request.assignment;
         let mut attempts = grades::attempts_of(class, &self.problems);
         let rules = attempts.rules(assignment, &plan.adjustments, base.map_or(&[], |base| &base.record.applied))?;
-        let (mut results, counted) = self.results(class, &mut attempts, &rules)?;
+        let judged = self.judge_candidates(
+            class,
+            &attempts,
+            &rules,
+            &plan.site_work.verdicts,
+            plan.request.mode == GradingMode::Rejudge,
+        )?;
+        let (mut results, counted) = self.results(class, &mut attempts, &rules, judged);
         let counts = assignment.map_or(Counts::Last, |assignment| assignment.policy.counts);
         let carried = base.map(|base| carry_over(&mut results, record, base, counts)).unwrap_or_default();
         grades::show_grades(&mut results, class, &mut attempts, &rules);
@@ -123,28 +132,55 @@ impl<'a> Grading<'a> {
         Ok(Graded { results, extras, warnings, hides_failure: carried.hides_failure })
     }
 
-    /// Judges the attempts that may count, and notes their scores. Returns a result for each student and problem, and
-    /// the attempt that each is of.
+    /// A result for each attempt that may count. Those of the site are taken as they are, unless `repeats_all`.
+    fn judge_candidates(
+        &self,
+        class: &Class,
+        attempts: &ClassAttempts,
+        rules: &[StudentRules],
+        site: &SiteVerdicts,
+        repeats_all: bool,
+    ) -> Result<Vec<SubmissionResult>> {
+        let keys: Vec<_> = self.problems.iter().map(|prepared| ProblemRules::of(prepared).key()).collect();
+        let (mut results, mut submissions, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        for ((student, own), rules) in class.students.iter().zip(&attempts.students).zip(rules) {
+            for ((prepared, key), times) in self.problems.iter().zip(&keys).zip(&own.attempts) {
+                let all: Vec<_> = student.attempts(&prepared.record.id).collect();
+                for work in rules.candidates(times).into_iter().map(|at| all[at]) {
+                    let file = Some(work.file.clone());
+                    if !repeats_all && let Some(known) = site.result(work, &prepared.record, *key)? {
+                        results.push(SubmissionResult { student: student.id.clone(), file, ..known });
+                        continue;
+                    }
+                    let result = SubmissionResult { file, ..prepared.blank_result(&student.id) };
+                    submissions.push(Submission { prepared, result, source: work.source.clone() });
+                    places.push((results.len(), work));
+                    results.push(SubmissionResult::default());
+                }
+            }
+        }
+        let mut differences = 0;
+        for ((at, work), result) in places.into_iter().zip(self.judge.grade(submissions)?) {
+            differences += usize::from(site.differs(work, result.score));
+            results[at] = result;
+        }
+        if differences > 0 {
+            let many = count(differences, "submission");
+            self.judge.warn(format!("the site shows other scores for {many}; rejudge there to bring it up to date"));
+        }
+        Ok(results)
+    }
+
+    /// Notes the scores of the `judged` attempts. Returns a result for each student and problem, and the attempt that each
+    /// is of.
     fn results<'c>(
         &self,
         class: &'c Class,
         attempts: &mut ClassAttempts,
         rules: &[StudentRules],
-    ) -> Result<(Results, Vec<Option<&'c StudentSubmission>>)> {
-        let mut submissions = Vec::new();
-        for ((student, own), rules) in class.students.iter().zip(&attempts.students).zip(rules) {
-            for (prepared, times) in self.problems.iter().zip(&own.attempts) {
-                let all: Vec<_> = student.attempts(&prepared.record.id).collect();
-                for work in rules.candidates(times).into_iter().map(|at| all[at]) {
-                    let result =
-                        SubmissionResult { file: Some(work.file.clone()), ..prepared.blank_result(&student.id) };
-                    submissions.push(Submission { prepared, result, source: work.source.clone() });
-                }
-            }
-        }
-
-        let (mut judged, mut results, mut counted) =
-            (self.judge.grade(submissions)?.into_iter(), Vec::new(), Vec::new());
+        judged: Vec<SubmissionResult>,
+    ) -> (Results, Vec<Option<&'c StudentSubmission>>) {
+        let (mut judged, mut results, mut counted) = (judged.into_iter(), Vec::new(), Vec::new());
         for ((student, own), rules) in class.students.iter().zip(&mut attempts.students).zip(rules) {
             for (problem, (prepared, scores)) in self.problems.iter().zip(&mut own.attempts).enumerate() {
                 let mut candidates: BTreeMap<_, _> = rules.candidates(scores).into_iter().zip(&mut judged).collect();
@@ -157,7 +193,7 @@ impl<'a> Grading<'a> {
             }
         }
         let problems = self.problems.iter().map(|prepared| prepared.record.clone()).collect();
-        Ok((Results::new(problems, results), counted))
+        (Results::new(problems, results), counted)
     }
 
     /// The files of each result, as the record keeps them, and the command that judges them again.

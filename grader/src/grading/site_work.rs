@@ -1,6 +1,6 @@
 //! The submissions that students have sent to an assignment on the site.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -9,10 +9,11 @@ use jiff::tz::TimeZone;
 use super::plan::GradingPlan;
 use super::request::GradingRequest;
 use super::settings::shown;
-use crate::class::Class;
-use crate::course::{Assignment, Course, KeptAttempt};
-use crate::database::{COACH, Database, folders_in_use};
+use crate::class::{Class, StudentSubmission};
+use crate::course::{Assignment, ClassAttempts, Course, KeptAttempt, StudentAttempts};
+use crate::database::{COACH, Database, StoredJudgement, StoredSubmission, folders_in_use};
 use crate::report::folder::{Batch, KeptSubmission, LayoutOptions, storable};
+use crate::results::{ProblemRecord, SubmissionResult};
 use crate::units::count;
 
 #[derive(Default)]
@@ -20,6 +21,42 @@ pub struct SiteWork {
     /// There is none if nobody has sent anything.
     pub batch: Option<Batch>,
     pub notes: Vec<String>,
+    pub verdicts: SiteVerdicts,
+}
+
+/// What the site has told the students. A program that is judged twice may fare differently, so grades go by these.
+#[derive(Default)]
+pub struct SiteVerdicts {
+    database: Option<Database>,
+    /// By the name of the submission's file. There is no JE among them.
+    judgements: HashMap<String, StoredJudgement>,
+}
+
+impl SiteVerdicts {
+    fn of(&self, work: &StudentSubmission) -> Option<&StoredJudgement> {
+        self.judgements.get(&work.file).filter(|_| work.stamp.is_some())
+    }
+
+    /// The site's result, if it is of this problem as it is now, whose key is `rules_key`.
+    pub fn result(
+        &self,
+        work: &StudentSubmission,
+        problem: &ProblemRecord,
+        rules_key: i64,
+    ) -> Result<Option<SubmissionResult>> {
+        let judgement = self.of(work).filter(|judgement| judgement.rules_key == rules_key);
+        let Some((database, judgement)) = self.database.as_ref().zip(judgement) else { return Ok(None) };
+        let stored = database.result(judgement.id)?.filter(|stored| stored.problem.tests == problem.tests);
+        Ok(stored.map(|stored| SubmissionResult { diagnosis: None, counterexample: None, ..stored.result }))
+    }
+
+    pub fn differs(&self, work: &StudentSubmission, score: Option<f64>) -> bool {
+        self.of(work).is_some_and(|judgement| score.is_some() && judgement.score != score)
+    }
+}
+
+fn file_name(submission: &StoredSubmission) -> String {
+    format!("site #{}", submission.id)
 }
 
 impl SiteWork {
@@ -38,7 +75,8 @@ impl SiteWork {
                 ));
             }
             let layout = LayoutOptions { encoding: encoding.clone(), ..LayoutOptions::default() };
-            let batch = Batch { layout, ..batch_of(&database, &assignment.id)? };
+            let submissions = database.submissions_to(&assignment.id)?;
+            let batch = Batch { layout, ..batch_of(&database, &submissions)? };
             match &work.batch {
                 _ if batch.students.is_empty() => {}
                 Some(other) => bail!(
@@ -47,7 +85,13 @@ impl SiteWork {
                     shown(&batch.path),
                     assignment.id
                 ),
-                None => work.batch = Some(batch),
+                None => {
+                    let judged = |it: &StoredSubmission| {
+                        Some((file_name(it), it.judgement.clone().filter(|judgement| judgement.score.is_some())?))
+                    };
+                    let judgements = submissions.iter().filter_map(judged).collect();
+                    (work.batch, work.verdicts) = (Some(batch), SiteVerdicts { database: Some(database), judgements });
+                }
             }
         }
         Ok(work)
@@ -60,12 +104,12 @@ fn folders(course: &Course, given: Option<&Path>) -> Result<Vec<PathBuf>> {
     Ok(vec![given.to_owned()])
 }
 
-fn batch_of(database: &Database, assignment: &str) -> Result<Batch> {
+fn batch_of(database: &Database, submissions: &[StoredSubmission]) -> Result<Batch> {
     let mut batch = Batch { path: storable(database.folder())?, is_site: true, ..Batch::default() };
-    for submission in database.submissions_to(assignment)?.iter().filter(|it| &*it.account != COACH) {
+    for submission in submissions.iter().filter(|it| &*it.account != COACH) {
         let source = database.source(submission.id)?;
         let mut attempt = KeptSubmission {
-            file: format!("site #{}", submission.id),
+            file: file_name(submission),
             files: source.files,
             entry: source.entry,
             language: source.language,
@@ -85,7 +129,7 @@ fn batch_of(database: &Database, assignment: &str) -> Result<Batch> {
 impl GradingPlan<'_> {
     /// The site's work comes after that of the assignment's own paths, and before any that was added.
     pub(super) fn add_site_work(&mut self, assignment: &Assignment) -> Result<()> {
-        let SiteWork { mut batch, mut notes } = std::mem::take(&mut self.site_work);
+        let (mut batch, mut notes) = (self.site_work.batch.take(), std::mem::take(&mut self.site_work.notes));
         if batch.is_none()
             && self.request.site.is_none()
             && let Some(base) = &self.base
@@ -134,16 +178,37 @@ pub fn unclear_orders(class: &Class, zone: &TimeZone) -> Vec<String> {
     notes
 }
 
-/// Whether the site has had a submission that could count since these batches were graded.
-pub fn has_later_work(course: &Course, assignment: &Assignment, graded: &[Batch]) -> Result<bool> {
-    let graded = graded.iter().find(|batch| batch.is_site);
-    let known = graded.iter().flat_map(|batch| batch.submissions()).filter_map(|(_, work)| work.stamp).max();
-    let kept_in = graded.map(|batch| batch.path.as_path()).filter(|folder| Database::exists_in(folder));
-    for folder in folders(course, kept_in)? {
-        let next = Database::open(&folder)?.first_sent_after(&assignment.id, known)?;
-        if next.is_some_and(|sent| assignment.closes().is_none_or(|closes| sent < closes)) {
-            return Ok(true);
+/// What has happened on the site since an assignment was graded.
+#[derive(Default)]
+pub struct SiteNews {
+    /// Some submission that could count is new.
+    pub has_later_work: bool,
+    /// As after a rejudge.
+    pub has_other_scores: bool,
+}
+
+impl SiteNews {
+    pub fn read(course: &Course, assignment: &Assignment, batches: &[Batch], graded: &ClassAttempts) -> Result<Self> {
+        let (batch, mut news) = (batches.iter().find(|batch| batch.is_site), Self::default());
+        let known = batch.iter().flat_map(|batch| batch.submissions()).filter_map(|(_, work)| work.stamp).max();
+        let mut scores = HashMap::new();
+        for StudentAttempts { student, attempts } in &graded.students {
+            for (problem, attempts) in graded.problems.iter().zip(attempts) {
+                let score = |it: &KeptAttempt| Some(((&*student.id, &*problem.id, it.stamp?), it.score?));
+                scores.extend(attempts.iter().filter_map(score));
+            }
         }
+        let kept_in = batch.map(|batch| batch.path.as_path()).filter(|folder| Database::exists_in(folder));
+        for folder in folders(course, kept_in)? {
+            for it in Database::open(&folder)?.submissions_to(&assignment.id)?.iter().filter(|it| &*it.account != COACH)
+            {
+                news.has_later_work |=
+                    Some(it.sent) > known && assignment.closes().is_none_or(|closes| it.sent < closes);
+                let now = it.judgement.as_ref().and_then(|judgement| judgement.score);
+                let then = scores.get(&(&*it.account, &*it.problem, it.sent));
+                news.has_other_scores |= now.zip(then).is_some_and(|(now, then)| now != *then);
+            }
+        }
+        Ok(news)
     }
-    Ok(false)
 }

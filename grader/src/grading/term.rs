@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use toml::Spanned;
 
-use super::site_work::has_later_work;
+use super::site_work::SiteNews;
 use crate::class::Roster;
 use crate::course::{Course, GradedAssignment, Term};
 use crate::report::folder::{FolderRecord, ResultsFolder};
@@ -42,7 +42,11 @@ pub fn load_term(course: &Course, folder: &Path) -> Result<LoadedTerm> {
             has_same_paths && state.judging_key == assignment.judging_key,
             "{id} has other problems, paths, limits or students now; {cure}"
         );
-        if has_later_work(course, &assignment, &batches)? {
+        let news = SiteNews::read(course, &assignment, &batches, &state.class)?;
+        if news.has_other_scores {
+            warnings.push(format!("{id} has other scores on the site; {cure}, or rejudge it there"));
+        }
+        if news.has_later_work {
             // While students can still submit, no grading could be sure to be the latest.
             let outdated = format!("{id} has new submissions on the site; {cure}");
             ensure!(assignment.closes().is_none_or(|closes| Timestamp::now() < closes), outdated);

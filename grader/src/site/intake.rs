@@ -1,37 +1,23 @@
 //! Takes a submission in: what it is for, whether it is within the limits, and onto the disk.
 
-use std::io::{Cursor, Read};
 use std::sync::Arc;
 
 use axum::http::StatusCode;
 use jiff::Timestamp;
-use zip::ZipArchive;
 
 use super::Site;
 use super::access::Access;
-use super::catalog::{Catalog, OfferedLanguage, SiteAssignment, SiteProblem};
+use super::catalog::{SiteAssignment, SiteProblem};
 use super::refusal::Refusal;
 use super::submissions::AccountWork;
-use crate::content::{Blob, Digest, Source, paths};
+use crate::content::{Digest, Source};
 use crate::course::Policy;
 use crate::database::{NewSubmission, StoredSubmission};
-use crate::problem::load::is_plain_name;
 use crate::units::Size;
 
-/// Of all files of a submission together, and of an input of the student's own.
-pub const MAX_SOURCE: Size = Size::mib(1);
-pub const MAX_INPUT: Size = Size::mib(1);
-const MAX_FILES: usize = 100;
 /// For each account.
 const MAX_UNJUDGED: usize = 50;
 const MAX_STORED: Size = Size::mib(256);
-
-/// A file as it was sent.
-#[derive(Clone)]
-pub struct Upload {
-    pub name: String,
-    pub bytes: Vec<u8>,
-}
 
 /// What work is for.
 #[derive(Clone, Copy)]
@@ -70,101 +56,6 @@ impl Access {
     pub fn second(&self) -> Timestamp {
         Timestamp::from_second(self.now.as_second()).unwrap_or(self.now)
     }
-}
-
-impl Catalog {
-    pub fn languages_for(&self, problem: &SiteProblem) -> Vec<&OfferedLanguage> {
-        let fits = |language: &&OfferedLanguage| language.is_python || !problem.problem.rules.kind.is_exercise();
-        self.languages.iter().filter(|_| !problem.is_output_only()).filter(fits).collect()
-    }
-
-    /// The language of this name, or else the one that the files' names tell.
-    fn language_for(&self, problem: &SiteProblem, name: &str, source: &Source) -> Result<&OfferedLanguage, Refusal> {
-        let (offered, told) = (self.languages_for(problem), self.workspace.languages.of_source(source));
-        let name = if name.is_empty() { told.unwrap_or_default() } else { name };
-        offered.iter().copied().find(|language| language.name == name).ok_or_else(|| {
-            let names: Vec<_> = offered.iter().map(|language| language.name.as_str()).collect();
-            Refusal::bad_request(format!("This problem takes the languages {}; choose one.", names.join(", ")))
-        })
-    }
-
-    /// The program that these files make up. A zip stands for the files in it.
-    pub fn source_of(
-        &self,
-        problem: &SiteProblem,
-        language: &str,
-        entry: Option<&str>,
-        uploads: Vec<Upload>,
-    ) -> Result<Source, Refusal> {
-        let mut source = Source::default();
-        for Upload { name, bytes } in uploads {
-            if paths::has_extension(&name, &["zip"]) {
-                add_zip(&mut source, bytes)?;
-            } else {
-                add_file(&mut source, base_name(&name), bytes)?;
-            }
-        }
-        if source.size() == 0 {
-            return Err(Refusal::bad_request("There is nothing to judge: write a program, or choose a file."));
-        }
-        if problem.is_output_only() {
-            return Ok(source);
-        }
-        let only = source.files.keys().next().filter(|_| source.files.len() == 1).map(String::as_str);
-        source.entry = only.or(entry.map(base_name).filter(|name| source.files.contains_key(*name))).map(str::to_owned);
-        source.language = Some(self.language_for(problem, language, &source)?.name.clone());
-        let staged = self.workspace.languages.stage(&source);
-        staged.map_err(|fault| Refusal::bad_request(format!("This is not one program: {fault}.")))?;
-        Ok(source)
-    }
-}
-
-/// Some clients send a file's whole path.
-fn base_name(name: &str) -> &str {
-    name.rsplit(['/', '\\']).next().unwrap_or(name)
-}
-
-fn add_file(source: &mut Source, path: &str, bytes: Vec<u8>) -> Result<(), Refusal> {
-    // A compiler would take a name that starts with `-` or `@` for an option.
-    let is_plain =
-        |part: &str| is_plain_name(part) && !part.starts_with(['-', '@']) && !part.contains(char::is_control);
-    if path.len() > 200 || !path.split('/').all(is_plain) {
-        return Err(Refusal::bad_request(format!("A file cannot be named {path:?}; use letters and digits.")));
-    }
-    let is_within = |inner: &str, outer: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    if source.files.keys().any(|other| is_within(other, path) || is_within(path, other)) {
-        return Err(Refusal::bad_request(format!("Two files are named {path:?}; send one.")));
-    }
-    source.files.insert(path.to_owned(), Blob::from_bytes(bytes));
-    if source.size() > MAX_SOURCE.0 || source.files.len() > MAX_FILES {
-        let message = format!("A submission may have {MAX_SOURCE} in {MAX_FILES} files, and this has more.");
-        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message));
-    }
-    Ok(())
-}
-
-fn add_zip(source: &mut Source, bytes: Vec<u8>) -> Result<(), Refusal> {
-    let damaged = |error: &dyn std::fmt::Display| {
-        Refusal::bad_request(format!("The zip cannot be read ({error}); make it again."))
-    };
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
-    let mut files = Vec::new();
-    for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
-        let name = entry.name().map_err(|error| damaged(&error))?.replace('\\', "/");
-        let is_litter =
-            name.split('/').any(|part| part.starts_with('.') || ["__MACOSX", "__pycache__"].contains(&part));
-        if entry.is_file() && !is_litter && files.len() <= MAX_FILES {
-            let room = (MAX_SOURCE.0 + 1).saturating_sub(files.iter().map(|it: &Upload| it.bytes.len() as u64).sum());
-            let mut bytes = Vec::new();
-            entry.take(room).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
-            files.push(Upload { name, bytes });
-        }
-    }
-    let folder = paths::common_folder(files.iter().map(|file| file.name.as_str())).len();
-    files.into_iter().try_for_each(|Upload { name, bytes }| add_file(source, &name[folder..], bytes))
 }
 
 impl Site {

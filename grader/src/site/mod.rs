@@ -10,6 +10,7 @@ mod api;
 mod catalog;
 mod edits;
 mod intake;
+mod leftovers;
 mod live;
 mod pages;
 mod queue;
@@ -18,6 +19,7 @@ mod sheets;
 mod sign_in;
 mod standing;
 mod submissions;
+mod uploads;
 mod web;
 
 use std::fs::File;

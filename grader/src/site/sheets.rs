@@ -14,7 +14,7 @@ use crate::report::folder::ResultsFolder;
 use crate::results::Results;
 
 impl Site {
-    /// Grades an assignment, mostly from the cache, and writes nothing.
+    /// Grades an assignment, mostly from its stored verdicts, and writes nothing.
     pub(super) fn grade_assignment(&self, catalog: &Catalog, id: &str) -> Result<(Results, Option<GradedAssignment>)> {
         let course = Course::of(&catalog.workspace)?;
         let (assignment, out) = (course.assignment(id)?, course.results_folder().join(id));

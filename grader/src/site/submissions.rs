@@ -7,7 +7,7 @@ use anyhow::Result;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 use super::standing::KnownStandings;
-use crate::database::{Database, NewJudgement, NewSubmission, StoredJudgement, StoredSubmission};
+use crate::database::{Database, NewJudgement, NewSubmission, Owner, StoredJudgement, StoredSubmission};
 use crate::results::Verdict;
 
 pub struct Submissions {
@@ -23,6 +23,8 @@ pub struct SubmissionIndex {
     all: Vec<StoredSubmission>,
     by_account: HashMap<Arc<str>, AccountWork>,
     by_assignment: HashMap<Arc<str>, Vec<u32>>,
+    /// Of the submissions to assignments.
+    counts_by_problem: HashMap<Arc<str>, usize>,
     judge_errors: BTreeSet<u32>,
 }
 
@@ -117,10 +119,10 @@ impl Submissions {
         Ok(())
     }
 
-    /// For an assignment that has been renamed or removed.
-    pub fn move_all(&self, from: &str, to: Option<&str>) -> Result<()> {
+    /// For an assignment, a problem or a student that has been renamed or removed.
+    pub fn move_all(&self, owner: Owner, from: &str, to: Option<&str>, keeps_password: bool) -> Result<()> {
         let _writing = self.writing.lock();
-        self.database.move_submissions(from, to)?;
+        self.database.move_submissions(owner, from, to, keeps_password)?;
         *self.index.write() = SubmissionIndex::new(self.database.submissions()?);
         Ok(())
     }
@@ -137,6 +139,7 @@ impl SubmissionIndex {
         let (submission, place) = (&self.all[place], place as u32);
         if let Some(assignment) = &submission.assignment {
             self.by_assignment.entry(assignment.clone()).or_default().push(place);
+            *self.counts_by_problem.entry(submission.problem.clone()).or_default() += 1;
         }
         if has_verdict(submission.judgement.as_ref(), Verdict::JudgeError) {
             self.judge_errors.insert(place);
@@ -203,6 +206,11 @@ impl SubmissionIndex {
     pub fn totals(&self, account: &str) -> (usize, usize) {
         let solved = |work: &AccountWork| work.by_problem.values().filter(|work| work.accepted > 0).count();
         self.by_account.get(account).map_or((0, 0), |work| (work.places.len(), solved(work)))
+    }
+
+    /// Practice is not counted.
+    pub fn counts_by_problem(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.counts_by_problem.iter().map(|(id, number)| (&**id, *number))
     }
 
     /// Each assignment that has been submitted to, with how often.

@@ -48,6 +48,23 @@ const FORMATS: [(&str, LoadFn); 10] = [
     (bulgarian::MARKERS[1], bulgarian::load),
 ];
 
+/// Where the formats keep a statement besides their usual one in Markdown, the most readable first.
+const STATEMENTS: [&str; 13] = [
+    "problem_statement/problem.en.md",
+    "statement.pdf",
+    "problem.pdf",
+    "statement/problem.en.pdf",
+    "statement/statement.pdf",
+    "problem_statement/problem.en.pdf",
+    "problem_statement/problem.pdf",
+    "testo/testo.pdf",
+    "statements/.pdf/english/problem.pdf",
+    "statement/problem.en.tex",
+    "problem_statement/problem.en.tex",
+    "problem_statement/problem.tex",
+    "statements/english/problem.tex",
+];
+
 /// Loads a folder or a zip.
 pub fn load(path: &Path, context: &LoadContext) -> Result<Problem> {
     ensure!(
@@ -56,10 +73,13 @@ pub fn load(path: &Path, context: &LoadContext) -> Result<Problem> {
         path.display()
     );
     let package = Package::open(path, context)?;
-    let problem = match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
+    let mut problem = match FORMATS.into_iter().find(|(marker, _)| package.has(marker)) {
         Some((marker, load)) => native::amend(&package, load(&package, marker)?)?,
         None => native::load(&package)?,
     };
+    if let Some(name) = STATEMENTS.iter().find(|name| problem.statement.is_none() && package.has(name)) {
+        problem.statement = package.optional(name)?;
+    }
     check_points(&problem)?;
     Ok(problem)
 }

@@ -236,6 +236,11 @@ impl ProblemRules {
         }
     }
 
+    /// Stands for all of it.
+    pub fn key(&self) -> i64 {
+        Digest::of(self).short() as i64
+    }
+
     /// Whether `now` has these tests, and checks outputs in the same way.
     pub fn has_same_tests(&self, now: &Self) -> bool {
         self.id == now.id && self.tests == now.tests && self.checking.is_none_or(|old| Some(old) == now.checking)

@@ -9,6 +9,7 @@ use sha2::{Digest as _, Sha256};
 use super::*;
 use crate::compare::Excerpts;
 use crate::content::Blob;
+use crate::content::Digest;
 use crate::results::*;
 
 /// A sample and a hidden test.

@@ -10,8 +10,8 @@ use super::values::{JUDGEMENT_TYPES, api_id, judgement_type, relative_time};
 use crate::database::{StoredJudgement, StoredSubmission};
 use crate::judge::outline;
 use crate::site::catalog::{SiteAssignment, label};
-use crate::site::intake::MAX_SOURCE;
 use crate::site::submissions::Filter;
+use crate::site::uploads::MAX_SOURCE;
 use crate::site::web::Visit;
 use crate::units::round;
 

@@ -9,8 +9,8 @@ use super::objects::ContestView;
 use super::values::api_id;
 use super::{reply, view_of};
 use crate::site::catalog::label;
-use crate::site::intake::Upload;
 use crate::site::refusal::Refusal;
+use crate::site::uploads::Upload;
 use crate::site::web::{Reply, Visit};
 
 #[derive(Deserialize)]
@@ -61,6 +61,7 @@ fn submit(visit: &Visit, view: ContestView) -> Reply {
     let target = visit.access.target(&problem.id, Some(assignment.id()))?;
     let language = catalog.languages.iter().map(|it| &it.name).find(|name| api_id(name) == posted.language_id);
     let source = catalog.source_of(
+        &visit.site.backend.cache,
         target.problem,
         language.unwrap_or(&posted.language_id),
         posted.entry_point.as_deref(),

@@ -50,7 +50,12 @@
     if (editor && first) {
       const owns = (option) => option?.dataset.extensions.split(" ").includes(extension);
       const owners = [...language.options].filter(owns);
-      if (!owns(language.selectedOptions[0])) chooseLanguage((owners.find((it) => it.value === "python") ?? owners[0])?.value);
+      if (owners.length > 0 && !owns(language.selectedOptions[0])) {
+        chooseLanguage((owners.find((it) => it.value === "python") ?? owners[0]).value);
+        // The file replaces this language's own draft, which Undo then brings back.
+        source.value = recall(problem, "source", language.value) ?? "";
+        editor.draw();
+      }
       if (others.length === 0 && first.size <= form.dataset.limit && !["ipynb", "zip"].includes(extension)) {
         const text = await first.arrayBuffer().then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes)).catch(() => null);
         if (text !== null && !text.includes("\0")) {
@@ -72,7 +77,7 @@
   async function send(button) {
     const body = new FormData(form, button);
     if (button.value !== "input") body.delete("input");
-    if ([...files.files].reduce((sum, file) => sum + file.size, 0) > form.dataset.limit) {
+    if ([...files.files].reduce((sum, file) => sum + file.size, 0) > form.dataset.uploadLimit) {
       const refusal = refusalIn();
       refusal.textContent = `A submission may have ${form.dataset.limit / 2 ** 20} MiB, and these files have more.`;
       return showRefusal(refusal);
@@ -110,6 +115,12 @@
   restoreDraft();
   if (source.value) saveDraft();
   source.addEventListener("input", saveDraft);
+  // Another tab has the same problem open.
+  addEventListener("storage", (event) => {
+    if (event.key !== storageKey(problem, "source", language.value) || event.newValue === null) return;
+    source.value = event.newValue;
+    editor.draw();
+  });
   input.addEventListener("input", () => keep(input.value, problem, "input"));
   language.addEventListener("change", () => {
     // Whoever pastes a program first and picks its language afterwards keeps the text.

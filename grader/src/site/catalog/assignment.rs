@@ -26,7 +26,8 @@ pub struct SiteAssignment {
     /// In the order of the roster.
     pub participants: Vec<Participant>,
     pub other_work: Arc<OtherWork>,
-    pub(super) adjustments: Adjustments,
+    /// The first in its extensions and adjustments.
+    pub(super) mistake: Option<String>,
     /// When it starts, and when it falls due or closes for somebody.
     pub(super) moments: Vec<Timestamp>,
     places: HashMap<Arc<str>, usize>,
@@ -53,7 +54,7 @@ impl SiteAssignment {
         settings: Assignment,
         catalog: &Catalog,
         other_work: Arc<OtherWork>,
-        adjustments: Adjustments,
+        adjustments: &Adjustments,
     ) -> Result<Self> {
         let mut class = ClassAttempts::default();
         for name in &settings.problems {
@@ -71,7 +72,8 @@ impl SiteAssignment {
         }
         let members = Vec::from_iter(settings.own_roster(catalog.roster.as_ref())?.iter().flat_map(Roster::members));
         class.add_absentees(members.iter().cloned());
-        let rules = class.rules(Some(&settings), &adjustments, &other_work.applied)?;
+        let (rules, mistakes) = class.rules_and_mistakes(Some(&settings), adjustments, &other_work.applied);
+        let mistake = mistakes.first().map(|error| format!("{error:#}"));
 
         let mut rules: HashMap<_, _> = class.students.iter().map(|one| &one.student.id).zip(rules).collect();
         let mut participants = Vec::new();
@@ -85,7 +87,7 @@ impl SiteAssignment {
         moments.sort();
         moments.dedup();
         let places = participants.iter().map(|participant| participant.id.clone()).zip(0..).collect();
-        Ok(Self { settings, problems: class.problems, participants, other_work, adjustments, moments, places })
+        Ok(Self { settings, problems: class.problems, participants, other_work, mistake, moments, places })
     }
 
     pub fn id(&self) -> &str {
@@ -180,6 +182,10 @@ impl OtherWork {
     pub fn was_added(&self, student: &str, problem: Option<&str>, points: f64) -> bool {
         let is_same = |it: &&AppliedAdjustment| it.student == student && it.problem.as_deref() == problem;
         self.applied.iter().filter(is_same).any(|applied| applied.mark == Some(Mark::Add(points)))
+    }
+
+    pub fn has_been_graded(&self) -> bool {
+        self.record.1.is_some()
     }
 
     pub fn is_empty(&self) -> bool {

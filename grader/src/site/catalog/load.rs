@@ -28,7 +28,10 @@ pub enum Part {
     Roster,
     Adjustments,
     Assignment(String),
-    AdjustmentsOf(String),
+    /// A row of the adjustments is about no known assignment.
+    StrayAdjustment,
+    /// One of its extensions or adjustments, which is left out.
+    RulesOf(String),
     ResultsOf(String),
     Problem(String),
 }
@@ -203,23 +206,17 @@ impl Catalog {
             None => Arc::new(OtherWork::read(&course.results_folder(), &id)),
         };
         self.mistakes.extend(other_work.mistake.clone().map(|mistake| (Part::ResultsOf(id.clone()), mistake)));
-        let build = |catalog: &Self, adjustments| {
-            SiteAssignment::new(settings.clone(), catalog, other_work.clone(), adjustments)
-        };
-
-        let own = self.adjustments.of_assignment(&id, &course.assignment_ids(), None);
-        let assignment = match own.and_then(|own| build(self, own)) {
-            Ok(assignment) => Ok(assignment),
-            // If it can be built with the earlier adjustments or with none, the mistake is in the new ones.
-            Err(error) => {
-                let earlier = old.and_then(|old| build(self, old.adjustments.clone()).ok());
-                let built = earlier.map_or_else(|| build(self, Adjustments::default()), Ok);
-                if built.is_ok() {
-                    self.mistakes.insert(Part::AdjustmentsOf(id.clone()), format!("{error:#}"));
-                }
-                built
+        let (all, mut own) = (course.assignment_ids(), Adjustments::default());
+        own.path.clone_from(&self.adjustments.path);
+        for row in &self.adjustments.rows {
+            match self.adjustments.assignment_of(row, &all, None) {
+                Ok(named) => own.rows.extend((named == id).then(|| row.clone())),
+                Err(error) => _ = self.mistakes.entry(Part::StrayAdjustment).or_insert(format!("{error:#}")),
             }
-        };
+        }
+        let assignment = SiteAssignment::new(settings, self, other_work, &own);
+        let left_out = assignment.as_ref().ok().and_then(|assignment| assignment.mistake.clone());
+        self.mistakes.extend(left_out.map(|mistake| (Part::RulesOf(id.clone()), mistake)));
         // Where the settings have a mistake, the last good ones are in use, and that mistake is the one to show.
         let assignment = match self.mistakes.contains_key(&Part::Assignment(id.clone())) {
             true => assignment.ok(),

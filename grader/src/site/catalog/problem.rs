@@ -181,5 +181,5 @@ fn limits_key(selection: &Selection) -> Digest {
 
 /// Stands for the tests, the checks and the limits.
 pub fn rules_key(prepared: &PreparedProblem) -> i64 {
-    Digest::of(&ProblemRules::of(prepared)).short() as i64
+    ProblemRules::of(prepared).key()
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use toml_edit::{Decor, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
 
+use super::comments::laid_out_like;
 use crate::files::{self, familiar};
 use crate::site::catalog::{Catalog, Draft, Participant};
 use crate::workspace::JUDGE_TOML;
@@ -36,11 +37,14 @@ pub fn set_extension(catalog: &Catalog, id: &str, student: &Participant, until: 
         if assignment.get("extensions").is_none() && until.is_some() {
             set(assignment, "extensions", Some(InlineTable::new().into()));
         }
-        if let Some(extensions) = assignment.get_mut("extensions") {
-            set(extensions, student.rules.extension.as_deref().unwrap_or(&student.id), until);
-            // A one-line table has no comments to lose.
-            let one_line = extensions.as_inline_table_mut().filter(|table| !table.to_string().trim().contains('\n'));
-            one_line.into_iter().for_each(InlineTable::fmt);
+        let Some(mut extensions) = assignment.get("extensions").cloned() else { return };
+        set(&mut extensions, student.rules.extension.as_deref().unwrap_or(&student.id), until);
+        match extensions {
+            Item::Value(Value::InlineTable(mut table)) => {
+                table.fmt();
+                set(assignment, "extensions", Some(table.into()));
+            }
+            table => assignment["extensions"] = table,
         }
     })
 }
@@ -71,6 +75,7 @@ fn edit_assignment(catalog: &Catalog, id: &str, edit: impl FnOnce(&mut Item)) ->
 fn edit_text(catalog: &Catalog, edit: impl FnOnce(&str) -> Result<String>) -> Result<Draft> {
     let path = familiar(&catalog.root.join(JUDGE_TOML));
     let text = files::read_text(&path)?;
+    ensure!(!text.contains(char::REPLACEMENT_CHARACTER), "{} is not in UTF-8; save it so", path.display());
     let edited = edit(&text.replace("\r\n", "\n"))?;
     Ok(Draft { path, bytes: if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited }.into_bytes() })
 }
@@ -79,7 +84,8 @@ fn edit_text(catalog: &Catalog, edit: impl FnOnce(&str) -> Result<String>) -> Re
 fn set(item: &mut Item, key: &str, value: Option<Value>) {
     let Some(table) = item.as_table_like_mut() else { return };
     match (table.get_mut(key).and_then(Item::as_value_mut), value) {
-        (Some(old), Some(mut new)) => {
+        (Some(old), Some(new)) => {
+            let mut new = laid_out_like(old, &new).unwrap_or(new);
             *new.decor_mut() = old.decor().clone();
             *old = new;
         }
@@ -101,6 +107,6 @@ fn comments_of(table: &dyn TableLike, key: &str) -> String {
     lines.filter(|line| line.starts_with('#')).map(|line| format!("{line}\n")).collect()
 }
 
-fn text_of(raw: Option<&RawString>) -> &str {
+pub(super) fn text_of(raw: Option<&RawString>) -> &str {
     raw.and_then(RawString::as_str).unwrap_or_default()
 }

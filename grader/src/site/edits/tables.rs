@@ -5,18 +5,27 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::settings::name_roster;
-use crate::class::{CsvTable, Member, Roster};
-use crate::course::{ADJUSTMENT_HEADINGS, Course, Mark};
+use crate::class::{CsvTable, Member, Roster, loose_id};
+use crate::course::{ADJUSTMENT_HEADINGS, Adjustments, Course, Mark};
+use crate::database::Owner;
 use crate::site::catalog::{Catalog, Draft, Part, student_typed_as};
+use crate::site::leftovers::Leftover;
 use crate::units::decimal;
 
 const NEW_ROSTER: &str = "roster.csv";
 
 /// `typed` has a student on each line: an id, and then perhaps a name and a class, as a spreadsheet's cells are pasted
 /// or with commas between.
-pub fn add_students(catalog: &Catalog, typed: &str) -> Result<Vec<Draft>> {
+pub fn add_students(catalog: &Catalog, typed: &str, former: &[Leftover]) -> Result<Vec<Draft>> {
     ensure_sound(catalog, Part::Roster)?;
     let (members, mut drafts) = (typed_members(catalog, typed)?, Vec::new());
+    let is_reused = |it: &&Leftover| members.iter().any(|member| loose_id(&member.id) == loose_id(&it.id));
+    if let Some(Leftover { id, .. }) = former.iter().filter(|it| it.owner == Owner::Student).find(is_reused) {
+        bail!(
+            "an earlier student had the id `{id}`, and their password or work is still here. If they have left, say so on \
+             the Assignments page; if they are back, add them to the roster's file"
+        );
+    }
     let course = Course::of(&catalog.workspace)?;
     let named = course.file_paths().0;
     let path = named.clone().unwrap_or_else(|| course.path(NEW_ROSTER));
@@ -52,7 +61,10 @@ fn typed_members(catalog: &Catalog, typed: &str) -> Result<Vec<Member>> {
     for row in
         CsvTable::from_bytes(Path::new("the list"), typed.as_bytes(), None)?.rows.iter().filter(|row| !row.is_blank())
     {
-        if members.is_empty() && row.column("id") == Some(0) {
+        if members.is_empty()
+            && let Some(column) = row.column("id")
+        {
+            ensure!(column == 0, "the ids must be in the first column, then the names and the classes");
             continue;
         }
         let (id, line) = (row.id(0), row.line);
@@ -83,7 +95,6 @@ pub fn set_adjustment(
     comment: &str,
 ) -> Result<Draft> {
     ensure_sound(catalog, Part::Adjustments)?;
-    ensure_sound(catalog, Part::AdjustmentsOf(assignment.to_owned()))?;
     let found = catalog.assignment(assignment).context("the assignment is gone")?;
     let rules = &found.participant(student).context("the student is not in this assignment")?.rules;
     let place = problem.map(|id| found.place_of(id).context("the problem is not in this assignment")).transpose()?;
@@ -97,7 +108,10 @@ pub fn set_adjustment(
                 Mark::Add(points) => {
                     format!("{} {}", if points < 0.0 { "minus" } else { "plus" }, decimal(points.abs(), 6))
                 }
-                Mark::Set(points) if found.other_work.was_added(student, problem, points) => {
+                Mark::Set(points)
+                    if old.is_some_and(|old| old.mark == Some(Mark::Add(points)))
+                        || found.other_work.was_added(student, problem, points) =>
+                {
                     format!("set {}", decimal(points, 6))
                 }
                 Mark::Set(points) => decimal(points, 6),
@@ -126,15 +140,41 @@ pub fn set_adjustment(
         ADJUSTMENT_HEADINGS.iter().position(|known| Some(*known) == *heading).map(|at| cells[at])
     };
     let lines = old.map_or(&[][..], |old| &old.lines);
-    // The coach's own columns keep what the replaced row had in them.
-    let replaced = table.rows.iter().find(|row| lines.contains(&row.line));
-    let kept = |column: usize| replaced.map_or("", |row| row.cell(column));
-    let row: Vec<_> =
-        columns.iter().enumerate().map(|(at, heading)| cell_under(heading).unwrap_or(kept(at)).to_owned()).collect();
+    // The coach's own columns keep what the replaced rows had in them.
+    let kept = |column: usize| {
+        let cells = table.rows.iter().filter(|row| lines.contains(&row.line)).map(|row| row.cell(column));
+        let mut cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
+        cells.dedup();
+        cells.join("; ")
+    };
+    let row: Vec<_> = columns
+        .iter()
+        .enumerate()
+        .map(|(at, heading)| cell_under(heading).map_or_else(|| kept(at), str::to_owned))
+        .collect();
     let is_wanted = !score.is_empty()
         || !comment.is_empty()
         || (0..columns.len()).any(|at| columns[at].is_none() && !kept(at).is_empty());
     Ok(Draft { bytes: table.edited(lines, &Vec::from_iter(is_wanted.then_some(row)))?, path })
+}
+
+/// Gives the rows that have `from` under a heading `to` instead.
+pub fn rename_in_adjustments(catalog: &Catalog, heading: &str, from: &str, to: &str) -> Result<Option<Draft>> {
+    ensure_sound(catalog, Part::Adjustments)?;
+    let Adjustments { path, columns, rows } = &catalog.adjustments;
+    let Some(column) = columns.iter().position(|known| *known == Some(heading)) else { return Ok(None) };
+    let table = CsvTable::read(path, catalog.encoding)?;
+    let (mut lines, mut renamed) = (Vec::new(), Vec::new());
+    for row in table.rows.iter().filter(|row| row.cell(column).to_lowercase() == from.to_lowercase()) {
+        if rows.iter().any(|adjustment| adjustment.line == row.line) {
+            let mut cells = row.cells.clone();
+            to.clone_into(&mut cells[column]);
+            lines.push(row.line);
+            renamed.push(cells);
+        }
+    }
+    let bytes = table.edited(&lines, &renamed)?;
+    Ok((!lines.is_empty()).then(|| Draft { path: path.clone(), bytes }))
 }
 
 /// It starts with a byte order mark, without which Excel reads names in the system's code page.

@@ -48,7 +48,7 @@ pub fn of_message(output: &str, source: &Source) -> Vec<LineMark> {
             "" => lines[at..].iter().copied().find(|line| line.contains("Error")).unwrap_or_default(),
             rest => rest,
         };
-        let is_remark = ["warning", "note", "hint", "help", "required from"]
+        let is_remark = ["warning", "note", "hint", "help", "required from", "fatal: there were"]
             .iter()
             .any(|word| message.to_lowercase().starts_with(word));
         if let Ok(line) = line.parse()

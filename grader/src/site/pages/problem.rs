@@ -17,11 +17,12 @@ use crate::report::html::{markup, rules};
 use crate::report::terminal;
 use crate::results::ProblemRecord;
 use crate::site::catalog::{Document, OfferedLanguage, Sample, SiteAssignment, SiteProblem};
-use crate::site::intake::{MAX_INPUT, MAX_SOURCE, Target, Upload};
+use crate::site::intake::Target;
 use crate::site::refusal::Refusal;
 use crate::site::sign_in::new_token;
 use crate::site::standing::Standing;
 use crate::site::submissions::Filter;
+use crate::site::uploads::{MAX_INPUT, MAX_SOURCE, MAX_UPLOAD, Upload};
 use crate::site::web::{Reply, Visit, download, encode};
 use crate::syntax::Family;
 use crate::text;
@@ -115,6 +116,11 @@ fn editable(visit: &Visit, submission: &StoredSubmission) -> Result<(String, Str
 }
 
 impl ProblemPage<'_> {
+    /// For a student who has not chosen one yet.
+    fn usual_language(&self) -> &'static str {
+        if self.languages.iter().any(|language| language.name == "cpp") { "cpp" } else { "python" }
+    }
+
     fn link(&self, rest: &str) -> String {
         format!("{}/problem/{}{rest}", self.visit.base, encode(self.problem.id()))
     }
@@ -226,6 +232,12 @@ pub(super) fn read_form(visit: &Visit) -> Result<(Target<'_>, Source), Refusal> 
                     || catalog.workspace.languages.of_file(&upload.name).is_some()
             })
     });
-    let source = catalog.source_of(target.problem, language.map_or("", |language| &language.name), None, uploads)?;
+    let source = catalog.source_of(
+        &visit.site.backend.cache,
+        target.problem,
+        language.map_or("", |language| &language.name),
+        None,
+        uploads,
+    )?;
     Ok((target, source))
 }

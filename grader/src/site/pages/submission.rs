@@ -11,7 +11,7 @@ use super::coach::work::AdjustmentForm;
 use super::marks::{self, LineMark};
 use super::problem::read_form;
 use super::widgets::ProgressView;
-use crate::content::{Digest, Source, paths};
+use crate::content::{Digest, Source, notebook, paths};
 use crate::database::{StoredResult, StoredSubmission};
 use crate::explain::Pictures;
 use crate::report::html::listing::{self, SourceListing};
@@ -182,15 +182,20 @@ pub fn files(visit: &Visit) -> Reply {
     let submission = visible(visit, "submission")?;
     let source = visit.site.database.source(submission.id)?;
     match Vec::from_iter(&source.files)[..] {
-        [(name, only)] => download(paths::base_name(name), "application/octet-stream", only.bytes()?),
+        [(name, only)] => download(&saved_name(paths::base_name(name)), "application/octet-stream", only.bytes()?),
         _ => download(&format!("{}.zip", submission.id), "application/zip", zip_of(&source)?),
     }
+}
+
+/// Of a notebook only the script is kept.
+fn saved_name(name: &str) -> String {
+    if notebook::is_notebook(name) { format!("{name}.py") } else { name.to_owned() }
 }
 
 pub fn zip_of(source: &Source) -> anyhow::Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, blob) in &source.files {
-        zip.start_file(name, SimpleFileOptions::default())?;
+        zip.start_file(saved_name(name), SimpleFileOptions::default())?;
         zip.write_all(&blob.bytes()?)?;
     }
     Ok(zip.finish()?.into_inner())

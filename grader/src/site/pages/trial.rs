@@ -14,9 +14,9 @@ use crate::judge::InputRun;
 use crate::report::html::markup;
 use crate::report::html::submission::Purpose;
 use crate::results::Verdict;
-use crate::site::intake::MAX_INPUT;
 use crate::site::queue::{Progress, Trial, TrialResult};
 use crate::site::refusal::Refusal;
+use crate::site::uploads::MAX_INPUT;
 use crate::site::web::{Reply, Visit, encode};
 use crate::units::{Size, show_time};
 

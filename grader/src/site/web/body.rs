@@ -7,12 +7,12 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
 
 use super::guard::header_text;
-use crate::site::intake::{MAX_INPUT, MAX_SOURCE, Upload};
 use crate::site::refusal::Refusal;
+use crate::site::uploads::{MAX_INPUT, MAX_SOURCE, MAX_UPLOAD, Upload};
 use crate::units::Size;
 
 /// Room for the largest source and input, in any encoding that a browser gives them.
-pub const MAX_BODY: Size = Size::mib(8);
+pub const MAX_BODY: Size = Size(MAX_UPLOAD.0 + MAX_SOURCE.0);
 /// For those who have not signed in.
 pub const MAX_OPEN_BODY: Size = Size::kib(16);
 const MAX_TIME: Duration = Duration::from_secs(120);

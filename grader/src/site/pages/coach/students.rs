@@ -49,7 +49,9 @@ pub fn students(visit: &Visit) -> Reply {
 }
 
 pub fn add(visit: &Visit) -> Reply {
-    visit.site.catalog.edit(Part::Roster, |catalog: &Catalog| edits::add_students(catalog, visit.text("students")))?;
+    let draft =
+        |catalog: &Catalog| edits::add_students(catalog, visit.text("students"), &visit.site.leftovers(catalog)?);
+    visit.site.catalog.edit(Part::Roster, draft)?;
     visit.redirect("/coach/students")
 }
 

@@ -102,7 +102,7 @@ pub fn adjust(visit: &Visit) -> Reply {
     let draft = |catalog: &Catalog| {
         Ok(vec![edits::set_adjustment(catalog, assignment.id(), &student.id, problem, score, comment)?])
     };
-    visit.site.catalog.edit(Part::AdjustmentsOf(assignment.id().to_owned()), draft)?;
+    visit.site.catalog.edit(Part::RulesOf(assignment.id().to_owned()), draft)?;
     back_to_work(visit, assignment, student)
 }
 
