@@ -15,6 +15,7 @@ from pathlib import Path
 import workloads
 from bench import JOBS, Bench, row
 from endurance import endurance
+from serve import serve
 from term import term
 from workloads import SUM, numbers, sum_tests
 
@@ -229,7 +230,7 @@ def scale(bench: Bench) -> None:
 
 
 def main() -> None:
-    every = (tiny, classes, diff, outputs, languages, exercises, authoring, term, scale, endurance)
+    every = (tiny, classes, diff, outputs, languages, exercises, authoring, term, serve, scale, endurance)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

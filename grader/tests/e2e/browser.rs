@@ -47,12 +47,16 @@ impl Browser {
     }
 
     pub fn open(&mut self, page: &Path) {
-        self.send("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
+        self.visit(&format!("file://{}", page.display()));
+    }
+
+    pub fn visit(&mut self, address: &str) {
+        self.send("Page.navigate", json!({ "url": address }));
         let (mut answered, mut arrived) = (false, false);
         loop {
             let message = self.receive();
             answered |= message["id"] == 1;
-            arrived |= message["params"]["frame"]["url"].as_str().is_some_and(|url| url.starts_with("file:"));
+            arrived |= message["params"]["frame"]["url"].as_str().is_some_and(|url| url.starts_with(&address[..4]));
             if answered && arrived && message["method"] == "Page.loadEventFired" {
                 return;
             }
@@ -116,12 +120,18 @@ impl Browser {
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
+        let message = self.try_call(method, params);
+        assert!(message["error"].is_null(), "{method}: {message}");
+        message["result"].clone()
+    }
+
+    /// The whole reply, which has either a `result` or an `error`.
+    pub fn try_call(&mut self, method: &str, params: Value) -> Value {
         self.send(method, params);
         loop {
             let message = self.receive();
             if message["id"] == 1 {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].clone();
+                return message;
             }
         }
     }

@@ -27,6 +27,7 @@ mod pages;
 mod results_folder;
 mod run;
 mod similar;
+mod site;
 mod slots;
 mod snapshots;
 mod sources;

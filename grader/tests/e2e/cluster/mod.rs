@@ -4,7 +4,7 @@ mod access;
 mod endurance;
 mod fairness;
 mod faults;
-mod lab;
+pub mod lab;
 
 use std::collections::BTreeSet;
 

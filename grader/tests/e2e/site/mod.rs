@@ -1,0 +1,13 @@
+//! `grader serve`, over loopback.
+
+mod api;
+mod browsers;
+mod client;
+mod coach;
+mod durability;
+mod firefox;
+mod grades;
+mod privacy;
+mod safety;
+mod school;
+mod students;
