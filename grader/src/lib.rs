@@ -19,6 +19,7 @@ mod grading;
 mod judge;
 mod language;
 mod problem;
+mod ranking;
 mod report;
 mod results;
 mod runner;

@@ -102,6 +102,18 @@ pub fn round(number: f64, places: i32) -> f64 {
     (number * scale).round() / scale
 }
 
+/// A sum of groups' scores, to the `decimals` of a format that rounds it.
+pub fn total_score(sum: f64, decimals: Option<u8>) -> f64 {
+    let mut total = round(sum, 6);
+    if let Some(decimals) = decimals {
+        // CMS rounds as Python does.
+        let unit = 10f64.powi(decimals.min(6).into());
+        total = (total * unit).round_ties_even() / unit;
+    }
+    // Adding zero turns -0 into 0.
+    total + 0.0
+}
+
 /// `1 test`, `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

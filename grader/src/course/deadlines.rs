@@ -37,7 +37,8 @@ impl Course {
         }
         let counts =
             |key: &Spanned<String>| key.get_ref().parse().map_err(|_| self.error_at(key, "write \"last\" or \"best\""));
-        Ok(Policy { time_zone, due, end, late_penalty, counts: keys.counts.as_ref().map_or(Ok(Counts::Last), counts)? })
+        let usual = if keys.scoring.is_some() { Counts::Best } else { Counts::Last };
+        Ok(Policy { time_zone, due, end, late_penalty, counts: keys.counts.as_ref().map_or(Ok(usual), counts)? })
     }
 
     pub(super) fn extensions(

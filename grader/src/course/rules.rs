@@ -66,7 +66,8 @@ impl ClassAttempts {
                     if let Some(other) = extended.insert(student, name.get_ref()) {
                         return Err(format!("this is `{other}` again; keep one extension"));
                     }
-                    (rules[student].policy.due, rules[student].extension) = (Some(*due), Some(name.get_ref().clone()));
+                    (rules[student].policy, rules[student].extension) =
+                        (assignment.extended_to(*due), Some(name.get_ref().clone()));
                     Ok(())
                 };
                 mistakes.extend(extend().err().map(|why| assignment.error_at(name, why)));
@@ -144,6 +145,11 @@ impl StudentRules {
     pub fn grade(&self, problem: usize, attempts: &[KeptAttempt], max_score: f64) -> Grade {
         let mark = self.adjustments.get(&Some(problem)).and_then(|adjustment| adjustment.mark);
         self.policy.grade(&self.timed(attempts), max_score, mark)
+    }
+
+    /// The student's own deadline, if they have an extension.
+    pub fn extended_until(&self) -> Option<jiff::Timestamp> {
+        self.extension.as_ref().and(self.policy.due.or(self.policy.end))
     }
 
     pub fn comment(&self, problem: Option<usize>) -> String {

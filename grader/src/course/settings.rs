@@ -11,6 +11,7 @@ use encoding_rs::Encoding;
 use jiff::Timestamp;
 use toml::Spanned;
 
+use super::Contest;
 use super::{Adjustments, Policy, show_moment};
 use crate::class::{Roster, check_pattern, parse_encoding};
 use crate::config::{Parsed, suggest};
@@ -45,6 +46,7 @@ pub struct Assignment {
     /// For a student who has no extension.
     pub policy: Policy,
     pub extensions: Vec<(Spanned<String>, Timestamp)>,
+    pub contest: Option<Contest>,
     pub time_limit: Option<TimeLimit>,
     pub memory_limit: Option<Size>,
     /// Whether the site shows students diffs, failing lines and small failing inputs, where judge.toml says so.
@@ -187,6 +189,7 @@ impl Course {
             submissions,
             class,
             start,
+            contest: self.contest(keys, start, &policy)?,
             extensions: self.extensions(keys, &policy)?,
             policy,
             time_limit,
@@ -245,8 +248,16 @@ impl Assignment {
 
     /// The first moment at which nobody's work counts, whatever their extension.
     pub fn closes(&self) -> Option<Timestamp> {
-        let due = self.extensions.iter().map(|(_, due)| *due).max().or(self.policy.due);
-        Policy { due, ..self.policy.clone() }.closes()
+        let latest = self.extensions.iter().map(|(_, until)| *until).max();
+        latest.map_or_else(|| self.policy.closes(), |until| self.extended_to(until).closes())
+    }
+
+    /// The policy of a student who has this extension. A contest has only an end.
+    pub fn extended_to(&self, until: Timestamp) -> Policy {
+        match self.contest {
+            Some(_) => Policy { end: Some(until), ..self.policy.clone() },
+            None => Policy { due: Some(until), ..self.policy.clone() },
+        }
     }
 
     /// The rows of a roster that it is for.

@@ -3,6 +3,7 @@
 //! Any number of processes may have it open, so `grade` and `accounts` work while the site runs.
 
 mod accounts;
+mod contests;
 mod folder;
 mod judgements;
 mod rejudges;
@@ -21,6 +22,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 pub use self::accounts::COACH;
+pub use self::contests::{Message, Thaw};
 pub use self::folder::{choose_folder, folders_in_use};
 pub use self::judgements::{NewJudgement, StoredJudgement, StoredResult};
 pub use self::rejudges::Rejudge;
@@ -28,7 +30,7 @@ pub use self::submissions::{NewSubmission, Owner, StoredSubmission};
 
 const FILE: &str = "site.db";
 /// The version of a database is how many of these it has had. One that has been released never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql"), include_str!("schema/2.sql")];
 /// `GRDR`, in the header of the file.
 const APPLICATION_ID: i32 = 0x4752_4452;
 /// How long a write waits for another process's.

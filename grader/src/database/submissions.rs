@@ -147,8 +147,24 @@ impl Database {
             (Owner::Problem, None) => "UPDATE submissions SET assignment = ?2 WHERE problem = ?1",
             (Owner::Student, _) => "UPDATE submissions SET account = ?2, request_key = NULL WHERE account = ?1",
         };
+        let other_mentions: &[_] = match owner {
+            Owner::Assignment => {
+                &[("messages", "assignment"), ("read_marks", "assignment"), ("thaw_steps", "assignment")]
+            }
+            Owner::Problem => &[("messages", "problem"), ("thaw_steps", "problem")],
+            Owner::Student => &[
+                ("messages", "author"),
+                ("messages", "recipient"),
+                ("read_marks", "account"),
+                ("thaw_steps", "account"),
+            ],
+        };
         self.write(Survives::LossOfPower, |transaction| {
             transaction.execute(sql, params![from, to])?;
+            for (table, column) in other_mentions.iter().filter(|_| to.is_some()) {
+                let sql = format!("UPDATE OR REPLACE {table} SET {column} = ?2 WHERE {column} = ?1");
+                transaction.execute(&sql, params![from, to])?;
+            }
             if owner == Owner::Student {
                 let sql = "UPDATE OR IGNORE accounts SET id = ?2 WHERE id = ?1 AND ?3";
                 transaction.execute(sql, params![from, to, keeps_password])?;

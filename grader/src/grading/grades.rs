@@ -96,9 +96,9 @@ pub fn describe_class(
     assignment: Option<&Assignment>,
 ) {
     results.assignment = assignment.map(Assignment::record);
-    let usual_due = assignment.and_then(|assignment| assignment.policy.due);
+    let usual_due = assignment.and_then(|assignment| assignment.policy.due.or(assignment.policy.end));
     for (StudentAttempts { student, .. }, rules) in class.students.iter().zip(rules) {
-        let extension = rules.policy.due.filter(|due| Some(*due) != usual_due);
+        let extension = rules.extended_until().filter(|due| Some(*due) != usual_due);
         let extension = extension.map(|due| show_moment(due, &rules.policy.time_zone));
         let record = StudentRecord { extension, comment: rules.comment(None), ..student.clone() };
         if record != (StudentRecord { id: student.id.clone(), name: student.name.clone(), ..StudentRecord::default() })

@@ -11,7 +11,7 @@ use crate::engine::{Judgement, Origin, Outcome, Score};
 use crate::language::STEM;
 use crate::results::{BuildRecord, Failure, GroupRecord, GroupScore, SubmissionResult, TestResult, Verdict};
 use crate::text::Clean;
-use crate::units::round;
+use crate::units::{round, total_score};
 
 /// This much of a failed test's input is kept for reports.
 const INPUT_SHOWN: u64 = 1024;
@@ -61,14 +61,7 @@ impl PreparedProblem {
                 };
             }
         };
-        let mut total = round(scores.iter().sum(), 6);
-        if let Some(decimals) = self.problem.score_decimals {
-            // CMS rounds as Python does.
-            let unit = 10f64.powi(decimals.min(6).into());
-            total = (total * unit).round_ties_even() / unit;
-        }
-        // Adding zero turns -0 into 0.
-        result.score = Some(total + 0.0);
+        result.score = Some(total_score(scores.iter().sum(), self.problem.score_decimals));
         let groups = self.record.groups.iter().zip(scores);
         result.groups = groups
             .map(|(group, score)| GroupScore { name: group.name.clone(), score: round(*score, 6) + 0.0 })

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::catalog::{Catalog, SiteAssignment, SiteProblem};
+use super::contest::View;
 use crate::course::Policy;
-use crate::database::{COACH, StoredSubmission};
+use crate::database::{COACH, Message, StoredSubmission};
 use crate::results::Feedback;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,15 @@ pub enum Viewer {
     Nobody,
     Student(Arc<str>),
     Coach,
+}
+
+/// What a student is told of a failure. Each has all of the one before.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Help {
+    Verdicts,
+    Diffs,
+    /// Diagnoses and small failing inputs.
+    Explanations,
 }
 
 /// One viewer, at one moment.
@@ -97,9 +107,24 @@ impl Access {
         self.is_coach() || has_solved && self.problem(problem).is_some() && !self.is_analysis_withheld(problem)
     }
 
-    /// Whether the viewer may know a student's name.
-    pub fn sees_student(&self, id: &str) -> bool {
-        self.is_coach() || id == self.account()
+    /// One of the viewer's that has a scoreboard and messages.
+    pub fn contest(&self, id: &str) -> Option<&Arc<SiteAssignment>> {
+        self.assignment(id).filter(|assignment| assignment.settings.contest.is_some())
+    }
+
+    pub fn sees_view(&self, view: View) -> bool {
+        view == View::Public || self.is_coach()
+    }
+
+    /// Whether the viewer may know the name of a student in one of their assignments. Rivals in a contest know each other.
+    pub fn sees_student(&self, assignment: &SiteAssignment, id: &str) -> bool {
+        self.is_coach() || id == self.account() || assignment.settings.contest.is_some()
+    }
+
+    /// Of one of the viewer's contests.
+    pub fn sees_message(&self, message: &Message) -> bool {
+        let reader = if message.is_question() { Some(&message.author) } else { message.recipient.as_ref() };
+        self.is_coach() || reader.is_none_or(|reader| reader == self.account())
     }
 
     /// A submission is for its owner and the coach. Its page has the problem's samples, so it hides with the problem.
@@ -107,18 +132,32 @@ impl Access {
         self.is_coach() || *submission.account == *self.account() && self.problem(&submission.problem).is_some()
     }
 
-    /// Whether the viewer gets diffs, failing lines and small failing inputs for work that is for this assignment.
-    /// While an assignment without them is open, they cannot be had by sending the same work elsewhere.
-    pub fn sees_explanations(&self, problem: &str, assignment: Option<&str>) -> bool {
+    /// What the viewer is told of work that is for this assignment. While an assignment that tells less is open, no more
+    /// can be had by sending the same work elsewhere.
+    pub fn help(&self, problem: &str, assignment: Option<&str>) -> Help {
         let forbids = |it: &Arc<SiteAssignment>| {
             it.settings.explain == Some(false) && (Some(it.id()) == assignment || !it.is_over(self.now))
         };
-        self.is_coach() || !self.assignments_with(problem).any(forbids)
+        if self.is_coach() {
+            Help::Explanations
+        } else if self.assignments_with(problem).any(forbids) {
+            Help::Verdicts
+        } else if self.open_contests_with(problem).any(|contest| contest.settings.explain != Some(true)) {
+            Help::Diffs
+        } else {
+            Help::Explanations
+        }
     }
 
     /// Which tests' data a student sees.
-    pub fn feedback(&self) -> Feedback {
-        self.catalog.workspace.settings.feedback
+    pub fn feedback(&self, problem: &str) -> Feedback {
+        let is_in_a_contest = self.open_contests_with(problem).next().is_some();
+        if is_in_a_contest { Feedback::Samples } else { self.catalog.workspace.settings.feedback }
+    }
+
+    /// Of any class, since friends pass things on.
+    fn open_contests_with(&self, problem: &str) -> impl Iterator<Item = &Arc<SiteAssignment>> {
+        self.all_assignments_with(problem).filter(|it| it.settings.contest.is_some() && !it.is_over(self.now))
     }
 
     /// The viewer's deadlines in one of their assignments.

@@ -49,7 +49,10 @@ impl Access {
             Some("") => None,
             Some(id) => Some(self.assignments_with(problem).find(|it| it.id() == id).ok_or_else(Refusal::not_found)?),
         };
-        Ok(Target { problem: found, assignment })
+        // Practice would be a way to try a contest's tests without a penalty.
+        let contests = || open().filter(|it| it.settings.contest.is_some());
+        let meant = contests().find(|it| assignment.is_some_and(|named| named.id() == it.id()));
+        Ok(Target { problem: found, assignment: meant.or_else(|| contests().next()).or(assignment) })
     }
 
     /// Now, as deadlines count it.

@@ -75,6 +75,7 @@ impl Site {
         let aside = format!("{from} (left {})", catalog.zone.to_datetime(jiff::Timestamp::now()).date());
         let new_id = to.or((*owner == Owner::Student).then_some(&aside));
         self.submissions.move_all(*owner, from, new_id, to.is_some())?;
+        self.messages.reload(&self.database)?;
         self.live.notify_all();
         Ok(())
     }

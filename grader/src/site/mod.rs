@@ -2,12 +2,14 @@
 //!
 //! The `catalog` is the workspace as it is now, and `submissions` all that students have sent. `access` is the one rule
 //! of who sees what. `intake` takes a submission in, the `queue` has the engine judge it, `standing` grades it, and
-//! `live` tells the open pages. `web` turns requests into calls of `pages` and `api`, which are plain functions.
+//! `live` tells the open pages. `contest` has scoreboards and messages.
+//! `web` turns requests into calls of `pages` and `api`, which are plain functions.
 
 mod access;
 mod accounts;
 mod api;
 mod catalog;
+mod contest;
 mod edits;
 mod intake;
 mod leftovers;
@@ -34,6 +36,7 @@ use parking_lot::Mutex;
 
 pub use self::accounts::{make_missing_accounts, reset_account};
 use self::catalog::{Catalog, CatalogKeeper};
+use self::contest::{Messages, Publisher};
 use self::live::Live;
 use self::pages::coach::similar::KnownPairs;
 use self::queue::Queue;
@@ -63,6 +66,8 @@ pub struct Site {
     submissions: Submissions,
     queue: Queue,
     live: Live,
+    publisher: Publisher,
+    messages: Messages,
     sign_ins: SignIns,
     similar_pairs: Mutex<KnownPairs>,
     _claim: File,
@@ -88,6 +93,8 @@ impl Site {
             submissions: Submissions::load(database.clone())?,
             queue: Queue::new(&backend),
             live: Live::new(),
+            publisher: Publisher::default(),
+            messages: Messages::load(&database)?,
             sign_ins: SignIns::new(database.clone())?,
             similar_pairs: Mutex::default(),
             backend,
@@ -96,9 +103,10 @@ impl Site {
         });
         site.plain_judge(&site.catalog())?.runner.isolation()?;
         site.resume_rejudges()?;
-        let (keeper, preparer) = (site.clone(), site.clone());
-        thread::Builder::new().spawn(move || keeper.keep_up())?;
-        thread::Builder::new().spawn(move || preparer.keep_preparing())?;
+        for job in [Self::keep_up, Self::keep_preparing, Self::keep_publishing] {
+            let site = site.clone();
+            thread::Builder::new().spawn(move || job(site))?;
+        }
         Ok(site)
     }
 

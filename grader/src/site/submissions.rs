@@ -20,6 +20,8 @@ pub struct Submissions {
 /// Every list is of places in `all`, the oldest first.
 #[derive(Default)]
 pub struct SubmissionIndex {
+    /// It is higher after every change.
+    pub revision: u64,
     all: Vec<StoredSubmission>,
     by_account: HashMap<Arc<str>, AccountWork>,
     by_assignment: HashMap<Arc<str>, Vec<u32>>,
@@ -123,7 +125,8 @@ impl Submissions {
     pub fn move_all(&self, owner: Owner, from: &str, to: Option<&str>, keeps_password: bool) -> Result<()> {
         let _writing = self.writing.lock();
         self.database.move_submissions(owner, from, to, keeps_password)?;
-        *self.index.write() = SubmissionIndex::new(self.database.submissions()?);
+        let revision = self.index().revision + 1;
+        *self.index.write() = SubmissionIndex { revision, ..SubmissionIndex::new(self.database.submissions()?) };
         Ok(())
     }
 }
@@ -136,6 +139,7 @@ impl SubmissionIndex {
     }
 
     fn enter(&mut self, place: usize) {
+        self.revision += 1;
         let (submission, place) = (&self.all[place], place as u32);
         if let Some(assignment) = &submission.assignment {
             self.by_assignment.entry(assignment.clone()).or_default().push(place);
@@ -156,6 +160,7 @@ impl SubmissionIndex {
 
     fn set_judgement(&mut self, id: i64, judgement: StoredJudgement) {
         let Ok(place) = self.all.binary_search_by_key(&id, |submission| submission.id) else { return };
+        self.revision += 1;
         self.judge_errors.remove(&(place as u32));
         self.judge_errors.extend((judgement.verdict == Verdict::JudgeError).then_some(place as u32));
         let submission = &mut self.all[place];

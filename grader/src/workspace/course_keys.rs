@@ -33,6 +33,9 @@ pub struct AssignmentKeys {
     #[serde(default)]
     pub extensions: BTreeMap<Spanned<String>, Spanned<Value>>,
     pub counts: Option<Spanned<String>>,
+    pub scoring: Option<Spanned<String>>,
+    pub freeze: Option<Spanned<Parsed<String>>>,
+    pub penalty: Option<Spanned<Parsed<String>>>,
     pub time_limit: Option<Parsed<TimeLimit>>,
     pub memory_limit: Option<Parsed<Size>>,
     pub explain: Option<bool>,

@@ -24,11 +24,18 @@ pub fn render_file(path: &Path) -> Result<Option<String>> {
     if !matches!(extension(path).as_str(), "md" | "markdown") {
         return Ok(None);
     }
-    Ok(Some(render(&files::read_text(path)?, path.parent().unwrap_or(Path::new("")))?))
+    Ok(Some(render(&files::read_text(path)?, Some(path.parent().unwrap_or(Path::new(""))))?))
+}
+
+/// For what anybody may have typed, so it gets no pictures.
+pub fn render_message(text: &str) -> String {
+    let mut plain = String::new();
+    pulldown_cmark::html::push_html(&mut plain, [Event::Text(text.into())].into_iter());
+    render(text, None).unwrap_or(plain)
 }
 
 /// Pictures are taken from `folder`.
-fn render(text: &str, folder: &Path) -> Result<String> {
+fn render(text: &str, folder: Option<&Path>) -> Result<String> {
     thread::scope(|scope| {
         let worker =
             thread::Builder::new().stack_size(STACK.0 as usize).spawn_scoped(scope, || convert(text, folder))?;
@@ -36,7 +43,7 @@ fn render(text: &str, folder: &Path) -> Result<String> {
     })
 }
 
-fn convert(text: &str, folder: &Path) -> String {
+fn convert(text: &str, folder: Option<&Path>) -> String {
     let maths = LatexToMathML::default();
     let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     // For each link or image that is open, whether it is kept.
@@ -45,6 +52,9 @@ fn convert(text: &str, folder: &Path) -> String {
         Some(match event {
             Event::InlineMath(latex) => formula(&maths, latex, MathDisplay::Inline),
             Event::DisplayMath(latex) => formula(&maths, latex, MathDisplay::Block),
+            // In a message, `set<b>` is code, and a tag that is left open would reach into the rest of the page.
+            Event::Html(raw) | Event::InlineHtml(raw) if folder.is_none() => Event::Text(raw),
+            Event::SoftBreak if folder.is_none() => Event::HardBreak,
             Event::Html(raw) | Event::InlineHtml(raw) if raw.trim().starts_with("<!--") => return None,
             Event::InlineHtml(raw) if HARMLESS.contains(&raw.trim_matches(['<', '/', ' ', '>'])) => Event::Html(raw),
             Event::Html(raw) | Event::InlineHtml(raw) => Event::Text(raw),
@@ -60,7 +70,7 @@ fn convert(text: &str, folder: &Path) -> String {
                 kept.last()?.then_some(event)?
             }
             Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
-                let address = embed(folder, &dest_url);
+                let address = folder.and_then(|folder| embed(folder, &dest_url));
                 kept.push(address.is_some());
                 Event::Start(Tag::Image { link_type, dest_url: address?.into(), title, id })
             }
@@ -124,7 +134,7 @@ mod tests {
     use super::*;
 
     fn html(text: &str) -> String {
-        render(text, Path::new("")).unwrap()
+        render(text, Some(Path::new(""))).unwrap()
     }
 
     #[test]
@@ -162,7 +172,7 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         files::write(&root.path().join("outside.png"), b"no").unwrap();
         files::write(&root.path().join("problem/inside.png"), b"yes").unwrap();
-        let page = render("![a](inside.png) ![b](../outside.png)", &root.path().join("problem")).unwrap();
+        let page = render("![a](inside.png) ![b](../outside.png)", Some(&root.path().join("problem"))).unwrap();
         assert_eq!(page, "<p><img src=\"data:image/png;base64,eWVz\" alt=\"a\" /> b</p>\n");
     }
 }

@@ -2,7 +2,7 @@
 
 mod gradebook;
 mod scores;
-mod table;
+pub mod table;
 mod template;
 mod term;
 #[cfg(test)]

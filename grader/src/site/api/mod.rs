@@ -1,5 +1,7 @@
 //! The CLICS Contest API 2026-01. Each assignment is a contest, and each student a team.
 
+mod contests;
+mod feed;
 mod objects;
 mod posts;
 mod values;
@@ -10,8 +12,9 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
+pub use self::feed::event_feed;
 use self::objects::{ContestView, Endpoint};
-pub use self::posts::post;
+pub use self::posts::{patch, post};
 use self::values::api_id;
 use super::catalog::SiteAssignment;
 use super::pages::submission::zip_of;
@@ -27,7 +30,8 @@ pub fn information(_: &Visit) -> Reply {
 }
 
 pub fn contests(visit: &Visit) -> Reply {
-    reply(&visit.access.assignments().map(|assignment| ContestView::new(visit, assignment).contest()).collect())
+    let contest = |assignment: &Arc<SiteAssignment>| Ok(ContestView::new(visit, assignment)?.contest());
+    reply(&visit.access.assignments().map(contest).collect::<Result<_, Refusal>>()?)
 }
 
 pub fn contest(visit: &Visit) -> Reply {
@@ -39,7 +43,8 @@ pub fn endpoint(visit: &Visit) -> Reply {
     let id = visit.filled("object");
     match (name, id) {
         ("access", None) => return reply(&view.access()),
-        ("account", None) => return reply(&view.account()),
+        ("account", None) => return reply(&view.account(visit.access.account())),
+        ("scoreboard", None) => return reply(&view.scoreboard()?),
         ("state", None) => return reply(&view.state()),
         _ => {}
     }
@@ -84,7 +89,7 @@ pub fn refuse(visit: &Visit, Refusal { status, mut message, details }: Refusal) 
 
 fn view_of(visit: &Visit) -> Result<ContestView<'_>, Refusal> {
     let is_named = |assignment: &&Arc<SiteAssignment>| api_id(assignment.id()) == visit.text("contest");
-    Ok(ContestView::new(visit, visit.access.assignments().find(is_named).ok_or_else(Refusal::not_found)?))
+    ContestView::new(visit, visit.access.assignments().find(is_named).ok_or_else(Refusal::not_found)?)
 }
 
 fn reply(value: &Value) -> Reply {

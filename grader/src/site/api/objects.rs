@@ -1,15 +1,19 @@
 //! The objects of one contest, as one viewer may see them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use super::values::{JUDGEMENT_TYPES, api_id, judgement_type, relative_time};
-use crate::database::{StoredJudgement, StoredSubmission};
+use super::values::{JUDGEMENT_TYPES, api_id, is_on, judgement_type, minutes, relative_time};
+use crate::database::{COACH, StoredJudgement, StoredSubmission};
 use crate::judge::outline;
+use crate::ranking::Scoring;
 use crate::site::catalog::{SiteAssignment, label};
+use crate::site::contest::{Published, Scoreboard, View, counts_in};
+use crate::site::refusal::Refusal;
 use crate::site::submissions::Filter;
 use crate::site::uploads::MAX_SOURCE;
 use crate::site::web::Visit;
@@ -20,6 +24,7 @@ pub const OUTPUTS: &str = "outputs";
 /// Every contest has a duration, so an assignment with no end gets this one.
 const ENDLESS: SignedDuration = SignedDuration::from_hours(100 * 365 * 24);
 
+/// Each refers only to those before it.
 #[derive(Clone, Copy, PartialEq, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Endpoint {
@@ -29,8 +34,11 @@ pub enum Endpoint {
     Groups,
     Organizations,
     Teams,
+    Accounts,
     Submissions,
     Judgements,
+    Clarifications,
+    Awards,
 }
 
 impl Endpoint {
@@ -52,6 +60,11 @@ impl Endpoint {
             ],
             Self::Groups | Self::Organizations => &["id", "name"],
             Self::Teams => &["id", "name", "label", "group_ids"],
+            Self::Accounts => &["id", "username", "type", "team_id"],
+            Self::Clarifications => {
+                &["id", "from_team_id", "to_team_ids", "reply_to_id", "problem_id", "text", "time", "contest_time"]
+            }
+            Self::Awards => &["id", "citation", "team_ids"],
             Self::Submissions => {
                 &["id", "language_id", "problem_id", "team_id", "time", "contest_time", "entry_point", "files"]
             }
@@ -71,36 +84,51 @@ impl Endpoint {
     }
 }
 
-#[derive(Clone, Copy)]
 pub struct ContestView<'a> {
     pub visit: &'a Visit,
     pub assignment: &'a SiteAssignment,
     /// An assignment with no start has been open for as long as the site.
     start: Timestamp,
+    /// Only a contest has one. It is the public one, unless the viewer may see the other and does not ask for that.
+    published: Option<Arc<Published>>,
 }
 
 impl<'a> ContestView<'a> {
-    pub fn new(visit: &'a Visit, assignment: &'a SiteAssignment) -> Self {
+    pub fn new(visit: &'a Visit, assignment: &'a SiteAssignment) -> Result<Self, Refusal> {
         let settings = &assignment.settings;
+        let is_unfrozen = visit.access.sees_view(View::Unfrozen) && !is_on(visit, "public");
+        let view = if is_unfrozen { View::Unfrozen } else { View::Public };
+        let published = settings.contest.map(|_| visit.site.scoreboard(assignment.id(), view)).transpose()?;
         let before_its_end = settings
             .policy
             .due
             .or(settings.policy.end)
             .and_then(|end| end.checked_sub(SignedDuration::from_secs(1)).ok());
         let start = settings.start.unwrap_or(visit.site.created.min(before_its_end.unwrap_or(Timestamp::MAX)));
-        Self { visit, assignment, start }
+        Ok(Self { visit, assignment, start, published })
     }
 
-    fn time(&self, time: Timestamp) -> String {
+    pub fn board(&self) -> Option<&Scoreboard> {
+        self.published.as_ref().map(|published| &published.board)
+    }
+
+    /// The scoreboard's.
+    pub fn version(&self) -> Option<i64> {
+        self.published.as_ref().map(|published| published.version)
+    }
+
+    pub fn time(&self, time: Timestamp) -> String {
         self.visit.local(&time, "%Y-%m-%dT%H:%M:%S%.3f%:z")
     }
 
-    fn contest_time(&self, time: Timestamp) -> String {
+    pub fn contest_time(&self, time: Timestamp) -> String {
         relative_time(time.duration_since(self.start))
     }
 
+    /// Tools leave out what comes after the end, so a contest lasts until its last extension does.
     fn end(&self) -> Option<Timestamp> {
-        self.assignment.settings.policy.closes()
+        let settings = &self.assignment.settings;
+        if settings.contest.is_some() { settings.closes() } else { settings.policy.closes() }
     }
 
     pub fn contest(&self) -> Value {
@@ -113,17 +141,44 @@ impl<'a> ContestView<'a> {
             "duration": relative_time(self.end().map_or(ENDLESS, |end| end.duration_since(self.start))),
             "scoreboard_type": "score",
         });
+        if let Some((board, end)) = self.board().zip(self.end()) {
+            if let Scoring::Icpc { penalty_minutes } = board.contest.scoring {
+                contest["scoreboard_type"] = "pass-fail".into();
+                contest["penalty_time"] = minutes(penalty_minutes).into();
+            }
+            let freeze = board.contest.frozen_from.map(|from| relative_time(end.duration_since(from)));
+            contest["scoreboard_freeze_duration"] = freeze.into();
+            contest["scoreboard_thaw_time"] = self.thawed().map(|time| self.time(time)).into();
+        }
         // DOMjudge's client needs it, and the specification does not have it.
-        if !["1", "true"].contains(&self.visit.text("strict")) {
+        if !is_on(self.visit, "strict") {
             contest["shortname"] = id.into();
         }
         contest
     }
 
+    fn thawed(&self) -> Option<Timestamp> {
+        self.board().and_then(|board| board.contest.frozen_from.and(board.thaw.completed))
+    }
+
     pub fn state(&self) -> Value {
-        let past =
-            |time: Option<Timestamp>| time.filter(|time| *time <= self.visit.access.now).map(|time| self.time(time));
-        json!({ "started": past(Some(self.start)), "ended": past(self.end()), "finalized": null, "end_of_updates": null })
+        let now = self.board().map_or(self.visit.access.now, |board| board.time);
+        let past = |time: Option<Timestamp>| time.filter(|time| *time <= now);
+        let (frozen, ended) = (past(self.board().and_then(|board| board.contest.frozen_from)), past(self.end()));
+        // The specification wants each of these to be later than the one before.
+        let after = |time: Timestamp| time + SignedDuration::from_millis(1);
+        let finalized = self.board().and_then(|board| board.all_judged).zip(ended).map(|(a, b)| after(a.max(b)));
+        let last_update =
+            finalized.and(finalized.max(self.thawed())).filter(|_| frozen.is_none() || self.thawed().is_some());
+        let times = [
+            ("started", past(Some(self.start))),
+            ("frozen", frozen),
+            ("ended", ended),
+            ("thawed", self.thawed()),
+            ("finalized", finalized),
+            ("end_of_updates", last_update.map(after)),
+        ];
+        Value::from_iter(times.map(|(name, time)| (name, time.map(|time| self.time(time)))))
     }
 
     pub fn access(&self) -> Value {
@@ -136,20 +191,26 @@ impl<'a> ContestView<'a> {
         endpoints.extend(
             Endpoint::VARIANTS.iter().map(|it| json!({ "type": <&str>::from(it), "properties": it.properties() })),
         );
-        let capabilities: &[_] = if self.visit.access.is_coach() { &[] } else { &["team_submit"] };
+        let mut capabilities = Vec::from_iter((!self.visit.access.is_coach()).then_some("team_submit"));
+        if self.board().is_some() {
+            endpoints.push(json!({ "type": "scoreboard", "properties": ["time", "contest_time", "state", "rows"] }));
+            capabilities.push("post_clar");
+            capabilities.extend(self.visit.access.is_coach().then_some("contest_thaw"));
+        }
+        endpoints.push(json!({ "type": "event-feed", "properties": ["type", "id", "data"] }));
         json!({ "capabilities": capabilities, "endpoints": endpoints })
     }
 
-    pub fn account(&self) -> Value {
-        let (access, id) = (&self.visit.access, api_id(self.visit.access.account()));
-        match access.is_coach() {
-            true => json!({ "id": id, "username": access.account(), "type": "admin" }),
-            false => json!({ "id": id, "username": access.account(), "type": "team", "team_id": id }),
+    pub fn account(&self, username: &str) -> Value {
+        let id = api_id(username);
+        match username {
+            COACH => json!({ "id": id, "username": username, "type": "admin" }),
+            _ => json!({ "id": id, "username": username, "type": "team", "team_id": id }),
         }
     }
 
     /// With an `id`, objects that surely have another may be left out.
-    pub fn objects(self, endpoint: Endpoint, id: Option<&str>) -> Box<dyn Iterator<Item = Value> + 'a> {
+    pub fn objects(&self, endpoint: Endpoint, id: Option<&str>) -> Box<dyn Iterator<Item = Value> + '_> {
         let number = |text: Option<&str>| text.map(|text| text.parse::<i64>().unwrap_or(0));
         match endpoint {
             Endpoint::JudgementTypes => {
@@ -163,10 +224,12 @@ impl<'a> ContestView<'a> {
                 Box::new(self.groups().into_iter().map(|class| json!({ "id": api_id(class), "name": class })))
             }
             Endpoint::Organizations => Box::new(std::iter::empty()),
-            Endpoint::Teams => Box::new(self.teams().map(move |id| self.team(id))),
-            Endpoint::Submissions => {
-                Box::new(self.submissions(number(id)).into_iter().map(move |it| self.submission(&it)))
+            Endpoint::Teams => Box::new(self.teams().map(|id| self.team(id))),
+            Endpoint::Accounts => {
+                let others = self.teams().filter(|_| self.visit.access.is_coach());
+                Box::new([self.visit.access.account()].into_iter().chain(others).map(|id| self.account(id)))
             }
+            Endpoint::Submissions => Box::new(self.submissions(number(id)).into_iter().map(|it| self.submission(&it))),
             Endpoint::Judgements => {
                 let submissions = self.submissions(number(self.visit.filled("submission_id"))).into_iter();
                 let wanted = number(id);
@@ -174,6 +237,8 @@ impl<'a> ContestView<'a> {
                     Some(self.judgement(&it, it.judgement.as_ref().filter(|it| wanted.is_none_or(|id| it.id == id))?))
                 }))
             }
+            Endpoint::Clarifications => Box::new(self.clarifications().into_iter()),
+            Endpoint::Awards => Box::new(self.awards().into_iter()),
         }
     }
 
@@ -222,16 +287,16 @@ impl<'a> ContestView<'a> {
         problems
     }
 
-    fn teams(self) -> impl Iterator<Item = &'a str> {
+    fn teams(&self) -> impl Iterator<Item = &'a str> {
         let ids = self.assignment.participants.iter().map(|student| &*student.id);
-        ids.filter(move |id| self.visit.access.sees_student(id))
+        ids.filter(move |id| self.visit.access.sees_student(self.assignment, id))
     }
 
-    fn classes_of(&self, student: &str) -> &'a [String] {
+    pub fn classes_of(&self, student: &str) -> &'a [String] {
         self.visit.catalog().student(student).map_or(&[], |student| &student.classes)
     }
 
-    fn groups(&self) -> BTreeSet<&'a String> {
+    pub fn groups(&self) -> BTreeSet<&'a String> {
         self.teams().flat_map(|id| self.classes_of(id)).collect()
     }
 
@@ -248,22 +313,33 @@ impl<'a> ContestView<'a> {
             && self.visit.access.sees_problems_of(self.assignment)
     }
 
-    fn submissions(&self, only: Option<i64>) -> Vec<StoredSubmission> {
+    /// In a contest, all that count, without the verdicts that the viewer may not know. Upsolving is listed only for its own team.
+    pub fn submissions(&self, only: Option<i64>) -> Vec<StoredSubmission> {
         let (access, index) = (&self.visit.access, self.visit.site.submissions.index());
-        let is_shown = |submission: &&StoredSubmission| self.has(submission) && access.sees_submission(submission);
+        let shown = |submission: &StoredSubmission| {
+            let is_own = *submission.account == *access.account();
+            let is_hidden = match self.board().map(|board| (board, counts_in(&board.assignment, submission))) {
+                Some((board, Some(cell))) => !is_own && board.hides(submission, cell),
+                Some((_, None)) if !is_own && only.is_none() => return None,
+                _ if access.sees_submission(submission) => false,
+                _ => return None,
+            };
+            let judgement = submission.judgement.clone().filter(|_| !is_hidden);
+            self.has(submission).then(|| StoredSubmission { judgement, ..submission.clone() })
+        };
         if let Some(id) = only {
-            return Vec::from_iter(index.get(id).filter(is_shown).cloned());
+            return Vec::from_iter(index.get(id).and_then(shown));
         }
-        let account = Some(access.account()).filter(|_| !access.is_coach());
+        let account = Some(access.account()).filter(|_| !access.is_coach() && self.board().is_none());
         index
             .matching(Filter { account, assignment: Some(self.assignment.id()), ..Filter::default() })
-            .filter(is_shown)
-            .cloned()
+            .filter_map(shown)
             .collect()
     }
 
     pub fn submission(&self, submission: &StoredSubmission) -> Value {
-        let files = format!("contests/{}/submissions/{}/files", api_id(self.assignment.id()), submission.id);
+        let href = format!("contests/{}/submissions/{}/files", api_id(self.assignment.id()), submission.id);
+        let file = json!({ "href": href, "filename": "files.zip", "mime": "application/zip" });
         json!({
             "id": submission.id.to_string(),
             "language_id": api_id(submission.language.as_deref().unwrap_or(OUTPUTS)),
@@ -272,11 +348,11 @@ impl<'a> ContestView<'a> {
             "time": self.time(submission.sent),
             "contest_time": self.contest_time(submission.sent),
             "entry_point": null,
-            "files": [{ "href": files, "filename": "files.zip", "mime": "application/zip" }],
+            "files": Vec::from_iter(self.visit.access.sees_submission(submission).then_some(file)),
         })
     }
 
-    fn judgement(&self, submission: &StoredSubmission, judgement: &StoredJudgement) -> Value {
+    pub fn judgement(&self, submission: &StoredSubmission, judgement: &StoredJudgement) -> Value {
         let mut object = json!({
             "id": judgement.id.to_string(),
             "submission_id": submission.id.to_string(),
@@ -289,7 +365,7 @@ impl<'a> ContestView<'a> {
             "max_run_time": round(judgement.slowest_ms / 1e3, 3),
         });
         // A JE is no zero.
-        if let Some(score) = judgement.score {
+        if let Some(score) = judgement.score.filter(|_| !self.assignment.is_icpc()) {
             object["score"] = score.into();
         }
         object

@@ -1,14 +1,16 @@
-//! Submitting through the API: as DOMjudge's client does, or as CLICS describes it.
+//! What the API takes: submissions, as DOMjudge's client sends them or as CLICS describes them, clarifications, and a thaw.
 
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::objects::ContestView;
 use super::values::api_id;
 use super::{reply, view_of};
 use crate::site::catalog::label;
+use crate::site::contest::{MessageDraft, ThawAction};
 use crate::site::refusal::Refusal;
 use crate::site::uploads::Upload;
 use crate::site::web::{Reply, Visit};
@@ -29,12 +31,74 @@ struct PostedZip {
     data: String,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PostedClarification {
+    text: String,
+    problem_id: Option<String>,
+    reply_to_id: Option<String>,
+    from_team_id: Option<String>,
+    to_team_ids: Option<Vec<String>>,
+    to_group_ids: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct PostedThaw {
+    id: String,
+    scoreboard_thaw_time: jiff::Timestamp,
+}
+
 pub fn post(visit: &Visit) -> Reply {
     let view = view_of(visit)?;
     match visit.text("endpoint") {
         "submissions" => submit(visit, view),
+        "clarifications" if view.board().is_some() => clarify(visit, &view),
         _ => Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "Nothing can be posted here.")),
     }
+}
+
+fn json_of<T: DeserializeOwned>(visit: &Visit, what: &str) -> Result<T, Refusal> {
+    serde_json::from_slice(visit.body.json.as_deref().unwrap_or_default())
+        .map_err(|error| Refusal::bad_request(format!("This is no {what} in JSON: {error}.")))
+}
+
+/// The server thaws at once, so it takes no time that is yet to come.
+pub fn patch(visit: &Visit) -> Reply {
+    let (view, refuse) = (view_of(visit)?, |why: &str| Refusal::new(StatusCode::FORBIDDEN, why));
+    if !visit.access.is_coach() || view.board().is_none() {
+        return Err(refuse("Only the coach can thaw, and only a contest."));
+    }
+    let posted: PostedThaw = json_of(visit, "time of a thaw")?;
+    if posted.id != visit.text("contest") || posted.scoreboard_thaw_time > visit.access.now {
+        return Err(refuse("Give this contest's `id`, and a time that has passed."));
+    }
+    let forbidden =
+        |refusal: Refusal| if refusal.status.is_client_error() { refuse(&refusal.message) } else { refusal };
+    visit.site.thaw(view.assignment.id(), ThawAction::All).map_err(forbidden)?;
+    reply(&view_of(visit)?.contest())
+}
+
+fn clarify(visit: &Visit, view: &ContestView) -> Reply {
+    let (posted, access): (PostedClarification, _) = (json_of(visit, "clarification")?, &visit.access);
+    if posted.from_team_id.is_some_and(|team| access.is_coach() || team != api_id(access.account())) {
+        return Err(Refusal::new(StatusCode::FORBIDDEN, "The server sets a clarification's team."));
+    }
+    let reply_to = posted.reply_to_id.map(|id| id.parse().unwrap_or(0));
+    let threads = visit.site.messages.threads(access, view.assignment.id());
+    let asker =
+        threads.iter().map(|it| &it.first.message).find(|it| Some(it.id) == reply_to).map(|it| api_id(&it.author));
+    let recipients = posted.to_team_ids.unwrap_or_default();
+    if posted.to_group_ids.is_some_and(|ids| !ids.is_empty())
+        || !recipients.is_empty() && recipients != asker.as_slice()
+    {
+        return Err(Refusal::bad_request("A message goes to all, or to the team whose question it answers."));
+    }
+    let known = |id: &str| view.assignment.problems.iter().find(|it| api_id(&it.id) == id).map_or("", |it| &it.id);
+    let problem = posted.problem_id.as_deref().map(known);
+    let draft = MessageDraft { text: &posted.text, problem, reply_to, is_private: !recipients.is_empty() };
+    let message = visit.site.send_message(access, view.assignment, &draft)?;
+    let place = format!("{}/api/contests/{}/clarifications/{}", visit.base, visit.text("contest"), message.id);
+    Ok((StatusCode::CREATED, [(header::LOCATION, place)], reply(&view.clarification(&message))?).into_response())
 }
 
 fn submit(visit: &Visit, view: ContestView) -> Reply {
@@ -48,10 +112,7 @@ fn submit(visit: &Visit, view: ContestView) -> Reply {
     if !visit.access.sees_problems_of(assignment) {
         return Err(Refusal::new(StatusCode::FORBIDDEN, "The contest has not started."));
     }
-    let (posted, uploads) = match &visit.body.json {
-        Some(json) => from_json(visit, json)?,
-        None => from_form(visit),
-    };
+    let (posted, uploads) = if visit.body.json.is_some() { from_json(visit)? } else { from_form(visit) };
     let by_id = assignment.problems.iter().find(|problem| api_id(&problem.id) == posted.problem_id);
     let by_label =
         || assignment.problems.iter().enumerate().find(|(at, _)| label(*at).eq_ignore_ascii_case(&posted.problem_id));
@@ -94,9 +155,8 @@ fn from_form(visit: &Visit) -> (PostedSubmission, Vec<Upload>) {
     )
 }
 
-fn from_json(visit: &Visit, json: &[u8]) -> Result<(PostedSubmission, Vec<Upload>), Refusal> {
-    let posted: PostedSubmission = serde_json::from_slice(json)
-        .map_err(|error| Refusal::bad_request(format!("This is no submission: {error}.")))?;
+fn from_json(visit: &Visit) -> Result<(PostedSubmission, Vec<Upload>), Refusal> {
+    let posted: PostedSubmission = json_of(visit, "submission")?;
     let is_others = posted.team_id.as_ref().is_some_and(|team| *team != api_id(visit.access.account()));
     if is_others || posted.id.is_some() || posted.time.is_some() {
         return Err(Refusal::new(StatusCode::FORBIDDEN, "The server sets a submission's team, id and time."));

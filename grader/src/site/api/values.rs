@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 
 use crate::content::Digest;
 use crate::results::Verdict;
+use crate::site::web::Visit;
 
 /// Each judgement type's id, its name, and whether it costs penalty time.
 pub const JUDGEMENT_TYPES: [(&str, &str, bool); 6] = [
@@ -41,4 +42,13 @@ pub fn relative_time(time: SignedDuration) -> String {
     let (sign, millis) = (if time.is_negative() { "-" } else { "" }, time.as_millis().abs());
     let seconds = millis / 1000;
     format!("{sign}{}:{:02}:{:02}.{:03}", seconds / 3600, seconds / 60 % 60, seconds % 60, millis % 1000)
+}
+
+pub fn minutes(minutes: i64) -> String {
+    relative_time(SignedDuration::from_mins(minutes))
+}
+
+/// Whether the query has this switch.
+pub fn is_on(visit: &Visit, name: &str) -> bool {
+    ["1", "true"].contains(&visit.text(name))
 }

@@ -26,9 +26,10 @@ pub struct SiteAssignment {
     /// In the order of the roster.
     pub participants: Vec<Participant>,
     pub other_work: Arc<OtherWork>,
+    pub(super) adjustments: Adjustments,
     /// The first in its extensions and adjustments.
     pub(super) mistake: Option<String>,
-    /// When it starts, and when it falls due or closes for somebody.
+    /// When it starts or freezes, and when it falls due or closes for somebody.
     pub(super) moments: Vec<Timestamp>,
     places: HashMap<Arc<str>, usize>,
 }
@@ -54,7 +55,7 @@ impl SiteAssignment {
         settings: Assignment,
         catalog: &Catalog,
         other_work: Arc<OtherWork>,
-        adjustments: &Adjustments,
+        adjustments: Adjustments,
     ) -> Result<Self> {
         let mut class = ClassAttempts::default();
         for name in &settings.problems {
@@ -72,7 +73,7 @@ impl SiteAssignment {
         }
         let members = Vec::from_iter(settings.own_roster(catalog.roster.as_ref())?.iter().flat_map(Roster::members));
         class.add_absentees(members.iter().cloned());
-        let (rules, mistakes) = class.rules_and_mistakes(Some(&settings), adjustments, &other_work.applied);
+        let (rules, mistakes) = class.rules_and_mistakes(Some(&settings), &adjustments, &other_work.applied);
         let mistake = mistakes.first().map(|error| format!("{error:#}"));
 
         let mut rules: HashMap<_, _> = class.students.iter().map(|one| &one.student.id).zip(rules).collect();
@@ -84,10 +85,11 @@ impl SiteAssignment {
         let policies = participants.iter().map(|it| &it.rules.policy).chain([&settings.policy]);
         let mut moments: Vec<_> =
             policies.flat_map(|policy| [policy.late_from(), policy.closes(), settings.start]).flatten().collect();
+        moments.extend(settings.contest.and_then(|contest| contest.frozen_from));
         moments.sort();
         moments.dedup();
         let places = participants.iter().map(|participant| participant.id.clone()).zip(0..).collect();
-        Ok(Self { settings, problems: class.problems, participants, other_work, mistake, moments, places })
+        Ok(Self { settings, problems: class.problems, participants, other_work, adjustments, mistake, moments, places })
     }
 
     pub fn id(&self) -> &str {
@@ -102,12 +104,21 @@ impl SiteAssignment {
         self.places.get(id).map(|at| &self.participants[*at])
     }
 
+    /// A student's place among the participants.
+    pub fn team_of(&self, id: &str) -> Option<usize> {
+        self.places.get(id).copied()
+    }
+
     pub fn place_of(&self, problem: &str) -> Option<usize> {
         self.problems.iter().position(|known| known.id == problem)
     }
 
     pub fn max_score(&self) -> f64 {
         self.problems.iter().map(|problem| problem.max_score).sum()
+    }
+
+    pub fn is_icpc(&self) -> bool {
+        self.settings.contest.is_some_and(|contest| contest.scoring.is_icpc())
     }
 
     pub fn has_started(&self, now: Timestamp) -> bool {

@@ -30,7 +30,7 @@ pub enum Part {
     Assignment(String),
     /// A row of the adjustments is about no known assignment.
     StrayAdjustment,
-    /// One of its extensions or adjustments, which is left out.
+    /// One of its extensions or adjustments. With no earlier good state, that one is left out.
     RulesOf(String),
     ResultsOf(String),
     Problem(String),
@@ -214,8 +214,13 @@ impl Catalog {
                 Err(error) => _ = self.mistakes.entry(Part::StrayAdjustment).or_insert(format!("{error:#}")),
             }
         }
-        let assignment = SiteAssignment::new(settings, self, other_work, &own);
+        let build = |adjustments| SiteAssignment::new(settings.clone(), self, other_work.clone(), adjustments);
+        let mut assignment = build(own);
         let left_out = assignment.as_ref().ok().and_then(|assignment| assignment.mistake.clone());
+        if let Some(old) = old.filter(|_| left_out.is_some() || self.mistakes.contains_key(&Part::StrayAdjustment)) {
+            let last_good = build(old.adjustments.clone()).ok().filter(|built| built.mistake.is_none());
+            assignment = last_good.map_or(assignment, Ok);
+        }
         self.mistakes.extend(left_out.map(|mistake| (Part::RulesOf(id.clone()), mistake)));
         // Where the settings have a mistake, the last good ones are in use, and that mistake is the one to show.
         let assignment = match self.mistakes.contains_key(&Part::Assignment(id.clone())) {

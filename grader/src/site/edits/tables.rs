@@ -94,7 +94,9 @@ pub fn set_adjustment(
     score: &str,
     comment: &str,
 ) -> Result<Draft> {
-    ensure_sound(catalog, Part::Adjustments)?;
+    for part in [Part::Adjustments, Part::StrayAdjustment, Part::RulesOf(assignment.to_owned())] {
+        ensure_sound(catalog, part)?;
+    }
     let found = catalog.assignment(assignment).context("the assignment is gone")?;
     let rules = &found.participant(student).context("the student is not in this assignment")?.rules;
     let place = problem.map(|id| found.place_of(id).context("the problem is not in this assignment")).transpose()?;

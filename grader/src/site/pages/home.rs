@@ -6,9 +6,12 @@ use askama::Template;
 use jiff::Timestamp;
 
 use super::coach;
+use super::scoreboard::CellView;
 use super::widgets::StandingView;
+use crate::ranking::Row;
 use crate::report::html::markup;
 use crate::site::catalog::{Participant, SiteAssignment, label};
+use crate::site::contest::own_row;
 use crate::site::refusal::Refusal;
 use crate::site::standing::{Standing, total};
 use crate::site::web::{Reply, Visit, encode};
@@ -18,6 +21,8 @@ use crate::site::web::{Reply, Visit, encode};
 struct HomePage<'a> {
     visit: &'a Visit,
     title: &'a str,
+    /// If it is the page of one contest.
+    contest: Option<&'a SiteAssignment>,
     /// Each with its heading.
     sections: Vec<(&'static str, Vec<AssignmentCard<'a>>)>,
 }
@@ -30,15 +35,20 @@ struct AssignmentCard<'a> {
     own: &'a Participant,
     /// For each problem. There are none before the start.
     standings: Vec<Arc<Standing>>,
+    /// In a contest.
+    row: Option<Row>,
 }
 
 impl<'a> AssignmentCard<'a> {
     fn new(visit: &'a Visit, assignment: &'a SiteAssignment) -> Option<Self> {
         let (own, mut standings) = (assignment.participant(visit.access.account())?, Vec::new());
+        let mut row = None;
         if visit.access.sees_problems_of(assignment) {
-            standings = visit.site.submissions.index().standings(visit.catalog(), assignment, own);
+            let index = visit.site.submissions.index();
+            standings = index.standings(visit.catalog(), assignment, own);
+            row = own_row(visit.catalog(), assignment, &index, &own.id);
         }
-        Some(Self { visit, assignment, own, standings })
+        Some(Self { visit, assignment, own, standings, row })
     }
 }
 
@@ -60,13 +70,16 @@ pub fn home(visit: &Visit) -> Reply {
     coming.sort_by_key(|card| card.assignment.settings.start);
     closed.sort_by_key(|card| std::cmp::Reverse(card.own.rules.policy.closes()));
     let sections = vec![("Open", open), ("Coming", coming), ("Closed", closed)];
-    visit.page(HomePage { visit, title: "Assignments", sections })
+    visit.page(HomePage { visit, title: "Assignments", contest: None, sections })
 }
 
 pub fn assignment(visit: &Visit) -> Reply {
     let assignment = visit.access.assignment(visit.text("assignment")).ok_or_else(Refusal::not_found)?;
     match AssignmentCard::new(visit, assignment) {
-        Some(card) => visit.page(HomePage { visit, title: assignment.title(), sections: vec![("", vec![card])] }),
+        Some(card) => {
+            let contest = assignment.settings.contest.map(|_| &**assignment);
+            visit.page(HomePage { visit, title: assignment.title(), contest, sections: vec![("", vec![card])] })
+        }
         None => visit.redirect(&format!("/coach/assignment/{}", encode(assignment.id()))),
     }
 }

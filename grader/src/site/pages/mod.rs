@@ -1,11 +1,14 @@
 //! The pages. Each is a plain function from a [`Visit`] to a reply, with a template of the same name.
 
 pub mod archive;
+mod chart;
 pub mod coach;
 pub mod compare;
 pub mod home;
 mod marks;
 pub mod problem;
+pub mod questions;
+pub mod scoreboard;
 pub mod sign_in;
 pub mod submission;
 pub mod submissions;

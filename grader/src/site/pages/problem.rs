@@ -7,6 +7,7 @@ use askama::Template;
 use axum::http::header;
 use axum::response::IntoResponse;
 
+use super::scoreboard::CellView;
 use super::widgets::{StandingView, SubmissionTable, verbatim};
 use crate::content::{Blob, Source, notebook, paths};
 use crate::course::Counts;
@@ -17,6 +18,7 @@ use crate::report::html::{markup, rules};
 use crate::report::terminal;
 use crate::results::ProblemRecord;
 use crate::site::catalog::{Document, OfferedLanguage, Sample, SiteAssignment, SiteProblem};
+use crate::site::contest::own_row;
 use crate::site::intake::Target;
 use crate::site::refusal::Refusal;
 use crate::site::sign_in::new_token;
@@ -45,6 +47,8 @@ struct ProblemPage<'a> {
     /// The language and the text that the editor starts with, unless the browser has a draft.
     start: (String, String),
     standing: Option<Arc<Standing>>,
+    /// In a contest, it is shown instead.
+    cell: Option<CellView>,
     attempts: SubmissionTable<'a>,
     has_solved: bool,
     request_key: String,
@@ -69,6 +73,9 @@ pub fn problem(visit: &Visit) -> Reply {
     let rows: Vec<_> = own.rev().take(ATTEMPTS_SHOWN).cloned().collect();
     let standing = assignment
         .and_then(|it| Some(index.standing(catalog, it, it.participant(account)?, it.place_of(problem.id())?)));
+    let cell = assignment
+        .filter(|_| standing.is_some())
+        .and_then(|it| Some(CellView::new(it, &own_row(catalog, it, &index, account)?, it.place_of(problem.id())?)));
     let has_solved = index.has_solved(account, problem.id());
     drop(index);
 
@@ -89,7 +96,7 @@ pub fn problem(visit: &Visit) -> Reply {
             .transpose()?
             .unwrap_or_default();
     }
-    let counted = standing.as_ref().and_then(|standing| Some(standing.counted.as_ref()?.id));
+    let counted = standing.as_ref().filter(|_| cell.is_none()).and_then(|standing| Some(standing.counted.as_ref()?.id));
     visit.page(ProblemPage {
         visit,
         problem,
@@ -101,6 +108,7 @@ pub fn problem(visit: &Visit) -> Reply {
         languages: catalog.languages_for(problem),
         start,
         standing,
+        cell,
         attempts: SubmissionTable { visit, rows, is_narrow: true, counted },
         has_solved,
         request_key: new_token()?,

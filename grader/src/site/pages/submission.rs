@@ -19,6 +19,7 @@ use crate::report::html::markup;
 use crate::report::html::privacy::{self, Visible};
 use crate::report::html::submission::{Purpose, SubmissionView};
 use crate::results::{ProblemRecord, SubmissionResult, Verdict};
+use crate::site::access::Help;
 use crate::site::catalog::SiteAssignment;
 use crate::site::queue::Progress;
 use crate::site::refusal::Refusal;
@@ -89,14 +90,13 @@ pub fn submission(visit: &Visit) -> Reply {
             (result.days_late, result.penalty, result.adjustment) = (grade.days_late, grade.penalty, grade.adjustment);
             (result.final_score, result.comment) = (grade.final_score, student.rules.comment(Some(place)));
         }
-        let sees_explanations = visit.access.sees_explanations(&submission.problem, submission.assignment.as_deref());
-        is_being_explained = !is_explained && sees_explanations && result.verdict.is_failure();
+        let help = visit.access.help(&submission.problem, submission.assignment.as_deref());
+        is_being_explained = !is_explained && help == Help::Explanations && result.verdict.is_failure();
         if is_being_explained {
             site.ask_for_explanation(visit.access.account(), submission.id);
         }
         let pictures = stored_pictures(visit, &result, &problem)?;
-        shown =
-            Some(ShownResult::new(visit, result, &problem, &source, &pictures, Purpose::Student, sees_explanations)?);
+        shown = Some(ShownResult::new(visit, result, &problem, &source, &pictures, Purpose::Student, help)?);
     }
     visit.page(SubmissionPage {
         visit,
@@ -133,10 +133,12 @@ impl ShownResult {
         source: &Source,
         pictures: &Pictures,
         purpose: Purpose,
-        sees_explanations: bool,
+        help: Help,
     ) -> Result<Self, Refusal> {
-        if !sees_explanations {
-            privacy::withhold_explanations(&mut result);
+        match help {
+            Help::Verdicts => privacy::withhold_explanations(&mut result),
+            Help::Diffs => (result.diagnosis, result.counterexample) = (None, None),
+            Help::Explanations => {}
         }
         let listings = &listing::of_source(source, result.diagnosis.as_ref());
         let (Visible { result, pictures }, purpose) = match purpose {
@@ -144,7 +146,10 @@ impl ShownResult {
                 (Visible { result, pictures: pictures.clone() }, Purpose::Coach)
             }
             _ if visit.access.is_coach() => (Visible { result, pictures: pictures.clone() }, purpose),
-            _ => (privacy::for_student(&result, problem, listings, pictures, visit.access.feedback()), purpose),
+            _ => (
+                privacy::for_student(&result, problem, listings, pictures, visit.access.feedback(&problem.id)),
+                purpose,
+            ),
         };
         let html = SubmissionView { result: &result, problem, listings, pictures: &pictures, purpose }.render()?;
         Ok(Self { html, marks: marks::of_result(&result, source) })
@@ -160,6 +165,7 @@ impl SubmissionPage<'_> {
         let sent = jiff::Timestamp::from_second(self.submission.sent.as_second()).ok();
         let is_judged = self.submission.judgement.as_ref().is_some_and(|it| it.verdict != Verdict::JudgeError);
         let counts = match (self.is_counted, is_judged) {
+            _ if self.assignment.is_some_and(|it| it.settings.contest.is_some()) => "",
             (true, true) => " It is the attempt that counts.",
             (false, true) => " Another attempt counts in its place.",
             (_, false) => "",

@@ -62,16 +62,8 @@ pub fn trial(visit: &Visit) -> Reply {
     let result = trial.result.lock().clone();
     let shown = match result.as_deref() {
         Some(TrialResult::Samples { result, problem, pictures, .. }) => {
-            let sees_explanations = visit.access.sees_explanations(&trial.problem, trial.assignment.as_deref());
-            Some(ShownResult::new(
-                visit,
-                (**result).clone(),
-                problem,
-                &trial.source,
-                pictures,
-                Purpose::Trial,
-                sees_explanations,
-            )?)
+            let help = visit.access.help(&trial.problem, trial.assignment.as_deref());
+            Some(ShownResult::new(visit, (**result).clone(), problem, &trial.source, pictures, Purpose::Trial, help)?)
         }
         Some(TrialResult::Input { run, .. }) => {
             let marks = run.failure.as_ref().map(|(_, message)| marks::of_message(message, &trial.source));

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::course::{Policy, show_moment};
 use crate::database::StoredSubmission;
+use crate::ranking::Scoring;
 use crate::report::html::markup;
 use crate::report::wording;
 use crate::site::catalog::SiteAssignment;
@@ -81,6 +82,16 @@ impl Visit {
     /// In words, as they are for somebody who has this policy.
     pub fn deadlines(&self, assignment: &SiteAssignment, policy: &Policy) -> String {
         let shown = |time| show_moment(time, &policy.time_zone);
+        if let Some((contest, end)) = assignment.settings.contest.zip(policy.end) {
+            let rules = match contest.scoring {
+                Scoring::Icpc { penalty_minutes } => format!("ICPC rules, {penalty_minutes} min for each rejection"),
+                Scoring::Ioi => "IOI rules".to_owned(),
+            };
+            let freeze =
+                contest.frozen_from.map(|from| format!("; the board freezes at {}", self.local(&from, "%H:%M")));
+            let (start, zone) = (shown(contest.start), self.local(&end, "%Z"));
+            return format!("from {start} to {} ({zone}); {rules}{}", shown(end), freeze.unwrap_or_default());
+        }
         let extension = policy.due.filter(|due| Some(*due) != assignment.settings.policy.due).map(shown);
         let start = assignment.settings.start.filter(|start| self.access.now < *start);
         let rest = wording::deadlines(&assignment.settings.record(), extension.as_deref());
@@ -98,8 +109,9 @@ impl Visit {
 
     pub fn countdown(&self, assignment: &SiteAssignment) -> Option<Countdown> {
         let policy = self.access.policy(assignment);
+        let closes = if assignment.settings.contest.is_some() { "Ends in" } else { "Closes in" };
         let moments =
-            [("Starts in", assignment.settings.start), ("Due in", policy.late_from()), ("Closes in", policy.closes())];
+            [("Starts in", assignment.settings.start), ("Due in", policy.late_from()), (closes, policy.closes())];
         moments
             .into_iter()
             .find_map(|(label, time)| Some(Countdown { label, until: time.filter(|it| self.access.now < *it)? }))
@@ -111,6 +123,10 @@ impl Visit {
             .filter(|id| self.access.assignment(id).is_some())
             .map(|id| format!("?assignment={}", encode(id)));
         format!("{}/problem/{}{}", self.base, encode(problem), query.unwrap_or_default())
+    }
+
+    pub fn assignment_link(&self, assignment: &SiteAssignment) -> String {
+        format!("{}/assignment/{}", self.base, encode(assignment.id()))
     }
 
     /// The coach's page of an assignment, under which its others lie.

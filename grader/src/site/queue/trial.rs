@@ -16,7 +16,7 @@ use crate::judge::{InputRun, Judge, PreparedProblem, Selection};
 use crate::results::{Counterexample, ProblemRecord, SubmissionResult, Verdict};
 use crate::sandbox::Cancellation;
 use crate::site::Site;
-use crate::site::access::Access;
+use crate::site::access::{Access, Help};
 use crate::site::catalog::Catalog;
 use crate::site::intake::Target;
 
@@ -72,7 +72,7 @@ impl Site {
             source: source.with_encoding(target.assignment.and_then(|assignment| assignment.settings.encoding)),
             progress: Arc::default(),
             result: Mutex::default(),
-            may_explain: access.sees_explanations(target.problem.id(), target.assignment_id()),
+            may_explain: access.help(target.problem.id(), target.assignment_id()) == Help::Explanations,
             cancellation: Cancellation::new()?,
             began: Instant::now(),
         });

@@ -10,11 +10,12 @@ use crate::site::refusal::Refusal;
 pub const ASSETS_VERSION: &str = env!("GRADER_BUILD");
 
 /// The site looks as the report does, and shows the report's own views.
-const STYLE: &str = concat!(
+pub const STYLE: &str = concat!(
     include_str!("../../report/html/assets/style.css"),
     include_str!("../../report/html/assets/report.css"),
     include_str!("../assets/site.css"),
     include_str!("../assets/editor.css"),
+    include_str!("../assets/contest.css"),
 );
 
 pub fn asset(visit: &Visit) -> Reply {
@@ -24,6 +25,7 @@ pub fn asset(visit: &Visit) -> Reply {
         "live.js" => (SCRIPT, include_str!("../assets/live.js")),
         "editor.js" => (SCRIPT, include_str!("../assets/editor.js")),
         "solve.js" => (SCRIPT, include_str!("../assets/solve.js")),
+        "scoreboard.js" => (SCRIPT, include_str!("../assets/scoreboard.js")),
         _ => return Err(Refusal::not_found()),
     };
     Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "max-age=31536000, immutable")], text)

@@ -23,7 +23,8 @@ use hyper_util::rt::TokioTimer;
 use tokio::runtime::{Builder, Runtime};
 
 pub use self::address::Address;
-pub use self::assets::ASSETS_VERSION;
+pub use self::assets::{ASSETS_VERSION, STYLE};
+pub use self::stream::{UNBUFFERED, count_stream};
 pub use self::visit::{Reply, Visit, download, encode};
 use super::Site;
 

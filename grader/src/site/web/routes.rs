@@ -9,11 +9,14 @@ use axum::routing::{MethodFilter, on};
 
 use super::dispatch::{Audience, Handler, dispatch};
 use super::{assets, stream};
-use crate::site::pages::{archive, coach, compare, home, problem, sign_in, submission, submissions, trial};
+use crate::site::pages::{
+    archive, coach, compare, home, problem, questions, scoreboard, sign_in, submission, submissions, trial,
+};
 use crate::site::refusal::Refusal;
 use crate::site::{Site, api};
 
 const GET: MethodFilter = MethodFilter::GET;
+const PATCH: MethodFilter = MethodFilter::PATCH;
 const POST: MethodFilter = MethodFilter::POST;
 
 type Routes = &'static [(MethodFilter, &'static str, Handler)];
@@ -32,6 +35,10 @@ const FOR_ACCOUNTS: Routes = &[
     (GET, "/live", stream::changes),
     (GET, "/", home::home),
     (GET, "/assignment/{assignment}", home::assignment),
+    (GET, "/assignment/{assignment}/scoreboard", scoreboard::scoreboard),
+    (GET, "/assignment/{assignment}/scoreboard/events", stream::scoreboard),
+    (GET, "/assignment/{assignment}/questions", questions::questions),
+    (POST, "/assignment/{assignment}/questions", questions::send),
     (GET, "/problems", archive::archive),
     (GET, "/problem/{problem}", problem::problem),
     (GET, "/problem/{problem}/statement", problem::statement_file),
@@ -59,6 +66,8 @@ const FOR_THE_COACH: Routes = &[
     (GET, "/coach/assignment/{assignment}/alike", coach::alike::alike),
     (GET, "/coach/assignment/{assignment}/similar", coach::similar::similar),
     (GET, "/coach/assignment/{assignment}/sheet/{format}", coach::sheets::assignment),
+    (GET, "/coach/assignment/{assignment}/scoreboard/{format}", scoreboard::file),
+    (POST, "/coach/assignment/{assignment}/thaw", scoreboard::thaw),
     (GET, "/coach/term/{format}", coach::sheets::term),
     (POST, "/coach/move-submissions", coach::overview::move_submissions),
     (GET, "/coach/students", coach::students::students),
@@ -75,6 +84,8 @@ const FOR_API_CLIENTS: Routes = &[
     (GET, "/api/", api::information),
     (GET, "/api/contests", api::contests),
     (GET, "/api/contests/{contest}", api::contest),
+    (PATCH, "/api/contests/{contest}", api::patch),
+    (GET, "/api/contests/{contest}/event-feed", api::event_feed),
     (GET, "/api/contests/{contest}/{endpoint}", api::endpoint),
     (POST, "/api/contests/{contest}/{endpoint}", api::post),
     (GET, "/api/contests/{contest}/{endpoint}/{object}", api::endpoint),

@@ -14,7 +14,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::body::Body;
 use crate::content::Digest;
 use crate::site::Site;
-use crate::site::access::Access;
+use crate::site::access::{Access, Viewer};
 use crate::site::catalog::Catalog;
 use crate::site::refusal::Refusal;
 
@@ -45,6 +45,22 @@ pub struct Visit {
 impl Visit {
     pub fn catalog(&self) -> &Catalog {
         &self.access.catalog
+    }
+
+    /// The same request without its body, as if it came now.
+    pub fn again(&self) -> Self {
+        let catalog = self.site.catalog();
+        Self {
+            site: self.site.clone(),
+            access: Access { viewer: Viewer::of(self.access.account(), &catalog), catalog, now: Timestamp::now() },
+            base: self.base.clone(),
+            target: self.target.clone(),
+            method: self.method.clone(),
+            headers: self.headers.clone(),
+            body: Body { fields: self.body.fields.clone(), ..Body::default() },
+            session: self.session.clone(),
+            ..*self
+        }
     }
 
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {

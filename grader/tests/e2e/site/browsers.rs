@@ -52,6 +52,15 @@ pub trait Driver {
         );
     }
 
+    /// Clicks, and waits for the page that this leads to.
+    #[track_caller]
+    fn follow(&mut self, selector: &str) {
+        self.try_eval("window.isOld = true");
+        self.click_on(selector);
+        let has_come = eventually(|| self.try_eval("!window.isOld && document.readyState == 'complete'") == true);
+        assert!(has_come, "{}", self.try_eval("document.body.innerText"));
+    }
+
     fn sign_in(&mut self, id: &str, password: &str) {
         self.see("h1", "Sign in");
         self.click_on("[name=id]");
@@ -210,7 +219,7 @@ fn a_coach_goes_from_an_empty_folder_to_a_marked_class() {
     browser.see("label", "Add students");
     browser.click_on("[name=students]");
     browser.write("s1, Student One\ns2, Student Two");
-    browser.click_on("form[data-inline] button");
+    browser.follow("form[data-inline] button");
     browser.see("button", "Make slips for 2 new students");
     browser.click_on("[name=for]");
     browser.see(".slip", "Student One");
@@ -232,13 +241,13 @@ fn a_coach_goes_from_an_empty_folder_to_a_marked_class() {
     browser.click_on("#grid tbody th a");
     browser.see("h1", "Student One");
     browser.fill("[name=until]", &in_minutes(24 * 60)[..16]);
-    browser.click_on("[action$=extension] button");
+    browser.follow("[action$=extension] button");
     browser.see("#heading", "100 / 100");
     browser.click_on("[name=score]");
     browser.write("-5");
     browser.key("Tab", None);
     browser.write("Name your variables");
-    browser.click_on("[action$=adjustment] button");
+    browser.follow("[action$=adjustment] button");
     browser.see("#heading", "95 / 100");
     assert!(student.page("/").contains("Name your variables"));
 

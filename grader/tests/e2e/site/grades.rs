@@ -111,7 +111,7 @@ fn grade_finds_a_site_in_another_folder_and_never_overlooks_one() {
 fn work_and_marks_follow_a_renamed_assignment_problem_or_student() {
     let school = School::open(HOMEWORK);
     school.student("s1").solve("sum", RIGHT);
-    school.desk.write("adjustments.csv", "assignment,student,problem,score,why\nhw,s1,sum,minus 5,style\n");
+    school.desk.write("adjustments.csv", "assignment,student,problem,score,comment,why\nhw,s1,sum,minus 5,,style\n");
     let follow = |of, from, to, expected: &str| {
         assert_says(&school.coach.until("/", "is gone"), &format!("The {of} {from} is gone, but has"));
         school.coach.post("/coach/move-submissions", &[("of", of), ("from", from), ("to", "nothing")]).is(400);
@@ -131,7 +131,7 @@ fn work_and_marks_follow_a_renamed_assignment_problem_or_student() {
     school.desk.write("roster.csv", ROSTER.replace("s1", "b1"));
     follow("student", "s1", "b1", "b1=95");
     school.nobody.post_bare("/sign-in", &[("id", "b1"), ("password", &school.passwords["s1"])]).is(303);
-    assert!(school.desk.read("adjustments.csv").ends_with("week1,b1,add,minus 5,style\n"));
+    assert!(school.desk.read("adjustments.csv").ends_with("week1,b1,add,minus 5,,style\n"));
 }
 
 #[test]
@@ -184,7 +184,8 @@ fn the_verdict_that_a_student_was_shown_is_the_one_that_is_graded() {
 fn notebooks_and_several_files_are_read_as_in_a_students_folder() {
     let school = School::open(HOMEWORK);
     let student = school.student("s1");
-    let send = |files: &[(&str, &[u8])]| student.upload("/problem/sum/submit", &[("language", "cpp")], files);
+    let fields = [("language", "cpp"), ("csrf", &student.form_token())];
+    let send = |files: &[(&str, &[u8])]| student.upload("/problem/sum/submit", &fields, files);
     let accepts = |files: &[(&str, &[u8])]| {
         assert_says(&student.until(&send(files).is(303).header("location"), "<dt>Verdict"), "accepted");
     };

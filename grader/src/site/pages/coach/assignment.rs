@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use toml_edit::Value;
 
 use super::assignment_of;
+use crate::course::USUAL_PENALTY_MINUTES;
+use crate::ranking::Scoring;
 use crate::site::catalog::{Catalog, Part, SiteAssignment};
 use crate::site::edits::{self, Changes, time_value};
 use crate::site::pages::widgets::verbatim;
@@ -14,7 +16,20 @@ use crate::site::web::{Reply, Visit, encode};
 use crate::units::decimal;
 
 /// The keys that the form has a field for, besides `problems`.
-const KEYS: [&str; 9] = ["title", "class", "start", "due", "end", "late_penalty", "counts", "weight", "explain"];
+const KEYS: [&str; 12] = [
+    "title",
+    "class",
+    "start",
+    "due",
+    "end",
+    "late_penalty",
+    "counts",
+    "weight",
+    "explain",
+    "scoring",
+    "freeze",
+    "penalty",
+];
 
 #[derive(Template)]
 #[template(path = "templates/coach/assignment.html")]
@@ -29,7 +44,18 @@ impl AssignmentForm<'_> {
     fn value(&self, key: &str) -> String {
         let Some(SiteAssignment { settings, problems, .. }) = self.existing else { return String::new() };
         let time = |time: Option<Timestamp>| time.map(|time| self.visit.time_field(&time));
+        let (contest, usual_counts) = (settings.contest, if settings.contest.is_some() { "best" } else { "last" });
         let value = match key {
+            "scoring" => contest.map(|it| if it.scoring.is_icpc() { "icpc" } else { "ioi" }.to_owned()),
+            "freeze" => {
+                contest.and_then(|it| Some(decimal(it.end.duration_since(it.frozen_from?).as_secs_f64() / 60.0, 6)))
+            }
+            "penalty" => match contest.map(|it| it.scoring) {
+                Some(Scoring::Icpc { penalty_minutes }) if penalty_minutes != USUAL_PENALTY_MINUTES => {
+                    Some(penalty_minutes.to_string())
+                }
+                _ => None,
+            },
             "title" => Some(settings.title.clone()),
             "problems" => Some(Vec::from_iter(problems.iter().map(|problem| problem.id.as_str())).join("/")),
             "class" => settings.class.as_ref().map(|class| class.get_ref().clone()),
@@ -37,7 +63,7 @@ impl AssignmentForm<'_> {
             "due" => time(settings.policy.due),
             "end" => time(settings.policy.end),
             "late_penalty" => settings.policy.late_penalty.map(|percent| decimal(percent, 6)),
-            "counts" => Some(settings.policy.counts.to_string()).filter(|counts| counts != "last"),
+            "counts" => Some(settings.policy.counts.to_string()).filter(|counts| counts != usual_counts),
             "weight" => Some(decimal(settings.weight, 6)).filter(|weight| weight != "1"),
             "explain" => settings.explain.map(|explain| explain.to_string()),
             _ => None,
@@ -118,6 +144,7 @@ fn value_of(key: &str, typed: &str) -> Result<Value> {
                 _ => number.into(),
             }
         }
+        "freeze" | "penalty" => format!("{typed}m").into(),
         "explain" => (typed == "true").into(),
         _ => typed.into(),
     })

@@ -1,9 +1,12 @@
 //! Starting a rejudge, seeing what it would change, and applying it.
 
+use std::collections::HashMap;
+
 use askama::Template;
 
-use crate::database::{StoredJudgement, StoredSubmission};
+use crate::database::{StoredJudgement, StoredSubmission, Thaw};
 use crate::report::html::markup;
+use crate::site::contest::{Scoreboard, View, counts_in};
 use crate::site::queue::RejudgeReport;
 use crate::site::refusal::Refusal;
 use crate::site::submissions::Filter;
@@ -17,6 +20,14 @@ const MAX_ROWS: usize = 500;
 struct RejudgePage<'a> {
     visit: &'a Visit,
     report: RejudgeReport,
+    places: Vec<PlaceChange>,
+}
+
+struct PlaceChange {
+    contest: String,
+    team: String,
+    now: usize,
+    rejudged: usize,
 }
 
 impl RejudgePage<'_> {
@@ -44,7 +55,27 @@ pub fn start(visit: &Visit) -> Reply {
 }
 
 pub fn rejudge(visit: &Visit) -> Reply {
-    visit.page(RejudgePage { visit, report: visit.site.rejudge_report(visit.number("rejudge")?)? })
+    let report = visit.site.rejudge_report(visit.number("rejudge")?)?;
+    visit.page(RejudgePage { visit, places: place_changes(visit, &report), report })
+}
+
+/// Only a finished rejudge has any.
+fn place_changes(visit: &Visit, RejudgeReport { rejudge, changes, .. }: &RejudgeReport) -> Vec<PlaceChange> {
+    let (catalog, mut places) = (&visit.access.catalog, Vec::new());
+    for assignment in catalog.assignments.iter().filter(|_| rejudge.judged == rejudge.submissions) {
+        let own = changes.iter().filter(|(submission, _)| counts_in(assignment, submission).is_some());
+        let new: HashMap<_, _> = own.map(|(submission, judgement)| (submission.id, judgement)).collect();
+        let Some(contest) = assignment.settings.contest.filter(|_| !new.is_empty()) else { continue };
+        let index = visit.site.submissions.index();
+        let [before, after] = [&HashMap::new(), &new]
+            .map(|new| Scoreboard::new(catalog, assignment, (contest, View::Unfrozen, Thaw::default()), &index, new));
+        let ranks: HashMap<_, _> = before.rows.iter().map(|row| (row.team, row.rank)).collect();
+        for row in after.rows.iter().filter(|row| row.rank != ranks[&row.team]) {
+            let (contest, team) = (assignment.title().to_owned(), after.name(row).to_owned());
+            places.push(PlaceChange { contest, team, now: ranks[&row.team], rejudged: row.rank });
+        }
+    }
+    places
 }
 
 pub fn end(visit: &Visit) -> Reply {

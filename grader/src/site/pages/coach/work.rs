@@ -64,8 +64,7 @@ impl WorkPage<'_> {
     }
 
     fn extension(&self) -> String {
-        let rules = &self.student.rules;
-        rules.extension.as_ref().and(rules.policy.due).map(|due| self.visit.time_field(&due)).unwrap_or_default()
+        self.student.rules.extended_until().map(|due| self.visit.time_field(&due)).unwrap_or_default()
     }
 }
 
