@@ -14,6 +14,7 @@ from pathlib import Path
 
 import workloads
 from bench import JOBS, Bench, row
+from contest import contest
 from endurance import endurance
 from serve import serve
 from term import term
@@ -230,7 +231,7 @@ def scale(bench: Bench) -> None:
 
 
 def main() -> None:
-    every = (tiny, classes, diff, outputs, languages, exercises, authoring, term, serve, scale, endurance)
+    every = (tiny, classes, diff, outputs, languages, exercises, authoring, term, serve, contest, scale, endurance)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

@@ -1,6 +1,7 @@
 """The site: from a submission to its verdict, and its pages under a class's load."""
 
 import asyncio
+import gc
 import random
 import sqlite3
 import statistics
@@ -117,6 +118,8 @@ async def busy_pages(bench: Bench, site: Site, passwords: dict[str, str]) -> Non
     clients = await sign_in_all(site.port, passwords)
     row(f"{STUDENTS} students sign in at once", time.perf_counter() - began)
     attempts, times, choose = attempts_of(bench), defaultdict(list), random.Random(1)
+    # A pause of this process would be counted against the server.
+    gc.disable()
     end = time.perf_counter() + LOAD_SECONDS
 
     async def browse(account: str) -> None:
@@ -149,6 +152,7 @@ async def busy_pages(bench: Bench, site: Site, passwords: dict[str, str]) -> Non
 
     followers = [asyncio.create_task(follow(account)) for account in clients]
     sent, *_ = await asyncio.gather(submit(), *map(browse, clients))
+    gc.enable()
     for follower in followers:
         if follower.done():
             follower.result()

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import os
 import re
 import subprocess
 import time
@@ -84,6 +85,11 @@ def header(head: str, name: str) -> str:
 class Site:
     process: "subprocess.Popen[bytes]"
     port: int
+
+    def cpu_seconds(self) -> float:
+        """Of the server's own process."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def megabytes(self) -> float:
         """The peak of the server's own process."""

@@ -121,7 +121,7 @@ fn model(scoring: Scoring, log: &[Sent], team: usize) -> (i64, i64, i64) {
 
 fn submission() -> impl Strategy<Value = Sent> {
     let verdict = prop::sample::select(&[Accepted, Accepted, WrongAnswer, TimeLimit, CompileError, JudgeError][..]);
-    let parts = (0..TEAMS, 0..PROBLEMS, 0..12i64, prop::option::weighted(0.9, verdict), 0..3, 0..3);
+    let parts = (0..TEAMS, 0..PROBLEMS, 0..12i64, prop::option::weighted(0.9, verdict), 0..3u8, 0..3u8);
     parts.prop_map(|(team, problem, step, verdict, a, b)| Sent {
         team,
         problem,

@@ -1,12 +1,11 @@
 //! Makes accounts and their passwords. A password is shown once, since only its hash is kept.
 
-use anyhow::{Context, Result, anyhow};
-use argon2::password_hash::phc::PasswordHash;
-use argon2::{Argon2, PasswordHasher, PasswordVerifier};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::catalog::{Student, student_typed_as, students_of};
+use super::password_hash::hash_password;
 use crate::class::Roster;
 use crate::config::suggest;
 use crate::database::{COACH, Database};
@@ -50,15 +49,6 @@ pub fn new_passwords<'a>(database: &Database, students: impl Iterator<Item = &'a
     let hashes = accounts.par_iter().map(|account| Ok((account.id.as_str(), hash_password(&account.password)?)));
     database.set_password_hashes(&hashes.collect::<Result<Vec<_>>>()?)?;
     Ok(accounts)
-}
-
-pub fn hash_password(password: &str) -> Result<String> {
-    let hash = Argon2::default().hash_password(password.as_bytes());
-    Ok(hash.map_err(|error| anyhow!("cannot hash a password: {error}"))?.to_string())
-}
-
-pub fn is_password(password: &str, hash: &str) -> bool {
-    PasswordHash::new(hash).is_ok_and(|hash| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
 }
 
 /// The kernel never cuts a request for up to 256 bytes short.

@@ -15,6 +15,7 @@ mod intake;
 mod leftovers;
 mod live;
 mod pages;
+mod password_hash;
 mod queue;
 mod refusal;
 mod sheets;

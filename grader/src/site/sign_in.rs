@@ -10,11 +10,11 @@ use axum::http::StatusCode;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::Semaphore;
 
-use super::accounts::{hash_password, is_password, random_bytes};
+use super::accounts::random_bytes;
 use super::catalog::{Catalog, student_typed_as};
+use super::password_hash::{HASHERS, hash_password, is_password};
 use super::refusal::Refusal;
 use crate::content::Digest;
 use crate::database::{COACH, Database};
@@ -28,14 +28,11 @@ const EXTEND_EVERY: SignedDuration = SignedDuration::from_hours(1);
 const FREE_TRIES: u32 = 5;
 const MAX_WAIT: Duration = Duration::from_secs(60);
 const FAILURES_KEPT: Duration = Duration::from_secs(15 * 60);
-/// Each hash takes 19 MiB, which its thread keeps.
-const HASHERS: usize = 2;
 
 pub struct SignIns {
     database: Arc<Database>,
     /// A request that may hash a password waits here, where it holds no thread.
     pub turns: Arc<Semaphore>,
-    hashers: ThreadPool,
     failures: Mutex<HashMap<(Digest, IpAddr), Failures>>,
     /// By account, a quick hash of the password that last matched its stored one. The API sends it with every request.
     verified: Mutex<HashMap<String, Digest>>,
@@ -58,12 +55,10 @@ pub struct Credentials<'a> {
 
 impl SignIns {
     pub fn new(database: Arc<Database>) -> Result<Self> {
-        let hashers = ThreadPoolBuilder::new().num_threads(HASHERS).build()?;
         Ok(Self {
             database,
             turns: Arc::new(Semaphore::new(HASHERS)),
-            decoy_hash: hashers.install(|| hash_password(&new_token()?))?,
-            hashers,
+            decoy_hash: hash_password(&new_token()?)?,
             failures: Mutex::default(),
             verified: Mutex::default(),
             secret: random_bytes()?,
@@ -87,9 +82,7 @@ impl SignIns {
         let account = account_typed_as(catalog, credentials.id);
         let is_listed = account == COACH || catalog.student(&account).is_some();
         let hash = self.database.password_hash(&account)?.filter(|_| is_listed);
-        let matches = self
-            .hashers
-            .install(|| is_password(credentials.password.trim(), hash.as_ref().unwrap_or(&self.decoy_hash)));
+        let matches = is_password(credentials.password.trim(), hash.as_ref().unwrap_or(&self.decoy_hash));
 
         let (key, mut failures) = ((Digest::of(&account), credentials.client), self.failures.lock());
         if let Some(hash) = hash.filter(|_| matches) {
@@ -105,7 +98,7 @@ impl SignIns {
 
     /// Ends all of the account's sessions.
     pub fn set_password(&self, account: &str, password: &str) -> Result<()> {
-        self.database.set_password_hashes(&[(account, self.hashers.install(|| hash_password(password.trim()))?)])
+        self.database.set_password_hashes(&[(account, hash_password(password.trim())?)])
     }
 
     /// Returns the session's token. Only its hash is stored, so a copy of the database signs nobody in.

@@ -97,13 +97,12 @@ fn scoreboard_row(board: &Scoreboard, row: &Row) -> Value {
         }
         problems.push(object);
     }
-    // IOI has no tiebreak, so its rows have no time.
-    let mut score = json!({ "score": row.total.score });
-    if is_icpc {
-        score = json!({ "num_solved": row.total.score as u64, "total_time": minutes(row.total.penalty_minutes) });
-        if row.total.score > 0.0 {
-            score["time"] = minutes(row.total.last_solve_minute).into();
+    let time = row.cells.iter().filter_map(|cell| cell.minute).max().map(minutes);
+    let score = match is_icpc {
+        true => {
+            json!({ "num_solved": row.total.score as u64, "total_time": minutes(row.total.penalty_minutes), "time": time })
         }
-    }
+        false => json!({ "score": row.total.score, "time": time }),
+    };
     json!({ "rank": row.rank, "team_id": api_id(board.account(row)), "score": score, "problems": problems })
 }

@@ -20,10 +20,12 @@ const PAUSE: Duration = Duration::from_millis(20);
 /// The pause is at least this many times as long as the work before it, so that judging keeps the processor.
 const PAUSE_FACTOR: u32 = 3;
 
+/// By assignment and view.
+type Channels = HashMap<(String, View), Sender<Arc<Published>>>;
+
 #[derive(Default)]
 pub struct Publisher {
-    /// By assignment.
-    channels: Mutex<HashMap<(String, View), Sender<Arc<Published>>>>,
+    channels: Mutex<Channels>,
     /// It is held during a step of a thaw.
     pub(super) thawing: Mutex<()>,
     pub(super) thaw_steps: AtomicU64,

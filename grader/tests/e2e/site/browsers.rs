@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::contests::Round;
 use super::firefox::Firefox;
 use super::school::*;
 use crate::background::eventually;
@@ -89,6 +90,7 @@ impl Driver for Browser {
             "Tab" => (9, ""),
             "Enter" => (13, "\r"),
             "Escape" => (27, ""),
+            "ArrowRight" => (39, ""),
             letter if modifier.is_some() => (letter.to_uppercase().as_bytes()[0], ""),
             letter => (0, letter),
         };
@@ -275,4 +277,76 @@ fn a_coach_goes_from_an_empty_folder_to_a_marked_class() {
     }
     browser.errors.retain(|error| !error.contains("400 (Bad Request)"));
     assert_eq!(browser.errors, [""; 0]);
+}
+
+/// The steps of docs/contests.md. No page is reloaded to see a change.
+#[test]
+#[ignore = "needs Chromium"]
+fn a_coach_runs_a_contest_from_its_start_to_the_thaw() {
+    let school = School::prepare("");
+    school.add_problem("add", "title = 'Add'");
+    let mut school = school.serve("");
+    school.admin();
+    let (site, mut coach, mut team) = (format!("http://{}", school.nobody.address), Browser::start(), Browser::start());
+    coach.go(&format!("{site}/coach/new-assignment"));
+    coach.sign_in("coach", &school.passwords["coach"]);
+    coach.see("h1", "New assignment");
+    for (name, value) in [
+        ("id", "round"),
+        ("start", &in_minutes(60)[..16]),
+        ("end", &in_minutes(180)[..16]),
+        ("scoring", "icpc"),
+        ("freeze", "30"),
+    ] {
+        coach.fill(&format!("[name={name}]"), value);
+    }
+    coach.click_on("[value=sum]");
+    coach.follow("button.primary");
+    coach.see("#deadlines", "ICPC rules, 20 min for each rejection; the board freezes at");
+    team.go(&format!("{site}/assignment/round"));
+    team.sign_in("s1", &school.passwords["s1"]);
+    team.see("#clock", "Starts in 0:5");
+
+    let mut round = Round::of(school, "scoring = 'icpc'");
+    round.write();
+    team.see("#assignments", "A Sum");
+    team.follow(".tabs [href$=questions]");
+    team.fill("[name=text]", "May `a` be 0?");
+    team.follow("#ask button");
+    coach.see("#news", "1 question with no answer");
+    coach.follow("#news a");
+    coach.fill(".thread [name=text]", "It may.");
+    team.follow(".tabs [href$=round]");
+    team.follow("#assignments td a");
+    coach.follow(".thread [value=all]");
+    team.see("#news", "It may.");
+    coach.follow(".tabs [href$=scoreboard]");
+    coach.follow("[href$=projector]");
+
+    let rival = round.school.student("s2");
+    rival.solve("sum", WRONG);
+    rival.solve("sum", RIGHT);
+    coach.see(".standings tbody tr:first-child", "1 Student Two 1 30 10 10 ★ 2 tries");
+    coach.see(".leaders li", "Student Two");
+    round.freeze();
+    team.fill("[name=language]", "sh");
+    team.fill("[name=source]", RIGHT);
+    team.click_on("[value=submit]");
+    team.see("#heading", "1 try");
+    team.go(&format!("{site}/assignment/round/scoreboard"));
+    team.see(".standings .own", "2 Student One 0 0 1 pending");
+
+    round.finish();
+    coach.see("#thaw", "Reveal the next");
+    coach.see(".standings .next", "1 pending");
+    coach.key("ArrowRight", None);
+    team.see(".standings tbody tr:first-child", "1 Student One 1 10 10 10 ✓ 1 try");
+    coach.click_on("[value=step]");
+    team.see("#board-status", "Final standings");
+    team.call(
+        "Emulation.setDeviceMetricsOverride",
+        json!({ "width": 360, "height": 740, "deviceScaleFactor": 2, "mobile": false }),
+    );
+    assert_eq!(team.eval("document.documentElement.scrollWidth <= innerWidth"), true);
+    assert_eq!([coach.errors.clone(), team.errors.clone()].concat(), [""; 0]);
 }

@@ -61,7 +61,7 @@ impl Client {
         while !head.ends_with("\r\n\r\n") {
             connection.read_line(&mut head).ok().filter(|length| *length > 0)?;
         }
-        if !head.contains("text/event-stream") && !head.contains("x-ndjson") {
+        if !head.contains("text/event-stream") {
             let _ = connection.read_to_end(&mut bytes);
         }
         Some(Reply { status: head[9..12].parse().ok()?, head, bytes })
@@ -150,6 +150,11 @@ impl Stream {
     pub fn next(&mut self, start: &str) -> String {
         let mut lines = (&mut self.0).lines().map(Result::unwrap);
         lines.find_map(|line| line.strip_prefix(start).map(str::to_owned)).expect("the stream goes on")
+    }
+
+    /// All that comes until the server ends it.
+    pub fn rest(self) -> String {
+        std::io::read_to_string(self.0).unwrap()
     }
 }
 

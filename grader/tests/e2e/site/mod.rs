@@ -4,6 +4,7 @@ mod api;
 mod browsers;
 mod client;
 mod coach;
+mod contests;
 mod durability;
 mod firefox;
 mod grades;

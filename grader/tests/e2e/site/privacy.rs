@@ -17,6 +17,27 @@ const ROUTES: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/", "", [303, 200, 200, 200]),
     ("GET", "/assignment/{assignment}", "/assignment/hw", [303, 200, 200, 303]),
     ("GET", "/assignment/{assignment}", "/assignment/others", [303, 404, 404, 303]),
+    ("GET", "/assignment/{assignment}/scoreboard", "/assignment/hw/scoreboard", [303, 404, 404, 404]),
+    ("GET", "/assignment/{assignment}/scoreboard", "/assignment/round/scoreboard", [303, 404, 404, 200]),
+    ("GET", "/assignment/{assignment}/scoreboard/events", "/assignment/round/scoreboard/events", [303, 404, 404, 200]),
+    ("GET", "/assignment/{assignment}/questions", "/assignment/round/questions", [303, 404, 404, 200]),
+    ("POST", "/assignment/{assignment}/questions", "/assignment/round/questions", [401, 404, 404, 400]),
+    (
+        "GET",
+        "/coach/assignment/{assignment}/scoreboard/{format}",
+        "/coach/assignment/round/scoreboard/html",
+        [303, 403, 403, 200],
+    ),
+    (
+        "POST",
+        "/coach/assignment/{assignment}/thaw",
+        "/coach/assignment/round/thaw?action=refreeze",
+        [401, 403, 403, 303],
+    ),
+    ("PATCH", "/api/contests/{contest}", "/api/contests/round", [401, 404, 404, 400]),
+    ("GET", "/api/contests/{contest}/event-feed", "/api/contests/hw/event-feed?stream=false", [401, 200, 200, 200]),
+    ("GET", "/api/contests/{contest}/event-feed", "/api/contests/later/event-feed?stream=false", [401, 200, 200, 200]),
+    ("GET", "/api/contests/{contest}/event-feed", "/api/contests/round/event-feed?stream=false", [401, 404, 404, 200]),
     ("GET", "/problems", "", [303, 200, 200, 200]),
     ("GET", "/problem/{problem}", "/problem/sum", [303, 200, 200, 200]),
     ("GET", "/problem/{problem}", "/problem/draft", [303, 404, 404, 200]),
@@ -101,7 +122,9 @@ fn every_route_answers_each_viewer_as_the_rule_says() {
     }
     let later = format!("[assignment.later]\nproblems = ['upcoming']\nstart = {}\n", in_minutes(60));
     let others = "[assignment.others]\nproblems = ['theirs', 'sum']\nclass = '7b'\n";
-    let school = School::prepare(&format!("{HOMEWORK}{later}{others}"));
+    let times = format!("start = {}\nend = {}", in_minutes(-5), in_minutes(60));
+    let round = format!("[assignment.round]\nproblems = ['theirs']\nclass = '7b'\nscoring = 'icpc'\n{times}");
+    let school = School::prepare(&format!("{HOMEWORK}{later}{others}{round}"));
     [("draft", ""), ("upcoming", "public = true"), ("theirs", "")]
         .into_iter()
         .for_each(|(id, keys)| school.add_problem(id, keys));
@@ -121,7 +144,7 @@ fn every_route_answers_each_viewer_as_the_rule_says() {
     for (method, pattern, target, statuses) in ROUTES {
         let target = if target.is_empty() { pattern } else { target };
         for (at, (viewer, status)) in viewers.iter().zip(statuses).enumerate() {
-            let reply = if *method == "GET" { viewer.get(target) } else { viewer.post(target, &[]) };
+            let reply = if *method == "POST" { viewer.post(target, &[]) } else { viewer.request(method, target, b"") };
             assert_eq!(reply.status, *status, "{method} {target} for viewer {at}: {}", reply.text());
             assert!(reply.head.contains("content-security-policy: "), "{target}");
             let secrets = [&hidden_from_all[..], if at == 1 { &[] } else { &hidden_from_classmates }].concat();
