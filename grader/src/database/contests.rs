@@ -1,4 +1,4 @@
-//! A contest's messages, and how far its board has been thawed.
+//! A contest's messages, and when its board was frozen and thawed.
 
 use std::collections::HashMap;
 
@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Row, params};
 
 use super::{COACH, Database, Survives, time};
+use crate::course::Contest;
 
 /// A student's question, or the coach's answer or announcement.
 #[derive(Clone)]
@@ -80,6 +81,23 @@ impl Database {
         })
     }
 
+    /// When the freeze began, in a contest of this start and this length of freeze.
+    pub fn frozen_from(&self, assignment: &str, contest: &Contest) -> Result<Option<Timestamp>> {
+        let Some((start, length, from)) = freeze_of(contest) else { return Ok(None) };
+        let sql = "SELECT min(?, coalesce(min(began), ?1)) FROM freezes WHERE assignment = ? AND contest_start = ? AND length = ?";
+        let values = params![from, assignment, start, length];
+        self.read(|connection| connection.prepare_cached(sql)?.query_one(values, |row| time(row.get(0)?).map(Some)))
+    }
+
+    /// For when some work is frozen.
+    pub fn note_freeze(&self, assignment: &str, contest: &Contest) -> Result<()> {
+        let Some((start, length, from)) = freeze_of(contest) else { return Ok(()) };
+        let sql = "INSERT OR IGNORE INTO freezes VALUES (?, ?, ?, ?)";
+        self.write(Survives::Crash, |it| {
+            it.prepare_cached(sql)?.execute(params![assignment, start, length, from]).map(drop)
+        })
+    }
+
     pub fn thaw(&self, assignment: &str, end: Timestamp) -> Result<Thaw> {
         let sql =
             "SELECT account, problem, taken FROM thaw_steps WHERE assignment = ? AND contest_end = ? ORDER BY rowid";
@@ -110,4 +128,10 @@ impl Database {
             transaction.execute("DELETE FROM thaw_steps WHERE assignment = ?", [assignment]).map(drop)
         })
     }
+}
+
+/// The contest's start, and the freeze's length and beginning, by the settings.
+fn freeze_of(contest: &Contest) -> Option<(i64, i64, i64)> {
+    let from = contest.frozen_from?.as_millisecond();
+    Some((contest.start.as_millisecond(), contest.end.as_millisecond() - from, from))
 }

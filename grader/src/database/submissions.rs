@@ -148,9 +148,12 @@ impl Database {
             (Owner::Student, _) => "UPDATE submissions SET account = ?2, request_key = NULL WHERE account = ?1",
         };
         let other_mentions: &[_] = match owner {
-            Owner::Assignment => {
-                &[("messages", "assignment"), ("read_marks", "assignment"), ("thaw_steps", "assignment")]
-            }
+            Owner::Assignment => &[
+                ("messages", "assignment"),
+                ("read_marks", "assignment"),
+                ("thaw_steps", "assignment"),
+                ("freezes", "assignment"),
+            ],
             Owner::Problem => &[("messages", "problem"), ("thaw_steps", "problem")],
             Owner::Student => &[
                 ("messages", "author"),

@@ -4,8 +4,9 @@
 mod tests;
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
-use crate::results::{GroupScore, Verdict};
+use crate::results::{GroupRecord, GroupScore, Verdict};
 use crate::units::{round, total_score};
 
 const MINUTE: i64 = 60_000;
@@ -34,6 +35,14 @@ pub struct EntryResult<'a> {
     pub verdict: Verdict,
     pub score: f64,
     pub groups: &'a [GroupScore],
+}
+
+/// What IOI scoring needs to know of a problem as it is now.
+#[derive(Clone, Copy, Default)]
+pub struct ProblemPoints<'a> {
+    pub groups: &'a [GroupRecord],
+    /// Those that its format rounds a score to.
+    pub decimals: Option<u8>,
 }
 
 /// One team on one problem. In ICPC, nothing after the first AC is counted.
@@ -84,13 +93,11 @@ impl Total {
 }
 
 /// A row for each team, the best first. Teams that share a rank are in the order of their numbers.
-///
-/// `decimals` has, for each problem, those that its format rounds a score to.
-pub fn rank(scoring: Scoring, teams: usize, decimals: &[Option<u8>], mut entries: Vec<Entry>) -> Vec<Row> {
-    let cells = vec![Cell::default(); decimals.len()];
+pub fn rank(scoring: Scoring, teams: usize, problems: &[ProblemPoints], mut entries: Vec<Entry>) -> Vec<Row> {
+    let cells = vec![Cell::default(); problems.len()];
     let mut rows: Vec<_> = (0..teams).map(|team| Row { team, cells: cells.clone(), ..Row::default() }).collect();
-    let mut best_groups = vec![BestGroups::default(); if scoring.is_icpc() { 0 } else { teams * decimals.len() }];
-    let mut has_first = vec![false; decimals.len()];
+    let mut best_in_groups = HashMap::new();
+    let mut has_first = vec![false; problems.len()];
     entries.sort_by_key(|entry| (entry.time, entry.id));
 
     for Entry { team, problem, time, result, .. } in entries {
@@ -113,8 +120,14 @@ pub fn rank(scoring: Scoring, teams: usize, decimals: &[Option<u8>], mut entries
         let score = match scoring {
             Scoring::Icpc { .. } => f64::from(is_accepted),
             Scoring::Ioi => {
-                let sum = best_groups[team * decimals.len() + problem].add(result.groups);
-                total_score(sum, decimals[problem]).max(result.score)
+                let ProblemPoints { groups, decimals } = problems[problem];
+                let best = best_in_groups.entry((team, problem)).or_insert_with(|| vec![0.0f64; groups.len()]);
+                // Until a rejudge, a score may be of a group that is gone, or is worth less by now.
+                for (best, group) in best.iter_mut().zip(groups) {
+                    let earned = result.groups.iter().find(|earned| earned.name == group.name);
+                    *best = best.max(earned.map_or(0.0, |earned| earned.score.min(group.points)));
+                }
+                total_score(best.iter().sum(), decimals).max(result.score)
             }
         };
         if score <= cell.score {
@@ -138,25 +151,5 @@ pub fn number(rows: &mut [Row]) {
     for at in 0..rows.len() {
         let is_tied = at > 0 && rows[at - 1].total == rows[at].total;
         rows[at].rank = if is_tied { rows[at - 1].rank } else { at + 1 };
-    }
-}
-
-/// The best score so far in each group of a problem. If the problem's groups were changed and not all was rejudged, the
-/// old and the new are kept apart, since together they would be worth more than the problem.
-#[derive(Clone, Default)]
-struct BestGroups<'a>(Vec<(&'a [GroupScore], Vec<f64>)>);
-
-impl<'a> BestGroups<'a> {
-    /// Returns the sum of the best scores in these groups.
-    fn add(&mut self, groups: &'a [GroupScore]) -> f64 {
-        let has_same_names =
-            |known: &[GroupScore]| known.iter().map(|it| &it.name).eq(groups.iter().map(|it| &it.name));
-        let at = self.0.iter().position(|(known, _)| has_same_names(known)).unwrap_or(self.0.len());
-        if at == self.0.len() {
-            self.0.push((groups, vec![0.0; groups.len()]));
-        }
-        let best = &mut self.0[at].1;
-        best.iter_mut().zip(groups).for_each(|(best, group)| *best = best.max(group.score));
-        best.iter().sum()
     }
 }

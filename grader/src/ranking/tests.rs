@@ -24,6 +24,17 @@ fn groups(scores: &[(&str, f64)]) -> Vec<GroupScore> {
     scores.iter().map(|(name, score)| GroupScore { name: (*name).to_owned(), score: *score }).collect()
 }
 
+/// Each problem's groups.
+fn worth() -> [GroupRecord; 2] {
+    [("a", 40.0), ("b", 60.0)].map(|(name, points)| GroupRecord {
+        name: name.to_owned(),
+        points,
+        scoring: "each".to_owned(),
+        requires: Vec::new(),
+        tests: Vec::new(),
+    })
+}
+
 /// Ids are places in `log`, and the entries are handed over in `order`.
 fn ranked_in(scoring: Scoring, log: &[Sent], order: impl Iterator<Item = usize>) -> Vec<Row> {
     let entry = |id: usize| {
@@ -32,7 +43,7 @@ fn ranked_in(scoring: Scoring, log: &[Sent], order: impl Iterator<Item = usize>)
         let result = verdict.map(|verdict| EntryResult { verdict, score, groups });
         Entry { id: id as i64, team: *team, problem: *problem, time: second * 1000, result }
     };
-    rank(scoring, TEAMS, &[None; PROBLEMS], order.map(entry).collect())
+    rank(scoring, TEAMS, &[ProblemPoints { groups: &worth(), decimals: None }; PROBLEMS], order.map(entry).collect())
 }
 
 fn ranked(scoring: Scoring, log: &[Sent]) -> Vec<Row> {
@@ -83,7 +94,8 @@ fn ioi_adds_the_best_of_each_group() {
         ranked(Scoring::Ioi, &log)[0].total.score
     };
     assert_eq!(score(&[&[("a", 30.0), ("b", 10.0)], &[], &[("a", 0.0), ("b", 40.0)]]), 70.0);
-    assert_eq!(score(&[&[("old", 60.0)], &[("new", 50.0)]]), 60.0);
+    assert_eq!(score(&[&[("gone", 50.0)], &[("b", 60.0)]]), 60.0);
+    assert_eq!(score(&[&[("a", 70.0)], &[("b", 60.0)]]), 100.0);
 
     let ungrouped = |(id, score)| Entry {
         id,
@@ -92,10 +104,16 @@ fn ioi_adds_the_best_of_each_group() {
         time: 0,
         result: Some(EntryResult { verdict: Partial, score, groups: &[] }),
     };
-    assert_eq!(rank(Scoring::Ioi, 1, &[None], [(0, 40.0), (1, 25.0)].map(ungrouped).into())[0].total.score, 40.0);
+    assert_eq!(
+        rank(Scoring::Ioi, 1, &[ProblemPoints::default()], [(0, 40.0), (1, 25.0)].map(ungrouped).into())[0].total.score,
+        40.0
+    );
     let groups = &groups(&[("a", 33.25), ("b", 0.125)]);
     let entry = Entry { result: Some(EntryResult { verdict: Partial, score: 33.0, groups }), ..ungrouped((0, 0.0)) };
-    assert_eq!(rank(Scoring::Ioi, 1, &[Some(0)], vec![entry])[0].total.score, 33.0);
+    assert_eq!(
+        rank(Scoring::Ioi, 1, &[ProblemPoints { groups: &worth(), decimals: Some(0) }], vec![entry])[0].total.score,
+        33.0
+    );
 }
 
 /// A team's score, penalty and last solve, each problem by itself and straight from the rules.

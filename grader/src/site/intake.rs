@@ -100,6 +100,11 @@ impl Site {
                 "The server could not store your submission, so it has not been made. Try again, and tell your coach.";
             Refusal::failure(StatusCode::SERVICE_UNAVAILABLE, message, &error)
         };
+        if let Some((id, contest)) = new.assignment.zip(target.assignment.and_then(|it| it.settings.contest))
+            && contest.frozen_from.is_some_and(|from| from <= new.sent)
+        {
+            self.database.note_freeze(id, &contest).map_err(not_stored)?;
+        }
         let submission = self.submissions.add(&new, admit).map_err(not_stored)??;
         if submission.judgement.is_none() {
             self.queue_submission(&submission);

@@ -28,3 +28,12 @@ CREATE TABLE thaw_steps (
     problem TEXT,
     taken INTEGER NOT NULL
 ) STRICT;
+
+-- When each board froze that has frozen work. A later end must not move that moment, or it would show what was frozen.
+CREATE TABLE freezes (
+    assignment TEXT NOT NULL,
+    contest_start INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    began INTEGER NOT NULL,
+    PRIMARY KEY (assignment, contest_start, length, began)
+) STRICT;

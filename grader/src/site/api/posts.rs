@@ -120,6 +120,10 @@ fn submit(visit: &Visit, view: ContestView) -> Reply {
     let problem = by_id.or_else(|| Some(by_label()?.1)).ok_or_else(unknown)?;
 
     let target = visit.access.target(&problem.id, Some(assignment.id()))?;
+    if let Some(other) = target.assignment.filter(|other| other.id() != assignment.id()) {
+        let message = format!("Until {} ends, all work on this problem is for that contest.", other.title());
+        return Err(Refusal::new(StatusCode::CONFLICT, message));
+    }
     let language = catalog.languages.iter().map(|it| &it.name).find(|name| api_id(name) == posted.language_id);
     let source = catalog.source_of(
         &visit.site.backend.cache,

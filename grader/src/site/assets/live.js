@@ -9,6 +9,8 @@ const PAUSE_FACTOR = 2;
 const connection = document.getElementById("connection");
 let version = document.body.dataset.version;
 let stream = null;
+/** A scoreboard has a stream of its own, which also brings its pieces. */
+const feed = { address: () => `${document.body.dataset.base}/live`, onParts: null };
 let [isRefreshing, isStale] = [false, false];
 
 function showConnection(text) {
@@ -85,7 +87,9 @@ async function refresh() {
 function connect() {
   stream?.close();
   if (document.hidden || !document.body.dataset.account || !document.querySelector("[data-live]")) return;
-  const own = (stream = new EventSource(`${document.body.dataset.base}/live`));
+  const own = (stream = new EventSource(feed.address()));
+  own.addEventListener("parts", feed.onParts);
+  own.addEventListener("again", connect);
   own.onmessage = ({ data }) => {
     if (data !== version) refresh();
     version = data;

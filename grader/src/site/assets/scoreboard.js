@@ -12,7 +12,7 @@
   const REVEAL_MS = 700;
   const PAGE_MS = 10000;
   let { version, focus } = board.dataset;
-  let [events, lastTouched, focusTimer] = [null, 0, 0];
+  let [lastTouched, focusTimer] = [0, 0];
 
   function showRow(row, html) {
     const fresh = document.createElement("tr");
@@ -63,32 +63,22 @@
     focusTimer = setTimeout(showFocus, REVEAL_MS, nextFocus !== undefined && (isProjected || thaw !== null));
   }
 
-  function follow() {
-    events?.close();
-    if (document.hidden) return;
+  feed.onParts = show;
+  feed.address = () => {
     const address = new URL(board.dataset.events, location);
     address.searchParams.set("since", version);
-    const own = (events = new EventSource(address));
-    let wasOpen = false;
-    own.onopen = () => (wasOpen = true);
-    own.onmessage = show;
-    // The server ends each stream after a while.
-    own.onerror = () => {
-      own.close();
-      setTimeout(() => events === own && follow(), wasOpen ? 0 : RECONNECT_MS);
-    };
-  }
-
-  document.addEventListener("visibilitychange", follow);
-  addEventListener("pagehide", () => events?.close());
-  addEventListener("pageshow", follow);
+    return address;
+  };
   showFocus(isProjected);
 
   thaw?.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (event.submitter.value === "all" && !confirm("Everybody will see the final standings at once.")) return;
+    if (thaw.ariaBusy) return;
+    thaw.ariaBusy = "true";
     const body = new URLSearchParams(new FormData(thaw, event.submitter));
     const [response, page] = await fetchPage(thaw.getAttribute("action"), { method: "POST", body }).catch(() => []);
+    thaw.ariaBusy = null;
     document.getElementById("refusal")?.remove();
     if (!response?.ok) thaw.after(refusalIn(page));
   });

@@ -6,7 +6,7 @@ mod publisher;
 mod scoreboard;
 mod thaw;
 
-pub use self::messages::{Draft as MessageDraft, MAX_LETTERS, Messages, Thread};
+pub use self::messages::{Draft as MessageDraft, MAX_LETTERS, Messages, Post, Thread};
 pub use self::publisher::{Published, Publisher};
 pub use self::scoreboard::{Scoreboard, View, counts_in, own_row};
 pub use self::thaw::ThawAction;

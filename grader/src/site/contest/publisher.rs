@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch::{Receiver, Sender};
 
 use super::{Scoreboard, View};
+use crate::course::Contest;
 use crate::site::pages::scoreboard::draw_parts;
 use crate::site::refusal::Refusal;
 use crate::site::{Site, TICK};
@@ -83,7 +84,8 @@ impl Site {
         };
         let old = channels.get(&key).map(|channel| channel.borrow().clone());
         if old.as_ref().is_none_or(|old| old.made_from != made_from) {
-            let rules = (contest, view, self.database.thaw(id, closes)?);
+            let frozen_from = self.database.frozen_from(id, &contest)?;
+            let rules = (Contest { frozen_from, ..contest }, view, self.database.thaw(id, closes)?);
             let board = Scoreboard::new(&catalog, assignment, rules, &self.submissions.index(), &HashMap::new());
             let version = old.as_ref().map_or(now.as_microsecond(), |old| old.version + 1);
             let mut parts = BTreeMap::new();

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use crate::class::unaccented;
 use crate::course::Contest;
 use crate::database::{StoredJudgement, StoredSubmission, Thaw};
-use crate::ranking::{Entry, EntryResult, Row, rank};
-use crate::site::catalog::{Catalog, SiteAssignment};
+use crate::ranking::{Entry, EntryResult, ProblemPoints, Row, rank};
+use crate::site::catalog::{Catalog, SiteAssignment, SiteProblem};
 use crate::site::submissions::{Filter, SubmissionIndex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,9 +71,9 @@ impl Scoreboard {
             latest: 0,
             all_judged: Some(contest.start),
         };
-        let (mut entries, mut decimals) = (Vec::new(), Vec::new());
+        let (mut entries, mut problems) = (Vec::new(), Vec::new());
         if board.shows_problems() {
-            decimals = decimals_of(catalog, assignment);
+            problems = points_of(catalog, assignment);
             for submission in index.matching(Filter { assignment: Some(assignment.id()), ..Filter::default() }) {
                 let Some(cell) = counts_in(assignment, submission) else { continue };
                 let mut judgement = rejudged.get(&submission.id).copied().or(submission.judgement.as_ref());
@@ -88,7 +88,7 @@ impl Scoreboard {
                 entries.push(entry);
             }
         }
-        let mut rows = rank(contest.scoring, assignment.participants.len(), &decimals, entries);
+        let mut rows = rank(contest.scoring, assignment.participants.len(), &problems, entries);
         rows.sort_by_cached_key(|row| (row.rank, unaccented(&board.name(row).to_lowercase())));
         Self { rows, ..board }
     }
@@ -137,7 +137,7 @@ pub fn own_row(catalog: &Catalog, assignment: &SiteAssignment, index: &Submissio
     let own = index.matching(Filter { account: Some(account), assignment: Some(assignment.id()), ..Filter::default() });
     let entries =
         own.filter_map(|it| Some(entry(&contest, it, (0, counts_in(assignment, it)?.1), it.judgement.as_ref())));
-    let mut row = rank(contest.scoring, 1, &decimals_of(catalog, assignment), entries.collect()).pop()?;
+    let mut row = rank(contest.scoring, 1, &points_of(catalog, assignment), entries.collect()).pop()?;
     row.cells.iter_mut().for_each(|cell| cell.is_first = false);
     Some(row)
 }
@@ -159,6 +159,8 @@ fn entry<'a>(
     }
 }
 
-fn decimals_of(catalog: &Catalog, assignment: &SiteAssignment) -> Vec<Option<u8>> {
-    assignment.problems.iter().map(|it| catalog.problem(&it.id)?.problem.score_decimals).collect()
+fn points_of<'a>(catalog: &'a Catalog, assignment: &SiteAssignment) -> Vec<ProblemPoints<'a>> {
+    let points =
+        |it: &'a Arc<SiteProblem>| ProblemPoints { groups: &it.outline.groups, decimals: it.problem.score_decimals };
+    assignment.problems.iter().map(|it| catalog.problem(&it.id).map(points).unwrap_or_default()).collect()
 }

@@ -1,15 +1,15 @@
 //! A contest's questions, answers and announcements.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use askama::Template;
 
 use crate::database::Message;
 use crate::site::catalog::{SiteAssignment, label};
-use crate::site::contest::{MAX_LETTERS, MessageDraft, Thread};
+use crate::site::contest::{MAX_LETTERS, MessageDraft, Post, Thread};
 use crate::site::refusal::Refusal;
 use crate::site::web::{Reply, Visit, encode};
-use crate::text::shorten;
 use crate::units::count;
 
 #[derive(Template)]
@@ -23,6 +23,8 @@ struct QuestionsPage<'a> {
 /// What every page says of one contest's messages.
 pub struct News {
     pub text: String,
+    /// For a team, the coach's latest message.
+    pub latest: Option<Arc<Post>>,
     pub link: String,
 }
 
@@ -53,13 +55,12 @@ impl Visit {
         for contest in self.access.assignments().filter(|assignment| assignment.settings.contest.is_some()) {
             let waiting = self.site.messages.waiting(&self.access, contest.id());
             let Some(latest) = waiting.iter().max_by_key(|post| post.message.id) else { continue };
-            let text = match waiting.len() {
-                number if self.access.is_coach() => format!("{} with no answer.", count(number, "question")),
-                1 => shorten(&latest.message.text, 200).into_owned(),
-                number => format!("{} (and {} more)", shorten(&latest.message.text, 200), number - 1),
+            let (text, latest) = match self.access.is_coach() {
+                true => (format!("{} with no answer.", count(waiting.len(), "question")), None),
+                false => (count(waiting.len(), "new message"), Some(latest.clone())),
             };
             let link = format!("{}/questions", self.assignment_link(contest));
-            news.push(News { text: format!("{}: {text}", contest.title()), link });
+            news.push(News { text: format!("{}: {text}", contest.title()), latest, link });
         }
         news
     }

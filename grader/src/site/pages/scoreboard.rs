@@ -122,7 +122,9 @@ fn status(board: &Scoreboard) -> String {
     let minute = frozen_from.map(|from| from.duration_since(board.contest.start).as_mins());
     match minute {
         _ if board.time < board.contest.start => "The contest has not started.".to_owned(),
-        Some(_) if board.view == View::Unfrozen => "Only you see this. The teams’ board is frozen.".to_owned(),
+        Some(_) if board.view == View::Unfrozen => {
+            "Unfrozen standings, which the teams’ board does not show yet".to_owned()
+        }
         Some(minute) => format!("Frozen: work sent from minute {minute} on is shown as pending."),
         None if !board.is_over() => "Live standings".to_owned(),
         None if board.all_judged.is_none() => {

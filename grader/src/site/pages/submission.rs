@@ -170,7 +170,11 @@ impl SubmissionPage<'_> {
             (false, true) => " Another attempt counts in its place.",
             (_, false) => "",
         };
+        let contest = self.assignment.and_then(|it| it.settings.contest);
         match policy.days_late(sent) {
+            _ if contest.is_some_and(|it| self.submission.sent < it.start) => {
+                format!("It came before the start of {title}, so it is not on the scoreboard.")
+            }
             _ if !policy.accepts(sent) => format!("It came after the end of {title}, so it does not count."),
             0 => format!("It came in time for {title}.{counts}"),
             days => format!("It came {} late for {title}.{counts}", markup::days(&days)),

@@ -109,9 +109,15 @@ impl Visit {
 
     pub fn countdown(&self, assignment: &SiteAssignment) -> Option<Countdown> {
         let policy = self.access.policy(assignment);
+        let extra_time =
+            assignment.settings.contest.and(assignment.settings.closes()).filter(|_| self.access.is_coach());
         let closes = if assignment.settings.contest.is_some() { "Ends in" } else { "Closes in" };
-        let moments =
-            [("Starts in", assignment.settings.start), ("Due in", policy.late_from()), (closes, policy.closes())];
+        let moments = [
+            ("Starts in", assignment.settings.start),
+            ("Due in", policy.late_from()),
+            (closes, policy.closes()),
+            ("Extra time ends in", extra_time),
+        ];
         moments
             .into_iter()
             .find_map(|(label, time)| Some(Countdown { label, until: time.filter(|it| self.access.now < *it)? }))

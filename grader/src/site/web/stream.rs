@@ -28,21 +28,25 @@ pub fn count_stream(visit: &Visit) -> Result<Receiver<i64>, Refusal> {
 
 /// Sends the viewer's version at once, and again whenever it changes.
 pub fn changes(visit: &Visit) -> Reply {
-    events(each_value(count_stream(visit)?).map(|version| Event::default().data(version.to_string())))
+    events(versions(visit)?)
 }
 
-/// Sends the pieces of a board that have changed since the page's version, and then those of each change.
+/// Also sends the pieces of a board that have changed since the page's version, and then those of each change. One stream
+/// has both, since a browser has few connections.
 pub fn scoreboard(visit: &Visit) -> Reply {
-    let ((contest, view), counted) = (view_of(visit)?, count_stream(visit)?);
+    let (contest, view) = view_of(visit)?;
     let mut since = visit.number("since").unwrap_or(0);
-    let boards = each_value(visit.site.follow_scoreboard(contest.id(), view)?);
-    let changes = boards.filter_map(move |published| {
-        let (parts, _counted) = (published.parts_since(since), &counted);
-        since = published.version;
-        let event = |json| Event::default().id(since.to_string()).data(json);
+    let changes = each_value(visit.site.follow_scoreboard(contest.id(), view)?).filter_map(move |published| {
+        let parts = published.parts_since(std::mem::replace(&mut since, published.version));
+        let event = |json| Event::default().event("parts").id(since.to_string()).data(json);
         std::future::ready(serde_json::to_string(&parts).ok().filter(|_| !parts.is_empty()).map(event))
     });
-    events(changes.take_until(tokio::time::sleep(SCOREBOARD_TIME)))
+    let both = stream::select(changes, versions(visit)?).take_until(tokio::time::sleep(SCOREBOARD_TIME));
+    events(both.chain(stream::iter([Event::default().event("again").data("now")])))
+}
+
+fn versions(visit: &Visit) -> Result<impl Stream<Item = Event> + use<>, Refusal> {
+    Ok(each_value(count_stream(visit)?).map(|version| Event::default().data(version.to_string())))
 }
 
 /// The present one, and then the latest after each change.

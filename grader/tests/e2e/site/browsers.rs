@@ -228,6 +228,8 @@ fn a_coach_goes_from_an_empty_folder_to_a_marked_class() {
     school.passwords.insert("s1".to_owned(), browser.texts(".password").remove(0));
 
     browser.go(&format!("{site}/coach/new-assignment"));
+    browser.see("h1", "New assignment");
+    browser.click_on("[name=id]");
     browser.write("hw2");
     browser.click_on("[name=problems]");
     browser.fill("[name=late_penalty]", "10");

@@ -177,7 +177,7 @@ fn nothing_shows_through_the_freeze() {
         rival.solve("add", WRONG);
         round.freeze();
         let mut events = rival.stream(&format!("{BOARD}/events"));
-        events.next("data: ");
+        events.next("data: {");
         for (problem, script) in ["sum", "add"].into_iter().zip(scripts) {
             first.solve(problem, script);
             first.solve(problem, WRONG);
@@ -193,7 +193,7 @@ fn nothing_shows_through_the_freeze() {
             rival.get(&format!("{API}/{closed}")).is(404);
         }
         loop {
-            let parts = events.next("data: ");
+            let parts = events.next("data: {");
             assert!(!parts.contains("AC") && !parts.contains("<path"), "{parts}");
             if parts.contains("\"focus\":\"0:0\"") {
                 break;
@@ -210,6 +210,37 @@ fn nothing_shows_through_the_freeze() {
     });
     assert_eq!(seen[0], seen[1]);
     assert_eq!(seen[0][0], "1 s1 0 [0?? 0??], 1 s3 0 [0 0], 1 s2 0 [0 1]");
+}
+
+#[test]
+fn a_later_end_unfreezes_nothing() {
+    let mut round = Round::open("scoring = 'icpc'");
+    let [first, rival, _] = round.teams();
+    round.freeze();
+    first.solve("sum", RIGHT);
+    assert!(standings(&rival).contains("s1 0 [0? 0]"));
+    let more = SignedDuration::from_mins(15);
+    (round.frozen_from, round.end) = (round.frozen_from + more, round.end + more);
+    round.write();
+    round.school.restart();
+    assert!(standings(&rival).contains("s1 0 [0? 0]"));
+    round.frozen_from += more;
+    round.write();
+    assert!(standings(&rival).contains("s1 1 [1+ 0]"));
+}
+
+#[test]
+fn a_homework_waits_for_a_contest_that_has_its_problem() {
+    let mut round = Round::open(&format!("scoring = 'icpc'\n{HOMEWORK}"));
+    let student = round.school.student("s1");
+    assert_says(
+        &student.page("/problem/sum?assignment=hw"),
+        "It can be handed in for Homework once the contest has ended",
+    );
+    let send = || student.upload("/api/contests/hw/submissions", &[("problem", "sum")], &[("a.sh", RIGHT.as_bytes())]);
+    send().is(409).says("Round");
+    round.finish();
+    send().is(200);
 }
 
 #[test]
@@ -272,10 +303,10 @@ fn problems_open_at_the_start_and_extra_time_holds_the_rest_back() {
     first.get("/problem/add").is(404);
     assert_says(&first.page("/"), "Starts in");
     let mut events = first.stream(&format!("{BOARD}/events"));
-    assert!(!events.next("data: ").contains("Sum"));
+    assert!(!events.next("data: {").contains("Sum"));
     round.start = began;
     round.write();
-    assert!(events.next("data: ").contains("Sum"));
+    assert!(events.next("data: {").contains("Sum"));
 
     round.freeze();
     round.finish();
@@ -333,7 +364,7 @@ fn questions_are_private_until_the_answer_is_for_all() {
     live.next("data: ");
     coach.post(QUESTIONS, &[("text", "Secret hint"), ("reply_to", "1"), ("to", "team")]).is(303);
     live.next("data: ");
-    assert_says(&first.page("/problem/add"), "Round: Secret hint");
+    assert_says(&first.page("/problem/add"), "Round: 1 new message Open Secret hint");
     assert_eq!(first.json(&format!("{API}/clarifications/2"))["to_team_ids"], json!(["s1"]));
     assert_says(&second.page(QUESTIONS), "There are no messages yet");
     assert_eq!(second.json(&format!("{API}/clarifications")), json!([]));
@@ -345,7 +376,7 @@ fn questions_are_private_until_the_answer_is_for_all() {
     assert!(seen.contains("A team asked about A. Sum") && seen.contains("> Is `a"), "{seen}");
     assert!(["Secret", "One", "s1"].iter().all(|secret| !seen.contains(secret)), "{seen}");
     round.school.restart();
-    assert_says(&first.page("/"), "Round: Yes (and 1 more)");
+    assert_says(&first.page("/"), "Round: 2 new messages Open Yes");
     assert!(!second.page("/").contains("Yes"));
 
     second.post(QUESTIONS, &[("text", &"x".repeat(4001))]).is(400);
