@@ -39,7 +39,7 @@ async def verdicts(bench: Bench, site: Site, password: str) -> None:
     await client.sign_in("s0", password)
     for file, source, mark in (("a.sh", RIGHT, "#"), ("a.py", SUM["py"], "#"), ("a.c", SUM["c"], "//")):
         ours, theirs = [], []
-        for number in range(12):
+        for number in range(32):
             ours.append(await until_judged(client, f"{source}\n{mark} site {number}", file))
             bench.write(file, f"{source}\n{mark} command {number}")
             theirs.append(bench.once(f"grader run {file} --problem p0"))

@@ -44,15 +44,15 @@ impl Access {
             let policy @ Policy { due, end, .. } = self.policy(assignment);
             (policy.days_late(Some(self.second())), due.or(*end).unwrap_or(Timestamp::MAX))
         };
+        let contest = open().find(|it| it.settings.contest.is_some());
         let assignment = match assignment {
-            None => open().min_by_key(urgency),
+            None => contest.or_else(|| open().min_by_key(urgency)),
             Some("") => None,
             Some(id) => Some(self.assignments_with(problem).find(|it| it.id() == id).ok_or_else(Refusal::not_found)?),
         };
-        // Practice would be a way to try a contest's tests without a penalty.
-        let contests = || open().filter(|it| it.settings.contest.is_some());
-        let meant = contests().find(|it| assignment.is_some_and(|named| named.id() == it.id()));
-        Ok(Target { problem: found, assignment: meant.or_else(|| contests().next()).or(assignment) })
+        // Work that counts nowhere would be a way to try a contest's tests without a penalty.
+        let counting = assignment.filter(|named| open().any(|it| it.id() == named.id()));
+        Ok(Target { problem: found, assignment: counting.or(contest).or(assignment) })
     }
 
     /// Now, as deadlines count it.

@@ -121,7 +121,7 @@ fn submit(visit: &Visit, view: ContestView) -> Reply {
 
     let target = visit.access.target(&problem.id, Some(assignment.id()))?;
     if let Some(other) = target.assignment.filter(|other| other.id() != assignment.id()) {
-        let message = format!("Until {} ends, all work on this problem is for that contest.", other.title());
+        let message = format!("This one is closed. Until {} ends, send work on this problem there.", other.title());
         return Err(Refusal::new(StatusCode::CONFLICT, message));
     }
     let language = catalog.languages.iter().map(|it| &it.name).find(|name| api_id(name) == posted.language_id);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::content::{Source, paths};
+use crate::language::STEM;
 use crate::results::{SubmissionResult, Verdict};
 use crate::text::shorten;
 
@@ -35,9 +36,9 @@ pub fn of_result(result: &SubmissionResult, source: &Source) -> Vec<LineMark> {
 
 pub fn of_message(output: &str, source: &Source) -> Vec<LineMark> {
     let (lines, mut marks) = (Vec::from_iter(output.lines()), Vec::<LineMark>::new());
-    // Java's file is named for its class.
+    // Java's file is named for its class, and one in a language with no extension of its own has none.
     let is_own = |file: &str| {
-        file == source.name()
+        [source.name(), STEM].contains(&file)
             || !file.contains('/') && [file, source.name()].iter().all(|it| paths::has_extension(it, &["java"]))
     };
     for (at, text) in lines.iter().enumerate().filter(|_| source.files.len() == 1) {
@@ -77,8 +78,9 @@ mod tests {
             ),
             ("a.rs", "warning: unused\n --> a.rs:2:9\nerror: oops\n --> a.rs:3:5\n  |"),
             ("a.py", "  File \"a.py\", line 3\n    print(\n         ^\nSyntaxError: oops"),
+            ("a.py", "  File \"solution\", line 3\n    pass\nSyntaxError: oops"),
             ("a.java", "Main.java:3: error: oops\n        int x\n1 error"),
-            ("a.pas", "a.pas(2,3) Note: unused\na.pas(3,5) Fatal: oops"),
+            ("a.pas", "a.pas(2,3) Note: unused\na.pas(3,5) Fatal: oops\na.pas(4) Fatal: There were 1 errors"),
             ("a.cs", "a.cs(3,5): error CS1002: oops"),
             ("a.go", "# command-line-arguments\n./a.go:3:5: oops"),
             ("a.js", "a.js:3\nlet = ;\n      ^\n\nSyntaxError: oops"),

@@ -160,12 +160,6 @@ impl ProblemPage<'_> {
         access.assignments_with(self.problem.id()).filter(is_other).filter(is_open).collect()
     }
 
-    /// A contest that is running takes the work that is meant for another assignment.
-    fn leads_to(&self, other: &SiteAssignment) -> bool {
-        let target = self.visit.access.target(self.problem.id(), Some(other.id()));
-        target.is_ok_and(|target| target.assignment_id() == Some(other.id()))
-    }
-
     /// Each language that gets another time than the problem's.
     fn time_factors(&self) -> Vec<(&str, f64)> {
         let known = &self.visit.catalog().workspace.languages;

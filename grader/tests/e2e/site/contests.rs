@@ -230,17 +230,15 @@ fn a_later_end_unfreezes_nothing() {
 }
 
 #[test]
-fn a_homework_waits_for_a_contest_that_has_its_problem() {
+fn beside_a_contest_a_problem_can_be_sent_only_to_an_open_homework() {
     let mut round = Round::open(&format!("scoring = 'icpc'\n{HOMEWORK}"));
     let student = round.school.student("s1");
-    assert_says(
-        &student.page("/problem/sum?assignment=hw"),
-        "It can be handed in for Homework once the contest has ended",
-    );
     let send = || student.upload("/api/contests/hw/submissions", &[("problem", "sum")], &[("a.sh", RIGHT.as_bytes())]);
-    send().is(409).says("Round");
-    round.finish();
     send().is(200);
+    assert_says(&student.solve("sum", RIGHT), "It came in time for Round");
+    round.keys += &format!("due = {}", in_minutes(-1));
+    round.write();
+    send().is(409).says("Round");
 }
 
 #[test]
