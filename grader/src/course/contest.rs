@@ -22,6 +22,12 @@ pub struct Contest {
     pub frozen_from: Option<Timestamp>,
 }
 
+impl Contest {
+    pub fn is_frozen_at(&self, time: Timestamp) -> bool {
+        self.frozen_from.is_some_and(|from| from <= time)
+    }
+}
+
 impl Course {
     pub(super) fn contest(
         &self,

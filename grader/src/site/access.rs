@@ -107,9 +107,13 @@ impl Access {
         self.is_coach() || has_solved && self.problem(problem).is_some() && !self.is_analysis_withheld(problem)
     }
 
-    /// One of the viewer's that has a scoreboard and messages.
+    /// Those of the viewer's assignments that have a scoreboard and messages.
+    pub fn contests(&self) -> impl Iterator<Item = &Arc<SiteAssignment>> {
+        self.assignments().filter(|assignment| assignment.settings.contest.is_some())
+    }
+
     pub fn contest(&self, id: &str) -> Option<&Arc<SiteAssignment>> {
-        self.assignment(id).filter(|assignment| assignment.settings.contest.is_some())
+        self.contests().find(|contest| contest.id() == id)
     }
 
     pub fn sees_view(&self, view: View) -> bool {

@@ -101,7 +101,7 @@ impl Site {
             Refusal::failure(StatusCode::SERVICE_UNAVAILABLE, message, &error)
         };
         if let Some((id, contest)) = new.assignment.zip(target.assignment.and_then(|it| it.settings.contest))
-            && contest.frozen_from.is_some_and(|from| from <= new.sent)
+            && contest.is_frozen_at(new.sent)
         {
             self.database.note_freeze(id, &contest).map_err(not_stored)?;
         }

@@ -101,13 +101,13 @@ impl Scoreboard {
     pub fn hides(&self, submission: &StoredSubmission, cell: (usize, usize)) -> bool {
         self.view == View::Public
             && self.thaw.completed.is_none()
-            && self.contest.frozen_from.is_some_and(|from| from <= submission.sent)
+            && self.contest.is_frozen_at(submission.sent)
             && !self.revealed.contains(&cell)
     }
 
     /// Whether the contest's public board is.
     pub fn is_frozen(&self) -> bool {
-        self.contest.frozen_from.is_some_and(|from| from <= self.time) && self.thaw.completed.is_none()
+        self.contest.is_frozen_at(self.time) && self.thaw.completed.is_none()
     }
 
     pub fn is_over(&self) -> bool {

@@ -52,7 +52,7 @@ impl QuestionsPage<'_> {
 impl Visit {
     pub fn news(&self) -> Vec<News> {
         let mut news = Vec::new();
-        for contest in self.access.assignments().filter(|assignment| assignment.settings.contest.is_some()) {
+        for contest in self.access.contests() {
             let waiting = self.site.messages.waiting(&self.access, contest.id());
             let Some(latest) = waiting.iter().max_by_key(|post| post.message.id) else { continue };
             let (text, latest) = match self.access.is_coach() {

@@ -108,6 +108,11 @@ impl Driver for Browser {
     }
 }
 
+fn use_a_phone(browser: &mut Browser) {
+    let screen = json!({ "width": 360, "height": 740, "deviceScaleFactor": 2, "mobile": false });
+    browser.call("Emulation.setDeviceMetricsOverride", screen);
+}
+
 fn a_student_solves_a_problem(browser: &mut impl Driver) {
     let mut school = School::prepare(&format!("{HOMEWORK}due = {}", in_minutes(90)));
     school.add_problem("sum", "title = 'Sum'\ntopics = 'arithmetic'\ntime_limit = '5s'");
@@ -264,10 +269,7 @@ fn a_coach_goes_from_an_empty_folder_to_a_marked_class() {
     school.desk.grader("grade --assignment hw2").exits(0).says("95");
 
     // No page is wider than a phone, in either theme.
-    browser.call(
-        "Emulation.setDeviceMetricsOverride",
-        json!({ "width": 360, "height": 740, "deviceScaleFactor": 2, "mobile": false }),
-    );
+    use_a_phone(&mut browser);
     let pages = "/ /problems /problem/max-subarray /problem/max-subarray/analysis /submissions /submission/1 /account /coach/students \
                  /coach/queue /coach/assignment/hw2 /coach/assignment/hw2/settings /coach/assignment/hw2/student?student=s1";
     for page in pages.split_whitespace() {
@@ -346,10 +348,7 @@ fn a_coach_runs_a_contest_from_its_start_to_the_thaw() {
     team.see(".standings tbody tr:first-child", "1 Student One 1 ");
     coach.click_on("[value=step]");
     team.see("#board-status", "Final standings");
-    team.call(
-        "Emulation.setDeviceMetricsOverride",
-        json!({ "width": 360, "height": 740, "deviceScaleFactor": 2, "mobile": false }),
-    );
+    use_a_phone(&mut team);
     assert_eq!(team.eval("document.documentElement.scrollWidth <= innerWidth"), true);
     assert_eq!([coach.errors.clone(), team.errors.clone()].concat(), [""; 0]);
 }
